@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { build, type Metafile, transform } from 'esbuild';
-import { groupBy } from '../src/group-by.ts';
-import { unicodeEscape } from '../src/printable.ts';
+import { groupBy } from '../src/core/group-by.ts';
+import { unicodeEscape } from '../src/core/printable.ts';
 import { BUNDLING, COMMONJS } from './esbuild-options.ts';
 
 /** What the quickest commands need. It has a file to itself, as even reading code takes time. */

@@ -1,15 +1,15 @@
-import { parseDuration } from './duration.ts';
-import { asCodedError, CodedError } from './errors.ts';
-import { type Context, currentHost, type Host } from './host.ts';
+import { parseDuration } from './core/duration.ts';
+import { asCodedError, CodedError } from './core/errors.ts';
+import { type Context, currentHost, type Host } from './core/host.ts';
+import { parseValue, type Value } from './core/values.ts';
 import type { Listing } from './install/list.ts';
 import type { RegisterReport, Report } from './install/report.ts';
 import type { NameRequest, Selection } from './install/requests.ts';
 import type { Status, StatusRequest } from './install/status.ts';
-import { parseValue, type Value } from './values.ts';
 
+export type { Scope } from './core/server.ts';
 export type { ListedServer } from './install/list.ts';
 export type { Result } from './install/report.ts';
-export type { Scope } from './server.ts';
 export type { Host, Listing, RegisterReport, Report, Status };
 export { CodedError, currentHost };
 

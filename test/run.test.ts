@@ -1,8 +1,8 @@
 import { chmodSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { launchingPackageManager, lockingPackageManager } from '../src/package-manager.ts';
-import { findProgram } from '../src/programs.ts';
-import { run } from '../src/run.ts';
+import { launchingPackageManager, lockingPackageManager } from '../src/system/package-manager.ts';
+import { findProgram } from '../src/system/programs.ts';
+import { run } from '../src/system/run.ts';
 import { testSandbox } from './support/test-sandbox.ts';
 
 test("a program gets the host's environment and no other", async () => {

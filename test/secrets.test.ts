@@ -1,9 +1,9 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: references are the subject here
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { maskDeep, maskSpec, maskText, secretsOf, summarise } from '../src/secrets.ts';
-import type { ServerSpec } from '../src/server.ts';
-import { parseValue } from '../src/values.ts';
+import type { ServerSpec } from '../src/core/server.ts';
+import { parseValue } from '../src/core/values.ts';
+import { maskDeep, maskSpec, maskText, secretsOf, summarise } from '../src/secrets/detect.ts';
 
 const values = (map: Record<string, string>) =>
   Object.fromEntries(Object.entries(map).map(([name, text]) => [name, parseValue(text)]));

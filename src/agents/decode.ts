@@ -1,6 +1,6 @@
 import type { JsonObject } from '../config/types.ts';
-import type { RemoteTransport, ServerSpec, StdioTransport } from '../server.ts';
-import { showValue, type Value } from '../values.ts';
+import type { RemoteTransport, ServerSpec, StdioTransport } from '../core/server.ts';
+import { showValue, type Value } from '../core/values.ts';
 import { bodyOf, listAt, mapValues, objectAt, writtenTransport } from './fields.ts';
 import { readText, specialText } from './syntax.ts';
 import { readTimeout } from './timeouts.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import type { Host } from '../host.ts';
-import { findProgram } from '../programs.ts';
+import type { Host } from '../core/host.ts';
+import { findProgram } from '../system/programs.ts';
 import { foldersOf, pathsOf } from './folders.ts';
 import { AGENTS } from './registry.ts';
 import type { Agent } from './types.ts';

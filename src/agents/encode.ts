@@ -1,14 +1,14 @@
 import { toJson } from '../config/tree.ts';
 import type { Json, JsonObject } from '../config/types.ts';
-import { CodedError } from '../errors.ts';
-import type { Host } from '../host.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
 import {
   type RemoteTransport,
   type ServerSpec,
   type StdioTransport,
   TIMEOUT_VARIABLE,
-} from '../server.ts';
-import { referencesIn, type Value } from '../values.ts';
+} from '../core/server.ts';
+import { referencesIn, type Value } from '../core/values.ts';
 import { bodyOf, objectAt, setIn, setListed, wordsAt } from './fields.ts';
 import {
   checkReferenced,

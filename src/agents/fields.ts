@@ -1,6 +1,6 @@
 import { isObject, verbatimText } from '../config/tree.ts';
 import type { Json, JsonObject } from '../config/types.ts';
-import type { Launch } from '../server.ts';
+import type { Launch } from '../core/server.ts';
 import type { Dialect } from './types.ts';
 
 // An entry's fields as they are written, before any reference is read.

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import type { Host } from '../host.ts';
+import type { Host } from '../core/host.ts';
 
 /** The places from which agents derive their paths, on one host. */
 export interface Folders {

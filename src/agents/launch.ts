@@ -1,7 +1,7 @@
 import type { JsonObject } from '../config/types.ts';
-import type { Environment, Host } from '../host.ts';
-import type { Launch } from '../server.ts';
-import { joinValue, type Value } from '../values.ts';
+import type { Environment, Host } from '../core/host.ts';
+import type { Launch } from '../core/server.ts';
+import { joinValue, type Value } from '../core/values.ts';
 import { mapTexts, readTransport } from './decode.ts';
 import { pathsOf } from './folders.ts';
 import { expandsAt, specialText, syntaxAt } from './syntax.ts';

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import type { Format } from '../config/types.ts';
-import { CodedError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import { SCOPES, type Scope } from '../server.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import { SCOPES, type Scope } from '../core/server.ts';
 import { foldersOf, pathsOf } from './folders.ts';
 import { projectKey, projectRoot } from './project-root.ts';
 import { findAgent } from './registry.ts';

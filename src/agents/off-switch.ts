@@ -1,5 +1,5 @@
 import type { ConfigFile, Json, KeyPath } from '../config/types.ts';
-import type { Host } from '../host.ts';
+import type { Host } from '../core/host.ts';
 import { entryPath } from './entries.ts';
 import { locate, projectSection } from './locations.ts';
 import type { Location } from './types.ts';

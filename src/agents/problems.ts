@@ -1,5 +1,5 @@
 import type { ConfigView, Json, JsonObject } from '../config/types.ts';
-import { formatDuration } from '../duration.ts';
+import { formatDuration } from '../core/duration.ts';
 import { bodyOf, mapValues, objectAt, typeOf, urlFields, writtenTransport } from './fields.ts';
 import { fitTimeout, readTimeout } from './timeouts.ts';
 import type { Agent } from './types.ts';

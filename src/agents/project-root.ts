@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
-import type { Host } from '../host.ts';
+import type { Host } from '../core/host.ts';
 import { pathsOf } from './folders.ts';
 import { AGENTS } from './registry.ts';
 

@@ -1,5 +1,5 @@
-import { usageError } from '../errors.ts';
-import { suggest } from '../suggest.ts';
+import { usageError } from '../core/errors.ts';
+import { suggest } from '../core/suggest.ts';
 import { EDITORS } from './records/editors.ts';
 import { TERMINALS } from './records/terminals.ts';
 import { TESTED } from './records/tested.ts';

@@ -1,6 +1,6 @@
-import { CodedError } from '../errors.ts';
-import type { Environment } from '../host.ts';
-import { joinValue, parseValue, partsOf, referencesIn, type Value } from '../values.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Environment } from '../core/host.ts';
+import { joinValue, parseValue, partsOf, referencesIn, type Value } from '../core/values.ts';
 import type { Agent, Location, Place, Syntax } from './types.ts';
 
 const PLACE_NAMES: Record<Place, string> = {

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../config/types.ts';
-import { formatDuration } from '../duration.ts';
-import type { ServerSpec } from '../server.ts';
+import { formatDuration } from '../core/duration.ts';
+import type { ServerSpec } from '../core/server.ts';
 import type { Agent, TimeoutField } from './types.ts';
 
 const UNIT_MS = { ms: 1, s: 1000 };

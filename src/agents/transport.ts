@@ -1,5 +1,5 @@
 import type { JsonObject } from '../config/types.ts';
-import type { ServerSpec } from '../server.ts';
+import type { ServerSpec } from '../core/server.ts';
 import { bodyOf, saysRemote, typeOf, urlFields, writtenTransport } from './fields.ts';
 import type { Dialect, Form } from './types.ts';
 

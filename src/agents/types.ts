@@ -1,5 +1,5 @@
 import type { ConfigFile, ConfigView, Format, JsonObject } from '../config/types.ts';
-import type { Scope } from '../server.ts';
+import type { Scope } from '../core/server.ts';
 import type { Folders } from './folders.ts';
 
 /** The parts of an entry that hold text. */

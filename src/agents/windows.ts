@@ -1,6 +1,6 @@
-import { CodedError } from '../errors.ts';
-import type { StdioTransport } from '../server.ts';
-import { joinValue, type Value } from '../values.ts';
+import { CodedError } from '../core/errors.ts';
+import type { StdioTransport } from '../core/server.ts';
+import { joinValue, type Value } from '../core/values.ts';
 import type { Agent } from './types.ts';
 
 type Command = Pick<StdioTransport<Value>, 'command' | 'args'>;

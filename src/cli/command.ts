@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { CodedError } from '../errors.ts';
-import type { Context } from '../host.ts';
+import type { CodedError } from '../core/errors.ts';
+import type { Context } from '../core/host.ts';
 
 export const EXIT_CODES = { failure: 1, usage: 2, cancelled: 130 };
 

@@ -2,8 +2,8 @@ import { diffLines } from 'diff';
 import { renderAt } from '../config/edit.ts';
 import { showPath } from '../config/tree.ts';
 import type { Format, Json, KeyPath } from '../config/types.ts';
+import { printable } from '../core/printable.ts';
 import type { FileDiff } from '../install/report.ts';
-import { printable } from '../printable.ts';
 import { style } from './style.ts';
 
 /** A coloured diff per file. It shows masked entries alone, as the rest may hold anything. */

@@ -1,6 +1,6 @@
-import { CodedError } from '../errors.ts';
-import { groupBy } from '../group-by.ts';
-import { printable } from '../printable.ts';
+import { CodedError } from '../core/errors.ts';
+import { groupBy } from '../core/group-by.ts';
+import { printable } from '../core/printable.ts';
 import { type Finding, isError } from '../probe/findings.ts';
 import { marks, style } from './style.ts';
 

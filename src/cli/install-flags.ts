@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
-import { parseDuration } from '../duration.ts';
-import { usageError } from '../errors.ts';
+import { parseDuration } from '../core/duration.ts';
+import { usageError } from '../core/errors.ts';
+import { SCOPES, type Scope } from '../core/server.ts';
+import { parseValue, type Value } from '../core/values.ts';
 import type { Selection } from '../install/selection.ts';
-import { SCOPES, type Scope } from '../server.ts';
-import { parseValue, type Value } from '../values.ts';
 
 export interface SelectionFlags {
   agent?: string[];

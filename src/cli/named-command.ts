@@ -1,4 +1,4 @@
-import type { Context } from '../host.ts';
+import type { Context } from '../core/host.ts';
 import type { Report } from '../install/report.ts';
 import type { NameRequest } from '../install/selection.ts';
 import type { CliCommand, Outcome } from './command.ts';

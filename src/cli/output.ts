@@ -1,4 +1,4 @@
-import { printable } from '../printable.ts';
+import { printable } from '../core/printable.ts';
 import type { Outcome } from './command.ts';
 import { print } from './streams.ts';
 import { marks, style } from './style.ts';

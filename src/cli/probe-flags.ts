@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { TargetRequest } from '../install/doctor/target.ts';
+import type { TargetRequest } from '../doctor/target.ts';
 import {
   defineConfigFile,
   defineSelection,

@@ -1,7 +1,8 @@
 import { findAgent } from '../agents/registry.ts';
-import { formatDuration } from '../duration.ts';
-import type { CodedError } from '../errors.ts';
-import { groupBy } from '../group-by.ts';
+import { formatDuration } from '../core/duration.ts';
+import type { CodedError } from '../core/errors.ts';
+import { groupBy } from '../core/group-by.ts';
+import { printable } from '../core/printable.ts';
 import {
   type DeploymentResult,
   isChange,
@@ -9,7 +10,6 @@ import {
   type Report,
   type Result,
 } from '../install/report.ts';
-import { printable } from '../printable.ts';
 import type { Outcome } from './command.ts';
 import { marks, style } from './style.ts';
 import { table } from './table.ts';

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { asCodedError, type CodedError, cancelled, usageError } from '../errors.ts';
-import { currentHost } from '../host.ts';
+import { asCodedError, type CodedError, cancelled, usageError } from '../core/errors.ts';
+import { currentHost } from '../core/host.ts';
 import {
   type CliCommand,
   type CommonFlags,
@@ -41,7 +41,7 @@ async function dispatch(program: Program, argv: string[], trailing: string[]): P
   parser.usage('<command> [options]').addHelpText('after', examplesHelp(program.examples));
   parser.allowUnknownOption().allowExcessArguments();
   parser.parse(words.length > 0 ? words : ['--help'], { from: 'user' });
-  const { suggest } = await import('../suggest.ts');
+  const { suggest } = await import('../core/suggest.ts');
   const problem = /^[^-]/.test(name) ? `Unknown command "${name}".` : 'A command must come first.';
   throw usageError('usage', problem, suggest(name, Object.keys(program.commands)));
 }

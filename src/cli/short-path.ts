@@ -1,5 +1,5 @@
 import { sep } from 'node:path';
-import type { Host } from '../host.ts';
+import type { Host } from '../core/host.ts';
 
 /** A path as people write it: from the working folder or from `~`, whichever is nearer. */
 export function shortPath(path: string, { cwd, home }: Host): string {

@@ -1,5 +1,5 @@
 import { fstatSync, writeSync } from 'node:fs';
-import { systemCode } from '../errors.ts';
+import { systemCode } from '../core/errors.ts';
 
 // Touching `process.stdout` or `process.stdin` loads Node's streams and sockets, which is a tenth
 // of a short command's time. So they are touched only where a plain descriptor will not do.

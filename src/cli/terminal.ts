@@ -1,6 +1,6 @@
-import { cancelled } from '../errors.ts';
-import type { Context } from '../host.ts';
-import { printable } from '../printable.ts';
+import { cancelled } from '../core/errors.ts';
+import type { Context } from '../core/host.ts';
+import { printable } from '../core/printable.ts';
 import { type CommonFlags, EXIT_CODES } from './command.ts';
 import { isTerminal, STDIN, STDOUT } from './streams.ts';
 import { CLEAR_LINE, style } from './style.ts';

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { CodedError, systemCode } from '../errors.ts';
+import { CodedError, systemCode } from '../core/errors.ts';
 
 const LARGEST_MB = 200;
 const TEMPORARY = /^\..+\.(\d+)\.mcp-install-tmp$/;

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { CodedError, messageOf } from '../errors.ts';
+import { CodedError, messageOf } from '../core/errors.ts';
 import { type Scan, scanJson } from './formats/json-scan.ts';
 import { type Parsed, ParseFault, type Syntax } from './formats/syntax.ts';
 import { isObject } from './tree.ts';

@@ -1,4 +1,4 @@
-import { CodedError } from '../errors.ts';
+import { CodedError } from '../core/errors.ts';
 import type { Document } from './document.ts';
 import { childOf, isObject, setChild, showPath } from './tree.ts';
 import type { Json, JsonObject, KeyPath, Step } from './types.ts';

@@ -1,4 +1,4 @@
-import { CodedError } from '../errors.ts';
+import { CodedError } from '../core/errors.ts';
 import { type Address, changesBetween } from './changes.ts';
 import { type Document, FOLDED, openDocument } from './document.ts';
 import { Draft } from './draft.ts';

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
-import { CodedError } from '../errors.ts';
+import { CodedError } from '../core/errors.ts';
+import { withLock } from '../system/lock.ts';
 import {
   assertWritable,
   firstMissingFolder,
@@ -12,7 +13,6 @@ import {
 } from './disk.ts';
 import { type Document, openDocument } from './document.ts';
 import { type Edited, editDocument } from './edit.ts';
-import { withLock } from './lock.ts';
 import { valueAt } from './tree.ts';
 import type { ConfigFile, ConfigView, Edit, FileChange, KeyPath, WriteOptions } from './types.ts';
 

@@ -1,4 +1,4 @@
-import { CodedError } from '../errors.ts';
+import { CodedError } from '../core/errors.ts';
 import { type Document, openDocument } from './document.ts';
 import { Draft } from './draft.ts';
 import { type Edited, editDocument, readsAs } from './edit.ts';

@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeWhole } from '../config/disk.ts';
-import { withLock } from '../config/lock.ts';
-import { asCodedError, type CodedError } from '../errors.ts';
+import { asCodedError, type CodedError } from '../core/errors.ts';
+import { withLock } from '../system/lock.ts';
 import type { Installation, Preferences, Presence } from './installation.ts';
 
 export interface State {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { currentHost } from '../host.ts';
+import { currentHost } from '../core/host.ts';
 import { Controller, type Step } from './controller.ts';
 import { checkHealth } from './health.ts';
 import { healthPage } from './health-page.ts';

@@ -1,4 +1,4 @@
-import { escapeMarkup } from '../markup.ts';
+import { escapeMarkup } from '../core/markup.ts';
 import { agentNames, type Health } from './health.ts';
 
 const STYLE = `

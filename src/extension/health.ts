@@ -1,7 +1,7 @@
 import { findAgent } from '../agents/registry.ts';
-import { asCodedError, type CodedError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import { withTarget } from '../install/doctor/target.ts';
+import { asCodedError, type CodedError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import { withTarget } from '../doctor/target.ts';
 import { callTool } from '../probe/call.ts';
 import type { Tool } from '../probe/protocol.ts';
 import { requireWorking } from '../probe/verify.ts';

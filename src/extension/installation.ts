@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { detectAgents } from '../agents/detect.ts';
-import { deploymentOf } from '../deploy/store.ts';
-import type { Host } from '../host.ts';
+import type { Host } from '../core/host.ts';
+import type { Launch } from '../core/server.ts';
+import { launchHere } from '../doctor/references.ts';
 import * as library from '../index.ts';
-import { launchHere } from '../install/doctor/references.ts';
-import type { Launch } from '../server.ts';
+import { deploymentOf } from '../releases/store.ts';
 import { resolveSource } from '../sources/resolve.ts';
 
 export const USAGE_LOG_VARIABLE = 'MCP_USAGE_LOG';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ExtensionContext } from 'vscode';
-import { currentHost } from '../host.ts';
+import { currentHost } from '../core/host.ts';
 import { Installation } from './installation.ts';
 
 /** Returns as soon as the commands exist. Set-up goes on behind it. */

@@ -1,10 +1,10 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { pathWithin } from '../deploy/store.ts';
-import { CodedError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import { findProgram } from '../programs.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import { pathWithin } from '../releases/store.ts';
 import { lastingPaths } from '../sources/lasting-paths.ts';
+import { findProgram } from '../system/programs.ts';
 
 export interface EditorProgram {
   executable: string;

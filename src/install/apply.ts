@@ -10,14 +10,14 @@ import type {
   KeyPath,
   WriteOptions,
 } from '../config/types.ts';
-import { asCodedError, type CodedError } from '../errors.ts';
-import { groupBy } from '../group-by.ts';
-import type { Context } from '../host.ts';
-import { maskDeep } from '../secrets.ts';
-import { maskSettings } from '../settings.ts';
-import type { Value } from '../values.ts';
-import { type Journal, openJournal, type Step } from './journal.ts';
-import { editParked, type Parked, parkedEdit } from './parked.ts';
+import { asCodedError, type CodedError } from '../core/errors.ts';
+import { groupBy } from '../core/group-by.ts';
+import type { Context } from '../core/host.ts';
+import type { Value } from '../core/values.ts';
+import { maskDeep } from '../secrets/detect.ts';
+import { maskSettings } from '../secrets/settings.ts';
+import { type Journal, openJournal, type Step } from '../state/journal.ts';
+import { editParked, type Parked, parkedEdit } from '../state/parked.ts';
 import { type Action, type FileDiff, failureOf, type Report, type Result } from './report.ts';
 
 export interface Decision {

@@ -5,7 +5,7 @@ import { projectRoot } from '../agents/project-root.ts';
 import { findAgent } from '../agents/registry.ts';
 import type { Location } from '../agents/types.ts';
 import type { ConfigView, Json, KeyPath } from '../config/types.ts';
-import type { Host } from '../host.ts';
+import type { Host } from '../core/host.ts';
 import { apply, type Decision, type Operation, type Run } from './apply.ts';
 
 // Claude Code keeps what the user approved outside the entry, by the server's name.

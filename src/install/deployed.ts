@@ -6,15 +6,15 @@ import { AGENTS, findAgent } from '../agents/registry.ts';
 import type { Location } from '../agents/types.ts';
 import { readConfig } from '../config/file.ts';
 import { toJson } from '../config/tree.ts';
-import { deploymentFolder } from '../deploy/store.ts';
-import { CodedError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import type { ServerSpec } from '../server.ts';
-import { expandValue } from '../values.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import type { ServerSpec } from '../core/server.ts';
+import { expandValue } from '../core/values.ts';
+import { deploymentFolder } from '../releases/store.ts';
+import { readParking } from '../state/parked.ts';
+import { editStore, readStore } from '../state/store.ts';
 import { expected } from './apply.ts';
 import { readLocations } from './inventory.ts';
-import { readParking } from './parked.ts';
-import { editStore, readStore } from './state.ts';
 
 type Site = Omit<Location, 'agent'> & { agent: string };
 

@@ -7,11 +7,11 @@ import { AGENTS } from '../agents/registry.ts';
 import type { Location } from '../agents/types.ts';
 import { readConfig } from '../config/file.ts';
 import type { ConfigFile, ConfigView, JsonObject, KeyPath } from '../config/types.ts';
-import { CodedError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import type { ServerSpec } from '../server.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import type { ServerSpec } from '../core/server.ts';
+import { readParking } from '../state/parked.ts';
 import { expected, type Run } from './apply.ts';
-import { readParking } from './parked.ts';
 import type { Placement } from './report.ts';
 import { namedAgents, type Selection } from './selection.ts';
 
@@ -146,7 +146,7 @@ export function entriesNamed(name: string, { entries }: Inventory): Registered[]
 export async function notRegistered(name: string, inventory: Inventory): Promise<CodedError> {
   const [unreadable] = inventory.unreadable;
   if (unreadable) return unreadable.error;
-  const { closest } = await import('../suggest.ts');
+  const { closest } = await import('../core/suggest.ts');
   const likely = closest(name, new Set(inventory.entries.map((entry) => entry.name)));
   return new CodedError('not-registered', `No server named "${name}" is registered.`, {
     hint: likely ? `Did you mean ${likely}?` : 'Run mcp-install list to see what is, and where.',

@@ -1,7 +1,7 @@
-import type { CodedError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import { maskSpec, type ShownServer } from '../secrets.ts';
-import { maskSettings } from '../settings.ts';
+import type { CodedError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import { maskSpec, type ShownServer } from '../secrets/detect.ts';
+import { maskSettings } from '../secrets/settings.ts';
 import { placementOf, type Registered, readInventory, unreadableFiles } from './inventory.ts';
 import type { Placement } from './report.ts';
 import type { Selection } from './requests.ts';

@@ -2,9 +2,9 @@ import { dirname } from 'node:path';
 import { locationsIn } from '../agents/locations.ts';
 import { AGENTS } from '../agents/registry.ts';
 import type { Location } from '../agents/types.ts';
-import { pathWithin } from '../deploy/store.ts';
-import type { Host } from '../host.ts';
-import { findUpward } from '../project.ts';
+import type { Host } from '../core/host.ts';
+import { findUpward } from '../core/project.ts';
+import { pathWithin } from '../releases/store.ts';
 
 /** One location is asked about for each of its servers. */
 const ANSWERS = new WeakMap<Location, boolean>();

@@ -1,8 +1,8 @@
-import { type DeploymentChange, deploymentOf } from '../deploy/store.ts';
-import type { CodedError } from '../errors.ts';
+import type { CodedError } from '../core/errors.ts';
+import { type DeploymentChange, deploymentOf } from '../releases/store.ts';
 import type { Adapt, SourcedServer } from '../sources/types.ts';
+import type { Step } from '../state/journal.ts';
 import { type Applied, expected, type Run } from './apply.ts';
-import type { Step } from './journal.ts';
 import type { Put } from './put.ts';
 import type { Installed, RegisterRequest } from './register.ts';
 import type { Verified } from './report.ts';

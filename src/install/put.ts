@@ -6,17 +6,17 @@ import { readTimeout } from '../agents/timeouts.ts';
 import type { Agent } from '../agents/types.ts';
 import { isObject, sameJson } from '../config/tree.ts';
 import type { ConfigView, Json, JsonObject } from '../config/types.ts';
-import { deploymentOf } from '../deploy/store.ts';
-import { CodedError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import { maskSpec, type Secret, summarise } from '../secrets.ts';
-import { DEFAULT_TIMEOUT_MS, type ServerSpec, TIMEOUT_VARIABLE } from '../server.ts';
-import { settingsOf } from '../settings.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import { DEFAULT_TIMEOUT_MS, type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
+import type { Value } from '../core/values.ts';
+import { deploymentOf } from '../releases/store.ts';
+import { maskSpec, type Secret, summarise } from '../secrets/detect.ts';
+import { settingsOf } from '../secrets/settings.ts';
 import type { SourcedServer } from '../sources/types.ts';
-import type { Value } from '../values.ts';
+import type { Parking } from '../state/parked.ts';
 import type { Decision, Operation } from './apply.ts';
 import { refuseInProjectFile } from './credentials.ts';
-import type { Parking } from './parked.ts';
 import type { Overlay, Target } from './targets.ts';
 
 /** A server on its way into agents. */

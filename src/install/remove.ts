@@ -1,9 +1,10 @@
 import { detectAgents } from '../agents/detect.ts';
 import { entryPath } from '../agents/entries.ts';
 import { locationsIn, mapId } from '../agents/locations.ts';
-import { removeDeployment } from '../deploy/manage.ts';
-import { deploymentOf } from '../deploy/store.ts';
-import type { Context, Host } from '../host.ts';
+import type { Context, Host } from '../core/host.ts';
+import { removeDeployment } from '../releases/manage.ts';
+import { deploymentOf } from '../releases/store.ts';
+import { type Parking, readParking } from '../state/parked.ts';
 import {
   type Applied,
   apply,
@@ -15,7 +16,6 @@ import {
 } from './apply.ts';
 import { usersOf } from './deployed.ts';
 import { entriesNamed, notSelected, readInventory, reportUnreadable } from './inventory.ts';
-import { type Parking, readParking } from './parked.ts';
 import type { Report } from './report.ts';
 import { type NameRequest, namedAgents } from './selection.ts';
 import { unlisting } from './toggle.ts';

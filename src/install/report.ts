@@ -1,6 +1,6 @@
 import type { Format, Json, KeyPath } from '../config/types.ts';
-import type { CodedError } from '../errors.ts';
-import type { Scope } from '../server.ts';
+import type { CodedError } from '../core/errors.ts';
+import type { Scope } from '../core/server.ts';
 
 export type Action =
   | 'added'

@@ -1,4 +1,4 @@
-import type { Scope } from '../server.ts';
+import type { Scope } from '../core/server.ts';
 
 // Part of the library's types, so nothing here may lead to Node's.
 

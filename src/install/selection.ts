@@ -1,7 +1,7 @@
 import { findAgent, findAgents } from '../agents/registry.ts';
 import type { Agent } from '../agents/types.ts';
-import { usageError } from '../errors.ts';
-import { SCOPES } from '../server.ts';
+import { usageError } from '../core/errors.ts';
+import { SCOPES } from '../core/server.ts';
 import type { NameRequest, Selection } from './requests.ts';
 
 export type { NameRequest, Selection };

@@ -4,22 +4,22 @@ import { detectAgents } from '../agents/detect.ts';
 import { locate, locationsIn, mapId, scopesOf } from '../agents/locations.ts';
 import { AGENTS, findAgent } from '../agents/registry.ts';
 import type { Agent, Location } from '../agents/types.ts';
-import { deploymentOf } from '../deploy/store.ts';
-import { CodedError } from '../errors.ts';
-import type { Context, Host } from '../host.ts';
-import { maskSpec, maskText, secretsOf, summarise } from '../secrets.ts';
-import type { Scope, ServerSpec } from '../server.ts';
-import { opaqueSettings } from '../settings.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Context, Host } from '../core/host.ts';
+import type { Scope, ServerSpec } from '../core/server.ts';
+import { deploymentOf } from '../releases/store.ts';
+import { maskSpec, maskText, secretsOf, summarise } from '../secrets/detect.ts';
+import { opaqueSettings } from '../secrets/settings.ts';
+import { readParking } from '../state/parked.ts';
+import { readTrust } from '../state/trust.ts';
 import { finishRun, type Run, record, startRun } from './apply.ts';
 import { type Registered, readInventory } from './inventory.ts';
-import { readParking } from './parked.ts';
 import { mayBeCommitted } from './project-file.ts';
 import { type Put, putOperation } from './put.ts';
 import { isChange, type Report, type Result } from './report.ts';
 import { namedAgents, type Selection } from './selection.ts';
 import { applyAsking, finishTakeovers } from './takeover.ts';
 import { findTargets } from './targets.ts';
-import { readTrust } from './trust.ts';
 
 export interface SyncRequest extends Omit<Selection, 'configFile'> {
   /** The id of the agent to copy from. `agents` are those to copy to. */

@@ -2,11 +2,11 @@ import { entriesIn } from '../agents/entries.ts';
 import { borrowedLocations, locate, locationsIn, locationsOf, mapId } from '../agents/locations.ts';
 import type { Agent, Location } from '../agents/types.ts';
 import type { JsonObject } from '../config/types.ts';
-import { CodedError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import type { Scope } from '../server.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import type { Scope } from '../core/server.ts';
+import type { Parking } from '../state/parked.ts';
 import { expected } from './apply.ts';
-import type { Parking } from './parked.ts';
 import type { Result } from './report.ts';
 
 /** An agent that is to get servers. */

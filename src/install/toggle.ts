@@ -2,8 +2,9 @@ import { entryPath, seedEdits } from '../agents/entries.ts';
 import { type OffSwitch, offSwitch } from '../agents/off-switch.ts';
 import { isObject, sameJson } from '../config/tree.ts';
 import type { ConfigView } from '../config/types.ts';
-import type { Context, Host } from '../host.ts';
-import { secretsOf } from '../secrets.ts';
+import type { Context, Host } from '../core/host.ts';
+import { secretsOf } from '../secrets/detect.ts';
+import { type Parking, readParking } from '../state/parked.ts';
 import { apply, type Decision, finishRun, type Operation, record, startRun } from './apply.ts';
 import {
   entriesNamed,
@@ -12,7 +13,6 @@ import {
   readInventory,
   reportUnreadable,
 } from './inventory.ts';
-import { type Parking, readParking } from './parked.ts';
 import type { Report } from './report.ts';
 import { type NameRequest, namedAgents } from './selection.ts';
 

@@ -1,11 +1,11 @@
 import { rmSync } from 'node:fs';
 import { revertConfig } from '../config/file.ts';
-import { withLock } from '../config/lock.ts';
 import type { FileChange } from '../config/types.ts';
-import { CodedError } from '../errors.ts';
-import type { Context } from '../host.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Context } from '../core/host.ts';
+import { type JournalRecord, journalFolder, lastRecord, type Step } from '../state/journal.ts';
+import { withLock } from '../system/lock.ts';
 import { diffOf, startRun } from './apply.ts';
-import { type JournalRecord, journalFolder, lastRecord, type Step } from './journal.ts';
 import { type FileDiff, isChange, type Report } from './report.ts';
 
 export interface UndoRequest {
@@ -47,7 +47,7 @@ async function revert(steps: Step[], context: Context, dryRun: boolean): Promise
   const options = { dryRun, signal: context.signal };
   for (const step of steps) {
     if ('deployment' in step) {
-      const { revertDeployment } = await import('../deploy/manage.ts');
+      const { revertDeployment } = await import('../releases/manage.ts');
       await revertDeployment(step.deployment, context, { dryRun });
       const { name, folder, before } = step.deployment;
       report.deployments.unshift({ name, folder, action: before ? 'reverted' : 'removed' });

@@ -1,12 +1,12 @@
 import { decodeEntry } from '../agents/decode.ts';
 import { encodeEntry } from '../agents/encode.ts';
 import { type AgentLaunch, launchOf } from '../agents/launch.ts';
-import { CodedError } from '../errors.ts';
-import type { Context, Host } from '../host.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Context, Host } from '../core/host.ts';
+import { type Launch, TIMEOUT_VARIABLE } from '../core/server.ts';
 import { requireWorking, type Verification } from '../probe/verify.ts';
-import { secretsOf } from '../secrets.ts';
-import { type Launch, TIMEOUT_VARIABLE } from '../server.ts';
-import { secretsBehind } from '../settings.ts';
+import { secretsOf } from '../secrets/detect.ts';
+import { secretsBehind } from '../secrets/settings.ts';
 import type { Adapt } from '../sources/types.ts';
 import { expected } from './apply.ts';
 import type { Put } from './put.ts';

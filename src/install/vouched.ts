@@ -1,9 +1,9 @@
 import { decodeEntry } from '../agents/decode.ts';
 import type { JsonObject } from '../config/types.ts';
-import type { Host } from '../host.ts';
+import type { Host } from '../core/host.ts';
+import { behaviourOf, readTrust, type Subject, trust } from '../state/trust.ts';
 import { mayBeCommitted } from './project-file.ts';
 import { encodeFor, type Put } from './put.ts';
-import { behaviourOf, readTrust, type Subject, trust } from './trust.ts';
 
 /**
  * The planned entry, as far as the user stands behind it. An update keeps the old entry's variables

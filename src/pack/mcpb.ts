@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { CodedError } from '../errors.ts';
+import { CodedError } from '../core/errors.ts';
+import { BUILT_ENTRY, hasFeature, type Project } from '../core/project.ts';
 import type { Tool } from '../probe/protocol.ts';
-import { BUILT_ENTRY, hasFeature, type Project } from '../project.ts';
 import { type About, aboutProject } from './about.ts';
 import { requireStdio, serverFiles, toJsonFile } from './server-files.ts';
 import type { Target } from './types.ts';

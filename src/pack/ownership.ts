@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { readSnapshot, writeWhole } from '../config/disk.ts';
 import { editConfig } from '../config/file.ts';
-import { readPackageJson } from '../deploy/package-json.ts';
-import { hasFeature, type Project } from '../project.ts';
+import { readPackageJson } from '../core/package-json.ts';
+import { hasFeature, type Project } from '../core/project.ts';
 
 /** Where the registry looks, in a published package, for proof that it belongs to an entry. */
 export interface OwnershipMarker {

@@ -1,15 +1,15 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { buildProject } from '../deploy/build.ts';
-import { removeTree } from '../deploy/files.ts';
-import { usageError } from '../errors.ts';
-import type { Context, Host } from '../host.ts';
-import { type Target as Reachable, withTarget } from '../install/doctor/target.ts';
+import { usageError } from '../core/errors.ts';
+import type { Context, Host } from '../core/host.ts';
+import { hasFeature, type Project, requireProject } from '../core/project.ts';
+import { suggest } from '../core/suggest.ts';
+import { type Target as Reachable, withTarget } from '../doctor/target.ts';
 import type { Tool } from '../probe/protocol.ts';
 import { requireWorking } from '../probe/verify.ts';
-import { hasFeature, type Project, requireProject } from '../project.ts';
-import { suggest } from '../suggest.ts';
+import { buildProject } from '../releases/build.ts';
+import { removeTree } from '../releases/files.ts';
 import type { Artifact, PackRequest, Target } from './types.ts';
 import { checkDeclarations, localSettings } from './variables.ts';
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../config/types.ts';
-import { usageError } from '../errors.ts';
-import { hasFeature, type Project } from '../project.ts';
-import { secretsOf } from '../secrets.ts';
+import { usageError } from '../core/errors.ts';
+import { hasFeature, type Project } from '../core/project.ts';
+import { secretsOf } from '../secrets/detect.ts';
 import { publicVariables } from './variables.ts';
 
 const LONGEST_DESCRIPTION = 100;

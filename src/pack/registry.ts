@@ -1,10 +1,10 @@
 import { editConfig, readConfig } from '../config/file.ts';
 import { isObject } from '../config/tree.ts';
 import type { ConfigView, Json, JsonObject } from '../config/types.ts';
-import { usageError } from '../errors.ts';
-import type { Context } from '../host.ts';
-import { hasFeature, type Project } from '../project.ts';
-import { run } from '../run.ts';
+import { usageError } from '../core/errors.ts';
+import type { Context } from '../core/host.ts';
+import { hasFeature, type Project } from '../core/project.ts';
+import { run } from '../system/run.ts';
 import { aboutProject } from './about.ts';
 import { ownershipMarker } from './ownership.ts';
 import { fitDescription, packageEntry, remoteEntry } from './registry-entry.ts';

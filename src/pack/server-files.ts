@@ -1,9 +1,15 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { listFiles } from '../deploy/files.ts';
-import { CodedError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import { BUILT_ENTRY, hasFeature, MANIFEST_FILE, type Project, SKILL_FILE } from '../project.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import {
+  BUILT_ENTRY,
+  hasFeature,
+  MANIFEST_FILE,
+  type Project,
+  SKILL_FILE,
+} from '../core/project.ts';
+import { listFiles } from '../releases/files.ts';
 import type { Files } from './types.ts';
 import { publicVariables, refuseSecrets } from './variables.ts';
 

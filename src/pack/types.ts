@@ -1,6 +1,6 @@
-import type { Context } from '../host.ts';
+import type { Context } from '../core/host.ts';
+import type { Project } from '../core/project.ts';
 import type { Tool } from '../probe/protocol.ts';
-import type { Project } from '../project.ts';
 
 export interface PackRequest {
   out?: string;

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { readEnvFile } from '../env-file.ts';
-import { CodedError } from '../errors.ts';
-import type { Environment, Host } from '../host.ts';
-import { MANIFEST_FILE, type Project, type Variable } from '../project.ts';
-import { isSecretName, secretsIn } from '../secrets.ts';
+import { readEnvFile } from '../core/env-file.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Environment, Host } from '../core/host.ts';
+import { MANIFEST_FILE, type Project, type Variable } from '../core/project.ts';
+import { isSecretName, secretsIn } from '../secrets/detect.ts';
 import type { Files } from './types.ts';
 
 /** A shorter value could be in the code by chance. */

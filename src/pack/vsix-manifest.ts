@@ -1,4 +1,4 @@
-import { hasFeature, type Project } from '../project.ts';
+import { hasFeature, type Project } from '../core/project.ts';
 import { markdown } from '../scaffold/encode.ts';
 import { publicVariables } from './variables.ts';
 

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { extname, relative } from 'node:path';
-import { CodedError, usageError } from '../errors.ts';
-import { escapeMarkup } from '../markup.ts';
-import { packageFile } from '../package-files.ts';
-import { shellWord } from '../printable.ts';
-import type { Project } from '../project.ts';
+import { CodedError, usageError } from '../core/errors.ts';
+import { escapeMarkup } from '../core/markup.ts';
+import { packageFile } from '../core/package-files.ts';
+import { shellWord } from '../core/printable.ts';
+import type { Project } from '../core/project.ts';
 import { layOut, requireStdio, serverFiles, toJsonFile } from './server-files.ts';
 import type { Files, Target } from './types.ts';
 import { ENGINE, extensionManifest, extensionReadme } from './vsix-manifest.ts';

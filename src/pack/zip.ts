@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { type UnzipFileInfo, unzipSync, zipSync } from 'fflate';
 import { writeWhole } from '../config/disk.ts';
-import { CodedError } from '../errors.ts';
+import { CodedError } from '../core/errors.ts';
 import type { Files } from './types.ts';
 
 /** Zip stores local time, so this is the same date everywhere, and so are the archive's bytes. */

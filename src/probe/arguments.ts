@@ -1,5 +1,5 @@
-import { type CodedError, usageError } from '../errors.ts';
-import { suggest } from '../suggest.ts';
+import { type CodedError, usageError } from '../core/errors.ts';
+import { suggest } from '../core/suggest.ts';
 import { clip, listOf, quote } from './findings.ts';
 import { type Fields, fieldsOf, isFields, parseJson, stringOf, type Tool } from './protocol.ts';
 import { choicesOf, describeType, propertiesOf, requiredOf, variantsOf } from './schema.ts';

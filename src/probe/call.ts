@@ -1,7 +1,7 @@
-import { CodedError } from '../errors.ts';
-import type { Context } from '../host.ts';
-import { maskDeep, maskText } from '../secrets.ts';
-import { DEFAULT_TIMEOUT_MS, type Launch } from '../server.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Context } from '../core/host.ts';
+import { DEFAULT_TIMEOUT_MS, type Launch } from '../core/server.ts';
+import { maskDeep, maskText } from '../secrets/detect.ts';
 import { convertPairs, requireArguments } from './arguments.ts';
 import { type Connection, connectForCalls } from './connection.ts';
 import { clip, errorOf, type Finding, presentable, quote } from './findings.ts';

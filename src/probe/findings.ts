@@ -1,5 +1,5 @@
-import { CodedError } from '../errors.ts';
-import { maskText } from '../secrets.ts';
+import { CodedError } from '../core/errors.ts';
+import { maskText } from '../secrets/detect.ts';
 
 /** An error breaks an agent; a warning is advice. */
 export type Severity = 'error' | 'warning';

@@ -1,5 +1,5 @@
-import { usageError } from '../errors.ts';
-import { suggest } from '../suggest.ts';
+import { usageError } from '../core/errors.ts';
+import { suggest } from '../core/suggest.ts';
 import { ask, type Connection } from './connection.ts';
 import { asFailure, clip, fault, ProbeFailure, quote } from './findings.ts';
 import { callHeaders } from './header-parameters.ts';

@@ -1,5 +1,5 @@
-import { formatDuration } from '../duration.ts';
-import type { Launch } from '../server.ts';
+import { formatDuration } from '../core/duration.ts';
+import type { Launch } from '../core/server.ts';
 import type { Channel, Listener } from './channels/channel.ts';
 import { type Finding, fault, isError, ProbeFailure } from './findings.ts';
 import { type Fields, fieldsOf, METHOD_NOT_FOUND, type Message } from './protocol.ts';

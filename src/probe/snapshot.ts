@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { CodedError, messageOf } from '../errors.ts';
+import { CodedError, messageOf } from '../core/errors.ts';
 import { fieldsOf, nestsTooDeeply, type Tool } from './protocol.ts';
 import { isTool } from './tools.ts';
 

@@ -1,6 +1,6 @@
-import type { Context } from '../host.ts';
-import { maskText } from '../secrets.ts';
-import type { Launch } from '../server.ts';
+import type { Context } from '../core/host.ts';
+import type { Launch } from '../core/server.ts';
+import { maskText } from '../secrets/detect.ts';
 import { advice, clip, errorOf, type Finding, isError, presentable } from './findings.ts';
 import type { Era, Identity, Tool } from './protocol.ts';
 import { envelopeFindings } from './rules/envelopes.ts';

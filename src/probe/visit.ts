@@ -1,6 +1,6 @@
-import type { Context } from '../host.ts';
-import { secretsOf } from '../secrets.ts';
-import type { Launch } from '../server.ts';
+import type { Context } from '../core/host.ts';
+import type { Launch } from '../core/server.ts';
+import { secretsOf } from '../secrets/detect.ts';
 import { type Connection, connect } from './connection.ts';
 import { asFailure, type Finding, type ProbeFailure } from './findings.ts';
 import type { Tool } from './protocol.ts';

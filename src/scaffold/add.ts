@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { usageError } from '../errors.ts';
-import type { Context, Host } from '../host.ts';
-import { lockingPackageManager } from '../package-manager.ts';
-import { findUpward, hasFeature, MANIFEST_FILE, type Project } from '../project.ts';
+import { usageError } from '../core/errors.ts';
+import type { Context, Host } from '../core/host.ts';
+import { findUpward, hasFeature, MANIFEST_FILE, type Project } from '../core/project.ts';
+import { lockingPackageManager } from '../system/package-manager.ts';
 import type { AddonOptions } from './addon.ts';
 import { addonsFor, type CiId } from './catalog.ts';
 import { type Extension, extend } from './extend.ts';

@@ -1,5 +1,5 @@
-import type { Context } from '../host.ts';
-import type { Feature, TemplateId, Variable } from '../project.ts';
+import type { Context } from '../core/host.ts';
+import type { Feature, TemplateId, Variable } from '../core/project.ts';
 import type { GeneratedFile } from './files.ts';
 
 export type OptionValue = string | string[] | boolean;

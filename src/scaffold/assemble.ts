@@ -1,5 +1,5 @@
-import { messageOf } from '../errors.ts';
-import { groupBy } from '../group-by.ts';
+import { messageOf } from '../core/errors.ts';
+import { groupBy } from '../core/group-by.ts';
 import type { ComputedFile } from './addon.ts';
 import { assertSafePath, badTemplate, byPath, type GeneratedFile, textOf } from './files.ts';
 import { joinFragments, mergeJson } from './merge.ts';

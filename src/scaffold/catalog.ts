@@ -1,6 +1,6 @@
-import { usageError } from '../errors.ts';
-import { hasFeature, TEMPLATES, type TemplateId } from '../project.ts';
-import { suggest } from '../suggest.ts';
+import { usageError } from '../core/errors.ts';
+import { hasFeature, TEMPLATES, type TemplateId } from '../core/project.ts';
+import { suggest } from '../core/suggest.ts';
 import type { Addon } from './addon.ts';
 import { cliAddon } from './addons/cli.ts';
 import { fetchAddon } from './addons/fetch.ts';

@@ -1,7 +1,7 @@
-import { CodedError } from '../errors.ts';
-import type { Context } from '../host.ts';
-import { PACKAGE_MANAGERS, type PackageManagerName } from '../package-manager.ts';
-import { run } from '../run.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Context } from '../core/host.ts';
+import { PACKAGE_MANAGERS, type PackageManagerName } from '../system/package-manager.ts';
+import { run } from '../system/run.ts';
 import { isPythonToolchain, type ToolchainId } from './toolchains.ts';
 
 /** Where CI is set, pnpm and Yarn refuse to write the lock file, which is the job here. */
@@ -18,7 +18,7 @@ export async function installDependencies(
 ): Promise<void> {
   try {
     if (isPythonToolchain(toolchain)) {
-      const { installPythonProject } = await import('../deploy/python.ts');
+      const { installPythonProject } = await import('../releases/python.ts');
       await installPythonProject(root, context, toolchain);
     } else {
       context.onProgress?.(`Installing dependencies with ${toolchain}`);

@@ -1,4 +1,4 @@
-import { unicodeEscape } from '../printable.ts';
+import { unicodeEscape } from '../core/printable.ts';
 
 /** Characters that JSON leaves bare, and that YAML, TOML or a reviewer would misread. */
 const UNSEEN = /[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g;

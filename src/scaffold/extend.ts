@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { openDocument } from '../config/document.ts';
 import { editDocument } from '../config/edit.ts';
 import type { JsonObject } from '../config/types.ts';
-import { CodedError } from '../errors.ts';
+import { CodedError } from '../core/errors.ts';
 import { combine, fragmentsIn, groupByPath, type Piece } from './assemble.ts';
 import { byPath, type GeneratedFile, type ReadFile } from './files.ts';
 import { joinFragments, mergeJson } from './merge.ts';

@@ -1,4 +1,4 @@
-import { CodedError } from '../errors.ts';
+import { CodedError } from '../core/errors.ts';
 
 /** A file that generation produces. */
 export interface GeneratedFile {

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Context } from '../host.ts';
-import { findUpward } from '../project.ts';
+import type { Context } from '../core/host.ts';
+import { findUpward } from '../core/project.ts';
 import { startGit } from './git.ts';
 import { slug } from './identity.ts';
 import { type ProjectOptions, type ProjectPlan, planProject } from './plan.ts';

@@ -1,5 +1,5 @@
-import type { Context } from '../host.ts';
-import { findProgram } from '../programs.ts';
+import type { Context } from '../core/host.ts';
+import { findProgram } from '../system/programs.ts';
 
 /** Set inside a git hook, where these would turn our commands on the user's own repository. */
 export const NO_REPOSITORY = {

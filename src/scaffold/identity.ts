@@ -1,4 +1,4 @@
-import { usageError } from '../errors.ts';
+import { usageError } from '../core/errors.ts';
 
 const LONGEST_NAME = 64;
 /** The limits that a generated project's build checks in SKILL.md. */

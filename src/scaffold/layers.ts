@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageFile } from '../package-files.ts';
+import { packageFile } from '../core/package-files.ts';
 import type { GeneratedFile } from './files.ts';
 
 const LAYERS = packageFile('templates', 'layers');

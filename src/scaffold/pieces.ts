@@ -1,5 +1,5 @@
-import type { Context } from '../host.ts';
-import { MANIFEST_FILE } from '../project.ts';
+import type { Context } from '../core/host.ts';
+import { MANIFEST_FILE } from '../core/project.ts';
 import type { Addon, AddonOptions, AddonTarget } from './addon.ts';
 import { type Piece, toPiece } from './assemble.ts';
 import { assertSafePath } from './files.ts';

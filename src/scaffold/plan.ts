@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { CodedError, systemCode, usageError } from '../errors.ts';
-import type { Context } from '../host.ts';
-import type { TemplateId } from '../project.ts';
+import { CodedError, systemCode, usageError } from '../core/errors.ts';
+import type { Context } from '../core/host.ts';
+import type { TemplateId } from '../core/project.ts';
 import type { AddonOptions } from './addon.ts';
 import { assemble } from './assemble.ts';
 import { addonsFor, CI_IDS, choose, DEFAULT_CI, DEFAULT_TEMPLATE } from './catalog.ts';

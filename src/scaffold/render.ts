@@ -1,7 +1,7 @@
 // This build leaves source maps out, and compiles in half the time.
 import Handlebars from 'handlebars/dist/handlebars.min.js';
-import { CodedError, messageOf } from '../errors.ts';
-import { shellWord } from '../printable.ts';
+import { CodedError, messageOf } from '../core/errors.ts';
+import { shellWord } from '../core/printable.ts';
 import { markdown, quoted, typescript } from './encode.ts';
 
 const ENCODERS = {

@@ -1,6 +1,6 @@
-import { usageError } from '../errors.ts';
-import type { Context } from '../host.ts';
-import { MANIFEST_FILE, SKILL_FILE, type TemplateId } from '../project.ts';
+import { usageError } from '../core/errors.ts';
+import type { Context } from '../core/host.ts';
+import { MANIFEST_FILE, SKILL_FILE, type TemplateId } from '../core/project.ts';
 import { assemble, toPiece } from './assemble.ts';
 import { addonsFor, TEMPLATE_IDS } from './catalog.ts';
 import { extend } from './extend.ts';

@@ -1,8 +1,8 @@
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { isAbsolute, join, relative, sep } from 'node:path';
-import { CodedError } from '../errors.ts';
-import type { Context } from '../host.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Context } from '../core/host.ts';
 import { badTemplate, byPath, type GeneratedFile } from './files.ts';
 import { NO_REPOSITORY } from './git.ts';
 import { type TemplateSource, withoutCredentials } from './template-source.ts';
@@ -24,7 +24,7 @@ export async function readTeamTemplate(
 ): Promise<GeneratedFile[]> {
   if (source.kind === 'folder') return readFolder(source.path);
   context.onProgress?.('Fetching the template');
-  const { run } = await import('../run.ts');
+  const { run } = await import('../system/run.ts');
   const cwd = fs.mkdtempSync(join(tmpdir(), 'mcp-template-'));
   const settings = GIT_SETTINGS.flatMap((setting) => ['-c', setting]);
   const git = (...args: string[]): Promise<string> =>

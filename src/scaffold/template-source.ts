@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { usageError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import type { TemplateId } from '../project.ts';
+import { usageError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import type { TemplateId } from '../core/project.ts';
 import { choose, TEMPLATE_IDS } from './catalog.ts';
 
 export type TemplateSource =

@@ -1,6 +1,6 @@
-import type { Host } from '../host.ts';
-import { launchingPackageManager, PACKAGE_MANAGER_NAMES } from '../package-manager.ts';
-import { findProgram } from '../programs.ts';
+import type { Host } from '../core/host.ts';
+import { launchingPackageManager, PACKAGE_MANAGER_NAMES } from '../system/package-manager.ts';
+import { findProgram } from '../system/programs.ts';
 
 /** The commands that generated docs, pipelines and Dockerfiles spell out, for a POSIX shell. */
 export interface Toolchain {

@@ -1,4 +1,4 @@
-import { TEMPLATES, type TemplateId } from '../project.ts';
+import { TEMPLATES, type TemplateId } from '../core/project.ts';
 import { ADDONS, CI_IDS } from './catalog.ts';
 import { type Connect, connectFor } from './connect.ts';
 import type { Identity } from './identity.ts';

@@ -1,7 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { removeEmptyFolders, writeWhole } from '../config/disk.ts';
-import { CodedError, systemCode } from '../errors.ts';
+import { CodedError, systemCode } from '../core/errors.ts';
 import type { GeneratedFile } from './files.ts';
 
 /**

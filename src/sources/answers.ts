@@ -1,6 +1,6 @@
-import { CodedError, usageError } from '../errors.ts';
-import type { Variable } from '../project.ts';
-import { partsOf, referencesIn, type Value } from '../values.ts';
+import { CodedError, usageError } from '../core/errors.ts';
+import type { Variable } from '../core/project.ts';
+import { partsOf, referencesIn, type Value } from '../core/values.ts';
 import { variableName } from './names.ts';
 import type { SourceRequest } from './types.ts';
 

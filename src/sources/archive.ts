@@ -2,8 +2,8 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { type UnzipFileInfo, unzipSync } from 'fflate';
-import { MOST_BYTES, MOST_FILES } from '../deploy/files.ts';
-import { CodedError, messageOf, systemCode } from '../errors.ts';
+import { CodedError, messageOf, systemCode } from '../core/errors.ts';
+import { MOST_BYTES, MOST_FILES } from '../releases/files.ts';
 
 const BATCH_BYTES = 64 * 2 ** 20;
 /** Absolute, upward, on a drive or in a stream, by the rules of any system. */

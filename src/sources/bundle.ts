@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, posix, sep } from 'node:path';
-import type { Deployable, Gathered } from '../deploy/deploy.ts';
-import { digestOfFile, entriesIn } from '../deploy/files.ts';
-import { inEnvironment } from '../deploy/python-paths.ts';
-import { ENVIRONMENT_LINK } from '../deploy/record.ts';
-import { deploymentFolder, pathWithin } from '../deploy/store.ts';
-import { usageError } from '../errors.ts';
-import type { Context, Host } from '../host.ts';
-import { findProgram } from '../programs.ts';
-import { MANIFEST_FILE, type Variable } from '../project.ts';
-import type { Value } from '../values.ts';
+import { usageError } from '../core/errors.ts';
+import type { Context, Host } from '../core/host.ts';
+import { MANIFEST_FILE, type Variable } from '../core/project.ts';
+import type { Value } from '../core/values.ts';
+import type { Deployable, Gathered } from '../releases/deploy.ts';
+import { digestOfFile, entriesIn } from '../releases/files.ts';
+import { inEnvironment } from '../releases/python-paths.ts';
+import { ENVIRONMENT_LINK } from '../releases/record.ts';
+import { deploymentFolder, pathWithin } from '../releases/store.ts';
+import { findProgram } from '../system/programs.ts';
 import { Answers, fill } from './answers.ts';
 import { type Archive, badBundle, openArchive } from './archive.ts';
 import { deployed } from './deployed.ts';
@@ -219,7 +219,7 @@ async function unpack(
   }
   const contents = new Map(entriesIn(scratch).map((path) => [path, join(scratch, path)]));
   if (type !== 'uv') return { contents, withheld: [] };
-  const { installForDeployment, needsOfProject } = await import('../deploy/python.ts');
+  const { installForDeployment, needsOfProject } = await import('../releases/python.ts');
   const install = (target: string): Promise<unknown> =>
     installForDeployment(target, needsOfProject(scratch), context);
   return { contents, withheld: [], environment: { key: digestOfFile(file) ?? file, install } };

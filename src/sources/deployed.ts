@@ -1,13 +1,13 @@
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type Deployable, deploy, otherProjectAt } from '../deploy/deploy.ts';
-import { removeTree } from '../deploy/files.ts';
-import { deploymentFolder } from '../deploy/store.ts';
-import { CodedError } from '../errors.ts';
-import type { Context, Host } from '../host.ts';
-import type { ServerSpec } from '../server.ts';
-import type { Value } from '../values.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Context, Host } from '../core/host.ts';
+import type { ServerSpec } from '../core/server.ts';
+import type { Value } from '../core/values.ts';
+import { type Deployable, deploy, otherProjectAt } from '../releases/deploy.ts';
+import { removeTree } from '../releases/files.ts';
+import { deploymentFolder } from '../releases/store.ts';
 import { serverAsItIs } from './server.ts';
 import type { Provisioned, SourcedServer, SourceRequest } from './types.ts';
 

@@ -1,9 +1,9 @@
 import { closeSync, existsSync, openSync, readSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import type { Host } from '../host.ts';
-import { findProgram, programsNamed } from '../programs.ts';
-import type { StdioTransport } from '../server.ts';
-import { showValue, type Value } from '../values.ts';
+import type { Host } from '../core/host.ts';
+import type { StdioTransport } from '../core/server.ts';
+import { showValue, type Value } from '../core/values.ts';
+import { findProgram, programsNamed } from '../system/programs.ts';
 import { baseCommand } from './program.ts';
 
 /** On the PATH of every program, even one started from a dock or a menu. */

@@ -1,6 +1,6 @@
-import { usageError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import { findProgram } from '../programs.ts';
+import { usageError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import { findProgram } from '../system/programs.ts';
 import type { SourceRequest } from './types.ts';
 
 const PACKAGE_SPEC = {

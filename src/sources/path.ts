@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
-import { CodedError, usageError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import { shellWord } from '../printable.ts';
-import { findProgram } from '../programs.ts';
-import { findUpward, hasFeature, MANIFEST_FILE, readProject } from '../project.ts';
-import { closest } from '../suggest.ts';
+import { CodedError, usageError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import { shellWord } from '../core/printable.ts';
+import { findUpward, hasFeature, MANIFEST_FILE, readProject } from '../core/project.ts';
+import { closest } from '../core/suggest.ts';
+import { findProgram } from '../system/programs.ts';
 import { absolute } from './lasting-paths.ts';
 import { fromLocal } from './local/arrange.ts';
 import { generatedProject, nodeProject } from './local/node-project.ts';

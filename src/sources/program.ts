@@ -1,4 +1,4 @@
-import { launchedBy } from '../deploy/launcher.ts';
+import { launchedBy } from '../releases/launcher.ts';
 import { nameOfPackage, nameOfPath, nameOfUrl } from './names.ts';
 
 /** What a command line really runs, behind its runner or interpreter. */

@@ -1,8 +1,8 @@
 import type { JsonObject } from '../config/types.ts';
-import { CodedError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import type { ServerSpec } from '../server.ts';
-import type { Value } from '../values.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import type { ServerSpec } from '../core/server.ts';
+import type { Value } from '../core/values.ts';
 import { Answers, concatenate, fill } from './answers.ts';
 import { nameOfPackage, ownVariable } from './names.ts';
 import { packageCommand } from './packages.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { usageError } from '../errors.ts';
-import type { Context, Host } from '../host.ts';
-import type { ServerSpec } from '../server.ts';
-import { joinValue, parseValue } from '../values.ts';
+import { usageError } from '../core/errors.ts';
+import type { Context, Host } from '../core/host.ts';
+import type { ServerSpec } from '../core/server.ts';
+import { joinValue, parseValue } from '../core/values.ts';
 import { absolute } from './lasting-paths.ts';
 import { nameOfUrl } from './names.ts';
 import { packageCommand } from './packages.ts';

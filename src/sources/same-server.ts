@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute } from 'node:path';
-import { readRecord } from '../deploy/record.ts';
-import { deploymentFolder, deploymentOf, pathWithin } from '../deploy/store.ts';
-import type { Host } from '../host.ts';
-import { findUpward } from '../project.ts';
-import type { ServerSpec } from '../server.ts';
-import { showValue } from '../values.ts';
+import type { Host } from '../core/host.ts';
+import { findUpward } from '../core/project.ts';
+import type { ServerSpec } from '../core/server.ts';
+import { showValue } from '../core/values.ts';
+import { readRecord } from '../releases/record.ts';
+import { deploymentFolder, deploymentOf, pathWithin } from '../releases/store.ts';
 import { type Program, programOf } from './program.ts';
 
 /**

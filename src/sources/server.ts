@@ -1,7 +1,7 @@
-import { usageError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import type { ServerSpec, StdioTransport } from '../server.ts';
-import { parseValue, showValue, type Value } from '../values.ts';
+import { usageError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import type { ServerSpec, StdioTransport } from '../core/server.ts';
+import { parseValue, showValue, type Value } from '../core/values.ts';
 import { relativePathIn, withLastingPaths } from './lasting-paths.ts';
 import { checkName } from './names.ts';
 import type { Provisioned, SourcedServer, SourceRequest } from './types.ts';

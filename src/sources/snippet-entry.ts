@@ -1,9 +1,9 @@
 import { isObject } from '../config/tree.ts';
 import type { Json, JsonObject } from '../config/types.ts';
-import type { Host } from '../host.ts';
-import { isSecretName } from '../secrets.ts';
-import type { ServerSpec } from '../server.ts';
-import { parseValue, type Value } from '../values.ts';
+import type { Host } from '../core/host.ts';
+import type { ServerSpec } from '../core/server.ts';
+import { parseValue, type Value } from '../core/values.ts';
+import { isSecretName } from '../secrets/detect.ts';
 import { variableName } from './names.ts';
 import { transportOf } from './server.ts';
 import { badSnippet } from './snippet-text.ts';

@@ -1,6 +1,6 @@
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
 import type { Json } from '../config/types.ts';
-import { CodedError, messageOf } from '../errors.ts';
+import { CodedError, messageOf } from '../core/errors.ts';
 
 const FENCED = /^[ \t>]*(`{3,}|~{3,})[^\n]*\n(.*?)(?:^[ \t>]*\1|(?!.))/gms;
 

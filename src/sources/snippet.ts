@@ -1,8 +1,8 @@
 import { isObject } from '../config/tree.ts';
 import type { Json, JsonObject } from '../config/types.ts';
-import { usageError } from '../errors.ts';
-import type { Host } from '../host.ts';
-import { showValue } from '../values.ts';
+import { usageError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import { showValue } from '../core/values.ts';
 import { deriveName, nameOfPackage, nameOfUrl } from './names.ts';
 import { nameOfProgram, programOf } from './program.ts';
 import { serverAsItIs } from './server.ts';

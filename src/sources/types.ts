@@ -1,8 +1,8 @@
-import type { DeploymentChange } from '../deploy/store.ts';
-import type { Context } from '../host.ts';
-import type { Variable } from '../project.ts';
-import type { Scope, ServerSpec } from '../server.ts';
-import type { Value } from '../values.ts';
+import type { Context } from '../core/host.ts';
+import type { Variable } from '../core/project.ts';
+import type { Scope, ServerSpec } from '../core/server.ts';
+import type { Value } from '../core/values.ts';
+import type { DeploymentChange } from '../releases/store.ts';
 
 export interface SourceRequest {
   /** A folder, file, URL, `npm:PKG`, `pypi:PKG` or `-`. Default: the project around the host's `cwd`. */

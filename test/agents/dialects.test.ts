@@ -5,8 +5,8 @@ import { launchOf } from '../../src/agents/launch.ts';
 import { locate } from '../../src/agents/locations.ts';
 import { entryProblems, fileProblem } from '../../src/agents/problems.ts';
 import { AGENTS, findAgent } from '../../src/agents/registry.ts';
-import { CodedError } from '../../src/errors.ts';
-import { expandValue } from '../../src/values.ts';
+import { CodedError } from '../../src/core/errors.ts';
+import { expandValue } from '../../src/core/values.ts';
 import { URL } from './rows.ts';
 import { encode, http, LINUX, MAC, refusal, stdio, TOKEN, WINDOWS } from './support.ts';
 

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { encodeEntry } from '../../src/agents/encode.ts';
 import { locate } from '../../src/agents/locations.ts';
 import { findAgent } from '../../src/agents/registry.ts';
-import type { Scope, ServerSpec } from '../../src/server.ts';
+import type { Scope, ServerSpec } from '../../src/core/server.ts';
 import { URL } from './rows.ts';
 
 /** Hosts whose folders do not exist. */

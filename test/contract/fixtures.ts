@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasFeature, type TemplateId } from '../../src/project.ts';
+import { hasFeature, type TemplateId } from '../../src/core/project.ts';
 import { ROOT } from '../support/sandbox.ts';
 
 /** Lets one fixture run on each engine's own kind of schema. */

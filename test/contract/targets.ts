@@ -1,5 +1,5 @@
 import { afterAll, beforeAll } from 'vitest';
-import { hasFeature, type TemplateId } from '../../src/project.ts';
+import { hasFeature, type TemplateId } from '../../src/core/project.ts';
 import { startHttpServer } from '../support/http-server.ts';
 import { builtProject, type TestProject } from '../support/projects.ts';
 import { createSandbox, type Sandbox } from '../support/sandbox.ts';

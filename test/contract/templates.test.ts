@@ -1,5 +1,5 @@
 import { describe } from 'vitest';
-import { hasFeature } from '../../src/project.ts';
+import { hasFeature } from '../../src/core/project.ts';
 import { CLIENTS } from './clients.ts';
 import { fixtureFiles } from './fixtures.ts';
 import { sharedCases } from './shared-cases.ts';

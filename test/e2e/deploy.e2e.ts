@@ -2,7 +2,7 @@ import { readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { strToU8, zipSync } from 'fflate';
 import { describe, expect, test } from 'vitest';
-import { filesIn, LIVE, writeAll } from '../deploy/support.ts';
+import { filesIn, LIVE, writeAll } from '../releases/support.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 import { packed } from './support/packed.ts';

@@ -1,12 +1,12 @@
 import { cpSync, rmSync, symlinkSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { readProject } from '../../src/core/project.ts';
 import { Controller } from '../../src/extension/controller.ts';
 import { checkHealth } from '../../src/extension/health.ts';
 import { healthPage } from '../../src/extension/health-page.ts';
 import { Installation, type Preferences } from '../../src/extension/installation.ts';
 import { findNode } from '../../src/extension/node.ts';
 import { layOut, serverFiles } from '../../src/pack/server-files.ts';
-import { readProject } from '../../src/project.ts';
 import { builtProject } from '../support/projects.ts';
 import { createSandbox } from '../support/sandbox.ts';
 import { testSandbox } from '../support/test-sandbox.ts';

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Context } from '../../src/host.ts';
+import type { Context } from '../../src/core/host.ts';
 import * as library from '../../src/index.ts';
 import { type SyncRequest, syncServers } from '../../src/install/sync.ts';
 import { type UndoRequest, undoLast } from '../../src/install/undo.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { readInventory } from '../../src/install/inventory.ts';
-import { readTrust } from '../../src/install/trust.ts';
+import { readTrust } from '../../src/state/trust.ts';
 import { actions, CLAUDE, CODEX, CURSOR, machine, ref, serverSource, ZED } from './support.ts';
 
 const demo = { command: 'demo-mcp', env: { TOKEN: ref('TOKEN') }, timeout: 90_000 };

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, statSync } from 'node:fs';
 import { parse as parseToml } from 'smol-toml';
 import { describe, expect, test, vi } from 'vitest';
 import { parse as parseYaml } from 'yaml';
-import { readProject } from '../../src/project.ts';
+import { readProject } from '../../src/core/project.ts';
 import { ADDONS, fits, TEMPLATE_IDS } from '../../src/scaffold/catalog.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 import { fakeProgram, generate, HOSTILE_NAME, HOSTILE_TEXT, treeOf } from './support.ts';

@@ -1,7 +1,7 @@
 import { chmodSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { findProgram } from '../../src/programs.ts';
 import { generateProject } from '../../src/scaffold/generate.ts';
+import { findProgram } from '../../src/system/programs.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 import { fakeProgram, generate, HOSTILE_TEXT, treeOf } from './support.ts';
 

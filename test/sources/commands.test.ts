@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { checkName, deriveName } from '../../src/sources/names.ts';
 import { sameServer } from '../../src/sources/same-server.ts';
 import { commandSpec } from '../../src/sources/server.ts';
-import { provision, resolveOne, wordsOf, writeAll, writeProject } from '../deploy/support.ts';
+import { provision, resolveOne, wordsOf, writeAll, writeProject } from '../releases/support.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 

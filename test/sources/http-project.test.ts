@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { expandValue } from '../../src/core/values.ts';
 import { registerServer } from '../../src/install/register.ts';
-import { expandValue } from '../../src/values.ts';
-import { resolveOne } from '../deploy/support.ts';
+import { resolveOne } from '../releases/support.ts';
 import { startHttpServer } from '../support/http-server.ts';
 import { builtProject, linkedProject, type TestProject } from '../support/projects.ts';
 import { createSandbox } from '../support/sandbox.ts';

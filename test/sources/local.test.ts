@@ -9,7 +9,7 @@ import {
   wordsOf,
   writeAll,
   writeProject,
-} from '../deploy/support.ts';
+} from '../releases/support.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 
 function pack(folder: string, version: string, code: string, dependencies = {}) {

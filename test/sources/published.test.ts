@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { strToU8, zipSync } from 'fflate';
 import { describe, expect, test } from 'vitest';
 import { registerServer } from '../../src/install/register.ts';
-import { filesIn, LIVE, outputOf, provision, resolveOne, wordsOf } from '../deploy/support.ts';
+import { filesIn, LIVE, outputOf, provision, resolveOne, wordsOf } from '../releases/support.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 
 describe('server.json', () => {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { resolveSource } from '../../src/sources/resolve.ts';
-import { resolveOne } from '../deploy/support.ts';
+import { resolveOne } from '../releases/support.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 
 const ENTRY = '{ "command": "serve-it", "args": ["-y", "a b"], "env": { "LEVEL": "2" } }';

@@ -1,6 +1,6 @@
-import { usageError } from '../../errors.ts';
-import { printable } from '../../printable.ts';
-import { type Project, requireProject } from '../../project.ts';
+import { usageError } from '../../core/errors.ts';
+import { printable } from '../../core/printable.ts';
+import { type Project, requireProject } from '../../core/project.ts';
 import { type Addition, applyAddition, planAddon, planPipeline } from '../../scaffold/add.ts';
 import type { AddonOptions } from '../../scaffold/addon.ts';
 import { ADDONS, addonsFor, choose, DEFAULT_CI, PIPELINE_IDS } from '../../scaffold/catalog.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { CodedError, usageError } from '../../errors.ts';
-import { unsetFinding } from '../../install/doctor/references.ts';
-import { withTarget } from '../../install/doctor/target.ts';
+import { CodedError, usageError } from '../../core/errors.ts';
+import { unsetFinding } from '../../doctor/references.ts';
+import { withTarget } from '../../doctor/target.ts';
 import { parseArguments } from '../../probe/arguments.ts';
 import { type CheckReport, checkServer } from '../../probe/check.ts';
 import { clip } from '../../probe/findings.ts';

@@ -1,4 +1,4 @@
-import { usageError } from '../../errors.ts';
+import { usageError } from '../../core/errors.ts';
 import type { RegisterRequest } from '../../install/register.ts';
 import { generateProject } from '../../scaffold/generate.ts';
 import { slug } from '../../scaffold/identity.ts';

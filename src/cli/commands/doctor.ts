@@ -1,12 +1,12 @@
 import { findAgent } from '../../agents/registry.ts';
-import { groupBy } from '../../group-by.ts';
+import { groupBy } from '../../core/group-by.ts';
 import {
   type Diagnosis,
   type DoctorReport,
   diagnose,
   type Health,
   type Place,
-} from '../../install/doctor/doctor.ts';
+} from '../../doctor/doctor.ts';
 import { isChange, type Report } from '../../install/report.ts';
 import { clip } from '../../probe/findings.ts';
 import type { CliCommand, Outcome } from '../command.ts';

@@ -1,9 +1,9 @@
 import { findAgent } from '../../agents/registry.ts';
-import { formatDuration } from '../../duration.ts';
-import { groupBy } from '../../group-by.ts';
+import { formatDuration } from '../../core/duration.ts';
+import { groupBy } from '../../core/group-by.ts';
+import { printable } from '../../core/printable.ts';
 import { type ListedServer, type Listing, listServers } from '../../install/list.ts';
-import { printable } from '../../printable.ts';
-import { summarise } from '../../secrets.ts';
+import { summarise } from '../../secrets/detect.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import {
   defineConfigFile,

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
+import { printable } from '../../core/printable.ts';
 import { packProject } from '../../pack/pack.ts';
 import type { PackRequest } from '../../pack/types.ts';
-import { printable } from '../../printable.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import { marks, style } from '../style.ts';
 

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { usageError } from '../../errors.ts';
+import { usageError } from '../../core/errors.ts';
 import { registerServer } from '../../install/register.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import {

@@ -1,5 +1,5 @@
+import { printable } from '../../core/printable.ts';
 import { undoLast } from '../../install/undo.ts';
-import { printable } from '../../printable.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import { reportOutcome } from '../report.ts';
 import { marks, style } from '../style.ts';

@@ -1,5 +1,5 @@
-import { messageOf } from '../../errors.ts';
-import type { Project } from '../../project.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { Project } from '../../core/project.ts';
 import type { Choice } from '../../scaffold/addon.ts';
 import { ADDONS, fits } from '../../scaffold/catalog.ts';
 import {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { usageError } from '../../errors.ts';
+import { usageError } from '../../core/errors.ts';
 import type { AddonOptions } from '../../scaffold/addon.ts';
 import { ADDONS } from '../../scaffold/catalog.ts';
 

@@ -1,7 +1,7 @@
 import * as clack from '@clack/prompts';
-import { cancelled } from '../../errors.ts';
-import type { Context } from '../../host.ts';
-import { printable } from '../../printable.ts';
+import { cancelled } from '../../core/errors.ts';
+import type { Context } from '../../core/host.ts';
+import { printable } from '../../core/printable.ts';
 import type { Addon, AddonOptions, Choice, OptionValue, Question } from '../../scaffold/addon.ts';
 import type { CiId } from '../../scaffold/catalog.ts';
 import { CLEAR_LINE, style } from '../style.ts';

@@ -1,6 +1,6 @@
 import { isAbsolute, relative } from 'node:path';
-import type { Host } from '../../host.ts';
-import { printable } from '../../printable.ts';
+import type { Host } from '../../core/host.ts';
+import { printable } from '../../core/printable.ts';
 import type { GeneratedProject } from '../../scaffold/generate.ts';
 import { isPythonToolchain, TOOLCHAINS } from '../../scaffold/toolchains.ts';
 import { style } from '../style.ts';

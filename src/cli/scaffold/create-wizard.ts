@@ -1,7 +1,7 @@
 import { basename, join, resolve } from 'node:path';
 import { detectAgents } from '../../agents/detect.ts';
-import type { Context } from '../../host.ts';
-import type { TemplateId } from '../../project.ts';
+import type { Context } from '../../core/host.ts';
+import type { TemplateId } from '../../core/project.ts';
 import { ADDONS, addonsFor, CI_IDS, DEFAULT_TEMPLATE, fits } from '../../scaffold/catalog.ts';
 import {
   descriptionProblem,

@@ -1,5 +1,5 @@
-import { asCodedError, CodedError } from '../../errors.ts';
-import type { Context } from '../../host.ts';
+import { asCodedError, CodedError } from '../../core/errors.ts';
+import type { Context } from '../../core/host.ts';
 import { type RegisterRequest, registerServer } from '../../install/register.ts';
 import type { Outcome } from '../command.ts';
 import { registerHeadline, reportOutcome } from '../report.ts';

@@ -1,4 +1,4 @@
-import { printable, shellWord } from '../../printable.ts';
+import { printable, shellWord } from '../../core/printable.ts';
 import { marks, style } from '../style.ts';
 
 const WIDEST_ALIGNED = 40;

@@ -1,5 +1,5 @@
 import { Document, Scalar, visit } from 'yaml';
-import { unicodeEscape } from '../../printable.ts';
+import { unicodeEscape } from '../../core/printable.ts';
 import type { Member } from '../changes.ts';
 import { verbatimText } from '../tree.ts';
 import type { Json } from '../types.ts';

@@ -1,6 +1,6 @@
 import * as http from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import type { RemoteTransport } from '../../server.ts';
+import type { RemoteTransport } from '../../core/server.ts';
 import { advice, fault, ProbeFailure } from '../findings.ts';
 import { networkFinding, statusFinding } from '../rules/start.ts';
 import { LARGEST_MESSAGE, tooLarge } from './channel.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RemoteTransport } from '../../server.ts';
+import type { RemoteTransport } from '../../core/server.ts';
 import { type Finding, fault, ProbeFailure } from '../findings.ts';
 import { asMessage, type Message, parseJson } from '../protocol.ts';
 import { within } from '../within.ts';

@@ -1,4 +1,4 @@
-import type { RemoteTransport } from '../../server.ts';
+import type { RemoteTransport } from '../../core/server.ts';
 import { asFailure, fault, ProbeFailure } from '../findings.ts';
 import type { Channel, Listener } from './channel.ts';
 import { Endpoint, eventsOf, readErrorBody } from './endpoint.ts';

@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import spawn from 'cross-spawn';
-import { ownProcessTree } from '../../process-tree.ts';
-import { maskText } from '../../secrets.ts';
-import type { StdioTransport } from '../../server.ts';
+import type { StdioTransport } from '../../core/server.ts';
+import { maskText } from '../../secrets/detect.ts';
+import { ownProcessTree } from '../../system/process-tree.ts';
 import { ProbeFailure } from '../findings.ts';
 import { exitFinding, spawnFinding } from '../rules/start.ts';
 import { within } from '../within.ts';

@@ -1,4 +1,4 @@
-import type { Context } from '../../host.ts';
+import type { Context } from '../../core/host.ts';
 import type { Connection } from '../connection.ts';
 import { advice, asFailure, type Finding, isError, quote } from '../findings.ts';
 import { findTool, invoke } from '../invoke.ts';

@@ -1,4 +1,4 @@
-import type { RemoteTransport } from '../../server.ts';
+import type { RemoteTransport } from '../../core/server.ts';
 import { connect } from '../connection.ts';
 import { advice, asFailure, type Finding, fault } from '../findings.ts';
 import { Session, type SessionOptions } from '../session.ts';

@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../core/errors.ts';
 import { advice, type Finding, fault, quote } from '../findings.ts';
 import {
   type Era,

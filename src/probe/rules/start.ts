@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { messageOf, systemCode } from '../../errors.ts';
-import type { StdioTransport } from '../../server.ts';
+import { messageOf, systemCode } from '../../core/errors.ts';
+import type { StdioTransport } from '../../core/server.ts';
 import { type Finding, fault, quote } from '../findings.ts';
 
 const RULE = 'start-failed';

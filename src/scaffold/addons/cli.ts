@@ -1,4 +1,4 @@
-import { usageError } from '../../errors.ts';
+import { usageError } from '../../core/errors.ts';
 import type { Addon, AddonOutput, Question } from '../addon.ts';
 import { literal, objectSource } from '../source.ts';
 

@@ -1,5 +1,5 @@
-import { usageError } from '../../errors.ts';
-import type { Context } from '../../host.ts';
+import { usageError } from '../../core/errors.ts';
+import type { Context } from '../../core/host.ts';
 import type { Addon, AddonOutput, AddonTarget, Question } from '../addon.ts';
 import type { Description } from '../openapi/description.ts';
 import type { ImportOptions } from '../openapi/import.ts';

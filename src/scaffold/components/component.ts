@@ -1,4 +1,4 @@
-import { usageError } from '../../errors.ts';
+import { usageError } from '../../core/errors.ts';
 import { choose } from '../catalog.ts';
 import { holdsControl, oneLine, slug } from '../identity.ts';
 import { snakeCase } from '../snake-case.ts';

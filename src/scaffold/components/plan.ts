@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { CodedError } from '../../errors.ts';
-import { hasFeature, type Project } from '../../project.ts';
+import { CodedError } from '../../core/errors.ts';
+import { hasFeature, type Project } from '../../core/project.ts';
 import { type Extension, fileExists } from '../extend.ts';
 import { type ComponentKind, type ComponentOptions, componentFor } from './component.ts';
 import { pythonFiles } from './python.ts';

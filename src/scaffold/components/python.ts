@@ -1,4 +1,4 @@
-import { usageError } from '../../errors.ts';
+import { usageError } from '../../core/errors.ts';
 import { quoted } from '../encode.ts';
 import type { GeneratedFile } from '../files.ts';
 import {

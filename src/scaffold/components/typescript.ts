@@ -1,4 +1,4 @@
-import { hasFeature, type Project } from '../../project.ts';
+import { hasFeature, type Project } from '../../core/project.ts';
 import type { GeneratedFile } from '../files.ts';
 import { type Engine, type Schema, schemaSource, toolImports } from '../schema-source.ts';
 import { indent, literal, objectSource } from '../source.ts';

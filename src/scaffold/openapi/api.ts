@@ -1,4 +1,4 @@
-import { usageError } from '../../errors.ts';
+import { usageError } from '../../core/errors.ts';
 import { snakeCase } from '../snake-case.ts';
 import { type Description, listOf, type Node, nodeOf, textOf, Unsupported } from './description.ts';
 import type { Operation } from './operations.ts';

@@ -1,4 +1,4 @@
-import { CodedError } from '../../errors.ts';
+import { CodedError } from '../../core/errors.ts';
 
 /** An object in a description. Nothing about its fields is taken on trust. */
 export type Node = Readonly<Record<string, unknown>>;

@@ -1,5 +1,5 @@
-import { CodedError, usageError } from '../../errors.ts';
-import { hasFeature, type Variable } from '../../project.ts';
+import { CodedError, usageError } from '../../core/errors.ts';
+import { hasFeature, type Variable } from '../../core/project.ts';
 import type { AddonOutput, AddonTarget, ComputedFile } from '../addon.ts';
 import { type Api, apiNameOf, readApi, titleOf } from './api.ts';
 import { type Description, Unsupported } from './description.ts';

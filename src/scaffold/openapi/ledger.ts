@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { CodedError, messageOf } from '../../errors.ts';
+import { CodedError, messageOf } from '../../core/errors.ts';
 import type { AddonTarget } from '../addon.ts';
 import { isNode, nodeOf } from './description.ts';
 

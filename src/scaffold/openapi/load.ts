@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
-import { CodedError, messageOf, systemCode } from '../../errors.ts';
-import type { Context } from '../../host.ts';
+import { CodedError, messageOf, systemCode } from '../../core/errors.ts';
+import type { Context } from '../../core/host.ts';
 import { Description } from './description.ts';
 
 const MOST_MEGABYTES = 64;

@@ -1,5 +1,5 @@
-import { groupBy } from '../../group-by.ts';
-import type { Variable } from '../../project.ts';
+import { groupBy } from '../../core/group-by.ts';
+import type { Variable } from '../../core/project.ts';
 import type { Api } from './api.ts';
 import type { Operation } from './operations.ts';
 import type { ToolPlan } from './tool.ts';

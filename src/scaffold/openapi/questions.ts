@@ -1,4 +1,4 @@
-import { groupBy } from '../../group-by.ts';
+import { groupBy } from '../../core/group-by.ts';
 import type { Question } from '../addon.ts';
 import type { Description } from './description.ts';
 import { listOperations, type Operation } from './operations.ts';

@@ -1,6 +1,6 @@
-import { CodedError, usageError } from '../../errors.ts';
-import { groupBy } from '../../group-by.ts';
-import { suggest } from '../../suggest.ts';
+import { CodedError, usageError } from '../../core/errors.ts';
+import { groupBy } from '../../core/group-by.ts';
+import { suggest } from '../../core/suggest.ts';
 import { type Operation, plainName } from './operations.ts';
 
 const MOST_OPERATIONS = 100;

@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
-import { buildNodeProject, buildProject, isPrebuilt } from '../../deploy/build.ts';
-import type { Deployable, Gathered } from '../../deploy/deploy.ts';
-import { LINK_HINT, listFiles } from '../../deploy/files.ts';
-import type { Landmark } from '../../deploy/launcher.ts';
-import { addPackages, needsOf } from '../../deploy/node-modules.ts';
-import { type PackageJson, readPackageJson } from '../../deploy/package-json.ts';
-import { CodedError } from '../../errors.ts';
-import type { Context } from '../../host.ts';
-import { existsAsFile } from '../../programs.ts';
-import { BUILT_ENTRY, MANIFEST_FILE, type Project } from '../../project.ts';
+import { CodedError } from '../../core/errors.ts';
+import type { Context } from '../../core/host.ts';
+import { type PackageJson, readPackageJson } from '../../core/package-json.ts';
+import { BUILT_ENTRY, MANIFEST_FILE, type Project } from '../../core/project.ts';
+import { buildNodeProject, buildProject, isPrebuilt } from '../../releases/build.ts';
+import type { Deployable, Gathered } from '../../releases/deploy.ts';
+import { LINK_HINT, listFiles } from '../../releases/files.ts';
+import type { Landmark } from '../../releases/launcher.ts';
+import { addPackages, needsOf } from '../../releases/node-modules.ts';
+import { existsAsFile } from '../../system/programs.ts';
 import { deriveName, nameOfPackage, nameOfPath } from '../names.ts';
 import type { LocalServer } from './types.ts';
 

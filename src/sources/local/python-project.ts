@@ -1,7 +1,10 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Deployable, Gathered } from '../../deploy/deploy.ts';
-import { listFiles } from '../../deploy/files.ts';
+import { readEnvFile } from '../../core/env-file.ts';
+import { CodedError } from '../../core/errors.ts';
+import type { Project } from '../../core/project.ts';
+import type { Deployable, Gathered } from '../../releases/deploy.ts';
+import { listFiles } from '../../releases/files.ts';
 import {
   installForDeployment,
   installPythonProject,
@@ -9,13 +12,10 @@ import {
   needsOfProject,
   type Pyproject,
   readPyproject,
-} from '../../deploy/python.ts';
-import { inEnvironment } from '../../deploy/python-paths.ts';
-import { ENVIRONMENT_LINK, type Inputs } from '../../deploy/record.ts';
-import { digestOfInputs } from '../../deploy/status.ts';
-import { readEnvFile } from '../../env-file.ts';
-import { CodedError } from '../../errors.ts';
-import type { Project } from '../../project.ts';
+} from '../../releases/python.ts';
+import { inEnvironment } from '../../releases/python-paths.ts';
+import { ENVIRONMENT_LINK, type Inputs } from '../../releases/record.ts';
+import { digestOfInputs } from '../../releases/status.ts';
 import { deriveName, nameOfPath } from '../names.ts';
 import type { LocalServer } from './types.ts';
 

@@ -1,19 +1,19 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import type { Deployable } from '../../deploy/deploy.ts';
-import { LINK_HINT } from '../../deploy/files.ts';
+import type { Host } from '../../core/host.ts';
+import { findUpward } from '../../core/project.ts';
+import type { Deployable } from '../../releases/deploy.ts';
+import { LINK_HINT } from '../../releases/files.ts';
 import {
   dependenciesOf,
   installForDeployment,
   type PythonNeeds,
   parseToml,
   readPyproject,
-} from '../../deploy/python.ts';
-import { inEnvironment } from '../../deploy/python-paths.ts';
-import { digestOfInputs } from '../../deploy/status.ts';
-import type { Host } from '../../host.ts';
-import { findProgram } from '../../programs.ts';
-import { findUpward } from '../../project.ts';
+} from '../../releases/python.ts';
+import { inEnvironment } from '../../releases/python-paths.ts';
+import { digestOfInputs } from '../../releases/status.ts';
+import { findProgram } from '../../system/programs.ts';
 import { nameOfPath } from '../names.ts';
 import { reachedFrom } from './script-files.ts';
 import type { LocalServer } from './types.ts';

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { dirname, relative, sep } from 'node:path';
-import { LINK_HINT, type Listing, listFiles } from '../../deploy/files.ts';
-import { pathWithin } from '../../deploy/store.ts';
-import { CodedError } from '../../errors.ts';
+import { CodedError } from '../../core/errors.ts';
+import { LINK_HINT, type Listing, listFiles } from '../../releases/files.ts';
+import { pathWithin } from '../../releases/store.ts';
 
 /** The files that a script reaches, in the layout that they have now. */
 export interface ScriptFiles extends Listing {

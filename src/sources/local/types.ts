@@ -1,7 +1,7 @@
-import type { Deployable } from '../../deploy/deploy.ts';
-import type { Landmark } from '../../deploy/launcher.ts';
-import type { Context } from '../../host.ts';
-import type { Project } from '../../project.ts';
+import type { Context } from '../../core/host.ts';
+import type { Project } from '../../core/project.ts';
+import type { Deployable } from '../../releases/deploy.ts';
+import type { Landmark } from '../../releases/launcher.ts';
 
 /** A server whose code is on this machine. Every path here is a real, absolute one. */
 export interface LocalServer {

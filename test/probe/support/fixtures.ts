@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import type { RemoteTransport, StdioTransport } from '../../../src/server.ts';
+import type { RemoteTransport, StdioTransport } from '../../../src/core/server.ts';
 import { responder } from './server.mjs';
 
 const LIBRARY = new URL('./server.mjs', import.meta.url).href;

@@ -1,0 +1,52 @@
+import type { Context } from '../core/host.ts';
+import { maskSpec } from '../secrets/detect.ts';
+import { behaviourOf, readTrust, type Subject, trust } from '../state/trust.ts';
+
+/** All that an entry would run or send: the user cannot agree to what is left out. */
+export function describeEntry({ name, location, spec }: Subject): string[] {
+  const shown = maskSpec(spec);
+  const pairs = (map: Record<string, string>, sign: string): string[] =>
+    Object.entries(map).map(([key, value]) => `with ${key}${sign}${value}`);
+  const details =
+    shown.transport === 'stdio'
+      ? [
+          `runs ${[shown.command, ...shown.args].map(word).join(' ')}`,
+          ...pairs(shown.env, '='),
+          ...(shown.cwd ? [`in ${shown.cwd}`] : []),
+        ]
+      : [`contacts ${shown.url}`, ...pairs(shown.headers, ': ')];
+  const lines = [`${name} comes from ${location.file.path}`, ...details.map((line) => `  ${line}`)];
+  return lines.map((line) => line.replaceAll('\n', '\\n'));
+}
+
+function word(text: string): string {
+  return /^[^\s"]+$/.test(text) ? text : JSON.stringify(text);
+}
+
+/**
+ * Those of the entries that may be started or contacted. One from a project file needs the user's
+ * word: `granted` gives it for this run, and an answer to the question until the entry changes.
+ */
+export async function permitted<Entry extends Subject>(
+  entries: Entry[],
+  { host, confirm }: Context,
+  granted = false,
+): Promise<Set<Entry>> {
+  if (granted) return new Set(entries);
+  const isTrusted = await readTrust(host);
+  const answers = new Map<string, boolean>();
+  const allowed = new Set<Entry>();
+  for (const entry of entries) {
+    if (isTrusted(entry)) allowed.add(entry);
+    else if (confirm) {
+      const key = JSON.stringify([entry.name, behaviourOf(entry.spec)]);
+      if (!answers.has(key)) {
+        const question = [...describeEntry(entry), 'You did not register it. Do you trust it?'];
+        answers.set(key, await confirm(question.join('\n')));
+        if (answers.get(key)) await trust([entry], host);
+      }
+      if (answers.get(key)) allowed.add(entry);
+    }
+  }
+  return allowed;
+}

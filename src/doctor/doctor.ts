@@ -1,0 +1,174 @@
+import { launchOf } from '../agents/launch.ts';
+import { entryProblems, fileProblem } from '../agents/problems.ts';
+import { groupBy } from '../core/group-by.ts';
+import type { Context, Host } from '../core/host.ts';
+import { applyPlan } from '../install/apply.ts';
+import {
+  entriesNamed,
+  type Inventory,
+  notRegistered,
+  placementOf,
+  readInventory,
+} from '../install/inventory.ts';
+import type { Placement, Report } from '../install/report.ts';
+import type { Selection } from '../install/selection.ts';
+import { type Finding, isError, presentable } from '../probe/findings.ts';
+import { deploymentOf } from '../releases/store.ts';
+import { secretsOf } from '../secrets/detect.ts';
+import { secretsBehind } from '../secrets/settings.ts';
+import { permitted } from './consent.ts';
+import { fileFindings, findingsOf, type Patient, type Status } from './examine.ts';
+import { fixesFor } from './fix.ts';
+import { misplacedServers } from './misplaced.ts';
+import { deploymentFindings } from './paths.ts';
+import { probeAll } from './probes.ts';
+
+export interface DoctorRequest extends Selection {
+  /** Default: every server. */
+  name?: string;
+  fix?: boolean;
+  /** Writes and starts nothing. */
+  dryRun?: boolean;
+  /** The user agrees to start or contact the entries of project files. */
+  trust?: boolean;
+  timeoutMs?: number;
+}
+
+export type Place = Placement;
+
+/** A server, in all the places where it fares alike. */
+export interface Health {
+  name: string;
+  status: Status;
+  places: Place[];
+  tools: string[];
+  startupMs?: number;
+}
+
+export interface Diagnosis extends Finding {
+  /** Absent for a finding about a whole file. */
+  server?: string;
+  places: Place[];
+  /** `fix` mends it. */
+  fixable: boolean;
+}
+
+export interface DoctorReport {
+  servers: Health[];
+  findings: Diagnosis[];
+  /** What `fix` did. The rest describes the state after it. */
+  fixes?: Report;
+}
+
+export async function diagnose(request: DoctorRequest, context: Context): Promise<DoctorReport> {
+  const { host } = context;
+  let inventory = await inventoryFor(request, host);
+  let fixes: Report | undefined;
+  if (request.fix) {
+    fixes = await applyPlan('doctor --fix', fixesFor(inventory.entries), context, request);
+    inventory = await inventoryFor(request, host);
+  }
+  const patients = admit(inventory, host);
+  if (!request.dryRun) await probe(patients, request, context);
+
+  const byName = groupBy(patients, ({ name }) => name);
+  const aboutFiles = [...fileFindings(inventory), ...(await misplacedServers(inventory))].map(
+    ([location, finding]) => ({
+      ...presentable(finding, []),
+      places: [placementOf(location)],
+      fixable: false,
+    }),
+  );
+  const findings = [...aboutFiles, ...byName.flatMap((namesakes) => examine(namesakes, host))];
+  return { servers: byName.flatMap(healthOf), findings: merged(findings), fixes };
+}
+
+async function inventoryFor(request: DoctorRequest, host: Host): Promise<Inventory> {
+  const inventory = await readInventory(request, host);
+  if (request.name === undefined) return inventory;
+  const entries = entriesNamed(request.name, inventory);
+  if (entries.length === 0) throw await notRegistered(request.name, inventory);
+  const holders = new Set(entries.map(({ location }) => location));
+  const maps = inventory.maps.filter(({ location }) => holders.has(location));
+  return { entries, maps, unreadable: [] };
+}
+
+/** Gives each entry the status that it has before anything is started. */
+function admit({ entries, maps }: Inventory, host: Host): Patient[] {
+  const refused = maps.filter(({ location, view }) => fileProblem(location.agent, view));
+  return entries.flatMap((registered): Patient[] => {
+    const { location, entry, spec, state, shadowedBy } = registered;
+    const isRejected = entryProblems(location.agent, entry).some(({ kind }) => kind === 'rejected');
+    // An agent's built-ins share the map with its servers.
+    if (!spec && !isRejected) return [];
+    const statuses: [Status, unknown][] = [
+      ['disabled', state !== 'on'],
+      ['rejected', isRejected || refused.some((map) => map.location === location)],
+      ['shadowed', shadowedBy],
+    ];
+    const [status = 'not-probed'] = statuses.find(([, holds]) => holds) ?? [];
+    return [{ ...registered, status, start: spec && launchOf(location, entry, host) }];
+  });
+}
+
+async function probe(patients: Patient[], request: DoctorRequest, context: Context): Promise<void> {
+  const candidates = patients.flatMap((patient) => {
+    const { name, location, spec, start, status } = patient;
+    const isReady = status === 'not-probed' && spec && start?.unresolved.length === 0;
+    return isReady ? [{ patient, name, location, spec, launch: start.launch }] : [];
+  });
+  const allowed = await permitted(candidates, context, request.trust);
+  const results = await probeAll([...allowed], context, request.timeoutMs);
+  for (const candidate of candidates) {
+    const verification = results.get(candidate);
+    Object.assign(candidate.patient, { verification, status: verification?.status ?? 'untrusted' });
+  }
+}
+
+function examine(namesakes: Patient[], host: Host): Diagnosis[] {
+  const deployments = new Map<string, Finding[]>();
+  return namesakes.flatMap((patient) => {
+    const { name, location, spec, start, status } = patient;
+    const deployed = spec && status !== 'disabled' && deploymentOf(spec, host);
+    if (deployed && !deployments.has(deployed)) {
+      deployments.set(deployed, deploymentFindings(deployed, location, host));
+    }
+    const secrets = [
+      ...(start ? secretsOf(start.launch).map(({ value }) => value) : []),
+      ...(spec ? secretsBehind(spec, host.env) : []),
+    ];
+    const found = findingsOf(patient, namesakes, host).concat(
+      deployments.get(deployed || '') ?? [],
+    );
+    return found.map(({ mended, ...finding }) => ({
+      ...presentable(finding, secrets),
+      server: name,
+      places: [placementOf(location)],
+      fixable: mended !== undefined,
+    }));
+  });
+}
+
+function healthOf(namesakes: Patient[]): Health[] {
+  const toolsOf = ({ verification }: Patient): string[] =>
+    verification?.tools.map(({ name }) => name) ?? [];
+  return groupBy(namesakes, (one) => JSON.stringify([one.status, toolsOf(one)])).map((alike) => {
+    const [first] = alike;
+    return {
+      name: first.name,
+      status: first.status,
+      places: alike.map(({ location }) => placementOf(location)),
+      tools: toolsOf(first),
+      startupMs: first.verification?.startupMs,
+    };
+  });
+}
+
+/** Errors first, and what several agents have in common said once. */
+function merged(findings: Diagnosis[]): Diagnosis[] {
+  const keyOf = ({ server, severity, message, places }: Diagnosis): string =>
+    JSON.stringify([server ?? places[0]?.file, severity, message]);
+  return groupBy(findings, keyOf)
+    .map((alike) => ({ ...alike[0], places: alike.flatMap(({ places }) => places) }))
+    .toSorted((one, other) => Number(isError(other)) - Number(isError(one)));
+}

@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import { basename, isAbsolute, resolve } from 'node:path';
+import type { Location } from '../agents/types.ts';
+import type { Host } from '../core/host.ts';
+import { shellWord } from '../core/printable.ts';
+import type { StdioTransport } from '../core/server.ts';
+import { advice, type Finding, fault } from '../probe/findings.ts';
+import { spellingHint } from '../probe/rules/start.ts';
+import { deploymentStatus } from '../releases/status.ts';
+
+const SCRIPT = /^[^\s@-][^\n=]*\.([cm]?[jt]s|py|jar|dll|rb|php|sh)$/;
+/** Their arguments are paths on another machine, or in a container. */
+const ELSEWHERE = /^(docker|podman|ssh|wsl|kubectl)(\.exe)?$/;
+/** Merely looking at one of these makes Windows contact a host. */
+const NETWORK_PATH = /^[\\/]{2}/;
+
+/** For a server that did not connect. One that did may well create a missing file itself. */
+export function deadPaths({ command, args, cwd = '' }: StdioTransport<string>): Finding[] {
+  const own = ELSEWHERE.test(basename(command)) ? [] : args;
+  const needed = [
+    ...[cwd, command].filter((path) => /[\\/]/.test(path)),
+    ...own.filter((arg, index) => SCRIPT.test(arg) && (isAbsolute(arg) || index === 0)),
+  ];
+  return [...new Set([...needed, ...own.filter(isAbsolute)])]
+    .filter((path) => !NETWORK_PATH.test(path) && !NETWORK_PATH.test(cwd))
+    .filter((path) => !existsSync(resolve(cwd, path)))
+    .map((path) => {
+      const message = `${path} does not exist${isAbsolute(path) ? '' : ` in ${cwd}`}.`;
+      return (needed.includes(path) ? fault : advice)('dead-path', message, hintFor(path, command));
+    });
+}
+
+function hintFor(path: string, command: string): string {
+  return (
+    spellingHint(path, path === command) ??
+    'Restore or build it, register the server again from where it is now, or remove it.'
+  );
+}
+
+/** `name` is that of the deployed copy, and `location` one of the places that use it. */
+export function deploymentFindings(
+  name: string,
+  { agent, scope }: Location,
+  host: Host,
+): Finding[] {
+  const status = deploymentStatus(name, host);
+  if (!status) return [];
+  const { folder, source, missing } = status;
+  const hint = `Run mcp-install register ${shellWord(source)} --name ${name} -a ${agent.id} -s ${scope}`;
+  if (missing.length > 0) {
+    return [fault('dead-path', `Files are missing from ${folder}.`, hint, missing.slice(0, 5))];
+  }
+  if (status.sourceState !== 'changed') return [];
+  return [
+    advice('stale-deployment', `The deployed copy is older than its source, ${source}.`, hint),
+  ];
+}

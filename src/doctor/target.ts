@@ -1,0 +1,159 @@
+import { launchOf } from '../agents/launch.ts';
+import { CodedError, usageError } from '../core/errors.ts';
+import type { Context, Environment } from '../core/host.ts';
+import type { Launch } from '../core/server.ts';
+import type { Value } from '../core/values.ts';
+import type { Registered } from '../install/inventory.ts';
+import type { Selection } from '../install/selection.ts';
+import { maskSpec, secretsOf, summarise } from '../secrets/detect.ts';
+import { secretsBehind } from '../secrets/settings.ts';
+import { expandAll, launchHere, unsetIn } from './references.ts';
+
+export interface TargetRequest extends Selection {
+  /** A source or a registered name. Default: the project around the working folder. */
+  target?: string;
+  command?: readonly string[];
+  env?: Record<string, Value>;
+  headers?: Record<string, Value>;
+  transport?: 'http' | 'sse';
+  /** The user agrees to start or contact an entry from a project file. */
+  trust?: boolean;
+}
+
+/** A server that can be reached for as long as the work on it lasts. */
+export interface Target {
+  launch: Launch;
+  /** What it is, or would be, registered as. */
+  name: string;
+  /** Where it came from, for people, without credentials. */
+  origin: string;
+  /** Credentials that nothing in the launch gives away as such. */
+  secrets: string[];
+  /** Variables that it refers to and that are not set. */
+  unset: string[];
+  timeoutMs?: number;
+  startupTimeoutMs?: number;
+}
+
+const NAME = /^[^./\\~-][^/\\:]*$/;
+
+/** A registered name wins over a folder of that name, which `./` still reaches. */
+export async function withTarget<T>(
+  request: TargetRequest,
+  context: Context,
+  work: (target: Target) => Promise<T>,
+): Promise<T> {
+  const { target } = request;
+  if (target === undefined || !NAME.test(target)) return withSource(request, context, work);
+  const { entriesNamed, notRegistered, readInventory } = await import('../install/inventory.ts');
+  const inventory = await readInventory(request, context.host);
+  const entries = entriesNamed(target, inventory);
+  if (entries.length > 0) return work(await registeredTarget(entries, request, context));
+  const { looksLikeSource } = await import('../sources/resolve.ts');
+  if (looksLikeSource(target, context.host)) return withSource(request, context, work);
+  throw await notRegistered(target, inventory);
+}
+
+async function registeredTarget(
+  entries: Registered[],
+  request: TargetRequest,
+  context: Context,
+): Promise<Target> {
+  const { describeEntry, permitted } = await import('./consent.ts');
+  const servers = entries.flatMap(({ spec, ...rest }) => (spec ? [{ ...rest, spec }] : []));
+  const inUse = servers.filter(({ state, shadowedBy }) => state === 'on' && !shadowedBy);
+  const candidates = inUse.length > 0 ? inUse : servers;
+  const [first] = candidates;
+  if (!first) {
+    throw new CodedError('bad-entry', `The entry for ${request.target} has no command or URL.`, {
+      hint: 'Run mcp-install doctor to see what is wrong with it.',
+    });
+  }
+  const [unasked] = await permitted(candidates, { host: context.host }, request.trust);
+  const [chosen] = unasked ? [unasked] : await permitted([first], context);
+  if (!chosen) {
+    const lines = [...describeEntry(first), 'You did not register it, so it was not tried.'];
+    throw new CodedError('untrusted', lines.join('\n'), {
+      hint: 'Read the entry, then pass --trust to allow it.',
+    });
+  }
+
+  const { name, location, entry, spec } = chosen;
+  const { launch, unset = [], unresolved = [] } = launchOf(location, entry, context.host) ?? {};
+  const complete = launch && withValues(launch, request, context.host.env);
+  const missing = unresolved.find((text) => JSON.stringify(complete).includes(text));
+  if (!complete || missing) {
+    throw new CodedError('unresolved', `Only ${location.agent.name} can fill in ${missing}.`, {
+      hint: 'Give that value with -e or -H, or choose another entry with --agent.',
+    });
+  }
+  return {
+    launch: complete,
+    name,
+    origin: `${location.agent.name}, ${location.scope} scope: ${summarise(maskSpec(spec))}`,
+    secrets: secretsBehind(spec, context.host.env),
+    unset,
+    timeoutMs: spec.timeoutMs,
+    startupTimeoutMs: spec.startupTimeoutMs,
+  };
+}
+
+function withValues(launch: Launch, request: TargetRequest, env: Environment): Launch {
+  const { env: variables = {}, headers = {}, command = [] } = request;
+  const isLocal = launch.transport === 'stdio';
+  if (Object.keys(isLocal ? headers : variables).length > 0 || (!isLocal && command.length > 0)) {
+    const fits = isLocal ? 'is a command, so it takes -e' : 'is a URL, so it takes -H';
+    throw usageError('usage', `${request.target} ${fits}.`, 'Leave out the other values.');
+  }
+  return isLocal
+    ? {
+        ...launch,
+        args: [...launch.args, ...command],
+        env: { ...launch.env, ...expandAll(variables, env) },
+      }
+    : { ...launch, headers: { ...launch.headers, ...expandAll(headers, env) } };
+}
+
+async function withSource<T>(
+  request: TargetRequest,
+  context: Context,
+  work: (target: Target) => Promise<T>,
+): Promise<T> {
+  const { resolveSource } = await import('../sources/resolve.ts');
+  const { target: source, command, env, headers, transport } = request;
+  const wanted = { source, command, env, headers, transport, scope: 'user', trial: true } as const;
+  const servers = await resolveSource(wanted, context);
+  const [server] = servers;
+  if (!server || servers.length > 1) {
+    const hint = 'Run mcp-install doctor --config-file FILE to try them all.';
+    throw usageError('usage', `${source} holds ${servers.length} servers.`, hint);
+  }
+
+  const { host } = context;
+  const declared = Object.entries(server.variables ?? {}).filter(([, { secret }]) => secret);
+  let outcome: T | undefined;
+  await server.provision(context, {
+    async verify(adapt): Promise<void> {
+      const spec = adapt(server.spec);
+      const launch = launchHere(spec, host);
+      const names = declared.map(([name]) => name);
+      outcome = await work({
+        launch,
+        name: server.name,
+        origin: summarise(
+          maskSpec(
+            server.spec,
+            secretsOf(spec, names).map(({ value }) => value),
+          ),
+        ),
+        secrets: [
+          ...secretsOf(launch, names).map(({ value }) => value),
+          ...secretsBehind(spec, host.env),
+        ],
+        unset: unsetIn(spec, host.env),
+        timeoutMs: spec.timeoutMs,
+      });
+    },
+  });
+  return outcome as T;
+}
