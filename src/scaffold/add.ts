@@ -9,7 +9,7 @@ import { addonsFor, type CiId } from './catalog.ts';
 import { type Extension, extend } from './extend.ts';
 import { type ReadFile, textOf } from './files.ts';
 import { slug } from './identity.ts';
-import { computedPieces, layerPieces } from './pieces.ts';
+import { computedPieces, layerPieces } from './template-parts.ts';
 import { defaultToolchain, TOOLCHAINS, type ToolchainId, toolchainsFor } from './toolchains.ts';
 import type { Choices } from './variables.ts';
 import { writeFiles } from './write.ts';

@@ -8,7 +8,7 @@ import { assemble } from './assemble.ts';
 import { addonsFor, CI_IDS, choose, DEFAULT_CI, DEFAULT_TEMPLATE } from './catalog.ts';
 import { byPath, type GeneratedFile, textOf } from './files.ts';
 import { identityFor } from './identity.ts';
-import { computedPieces, layerPieces, manifestPiece } from './pieces.ts';
+import { computedPieces, layerPieces, manifestPiece } from './template-parts.ts';
 import { templateSource } from './template-source.ts';
 import { defaultToolchain, type ToolchainId, toolchainsFor } from './toolchains.ts';
 import type { Choices } from './variables.ts';
