@@ -35,6 +35,27 @@ test('a missing operand gets a sentence and a next step', async () => {
   expect((await run('remove')).stderr).toContain("Missing required argument 'name'.");
 });
 
+test('help lists the commands, and `help NAME` prints that command with its flags', async () => {
+  const bare = await sandbox.mcpInstall([]);
+  expect(bare).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/Commands:\n {2}reg/) });
+  expect((await sandbox.mcpInstall(['help'])).stdout).toBe(bare.stdout);
+  expect((await sandbox.mcpInstall(['help', 'register'])).stdout).toContain('--no-verify');
+  expect((await sandbox.createMcpServer(['help', 'add'])).stdout).toContain('--param');
+});
+
+test('--json may come before the command, and no other flag may', async () => {
+  expect(JSON.parse((await sandbox.mcpInstall(['--json', 'list'])).stdout).ok).toBe(true);
+  const refused = { exitCode: 2, stderr: expect.stringContaining('A command must come first.') };
+  expect(await sandbox.mcpInstall(['-a', 'cursor', 'list'])).toMatchObject(refused);
+  expect(await sandbox.createMcpServer(['--dry-run', 'add', 'tool', 'x'])).toMatchObject(refused);
+});
+
+test('a mistyped command gets a suggestion, and a stray operand is refused', async () => {
+  const { exitCode, stderr } = await sandbox.mcpInstall(['regster']);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('Did you mean register?')]);
+  expect((await sandbox.mcpInstall(['list', 'extra'])).exitCode).toBe(2);
+});
+
 test('a reader that leaves early gets no stack trace', async () => {
   const line = `"${process.execPath}" "${join(ROOT, 'dist/mcp-install.cjs')}" agents --json | true`;
   expect(await sandbox.run('sh', ['-c', line])).toMatchObject({ exitCode: 0, stderr: '' });

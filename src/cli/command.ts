@@ -12,8 +12,8 @@ export interface CommonFlags {
 
 export interface Invocation<Flags> {
   operands: string[];
-  /** Everything after `--`. */
-  trailing: string[];
+  /** The words after `--`: empty for a bare `--`, and absent when there is none. */
+  trailing?: string[];
   flags: Flags & CommonFlags;
   context: Context;
   /** There is a terminal, and neither `--json` nor `--yes` was given. */
@@ -39,18 +39,4 @@ export interface CliCommand<Flags = object> {
   /** Accepts `-- COMMAND ARGS...`. */
   takesCommand?: boolean;
   run(invocation: Invocation<Flags>): Promise<Outcome>;
-}
-
-export interface CommandListing {
-  summary: string;
-  load: () => Promise<{ command: CliCommand<never> }>;
-}
-
-export interface Program {
-  name: string;
-  summary: string;
-  examples: string[];
-  commands: Record<string, CommandListing>;
-  /** Runs when the first word names no command. */
-  main?: CommandListing['load'];
 }

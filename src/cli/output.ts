@@ -1,9 +1,11 @@
 import { printable } from '../core/printable.ts';
-import type { Outcome } from './command.ts';
+import { EXIT_CODES, type Outcome } from './command.ts';
 import { print } from './streams.ts';
 import { marks, style } from './style.ts';
 
-export async function printOutcome({ data, text, failure }: Outcome, json: boolean): Promise<void> {
+/** Prints a command's outcome and sets the exit code. */
+export async function finish({ data, text, failure }: Outcome, json: boolean): Promise<void> {
+  process.exitCode = failure ? EXIT_CODES[failure.kind] : 0;
   const report = json
     ? printable(JSON.stringify({ ok: !failure, error: failure, ...data }, null, 2))
     : await text();

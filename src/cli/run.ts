@@ -1,112 +1,144 @@
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, type ParseOptionsResult } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { asCodedError, type CodedError, cancelled, usageError } from '../core/errors.ts';
+import { asCodedError, cancelled, usageError } from '../core/errors.ts';
 import { currentHost } from '../core/host.ts';
-import {
-  type CliCommand,
-  type CommonFlags,
-  EXIT_CODES,
-  type Outcome,
-  type Program,
-} from './command.ts';
-import { printOutcome } from './output.ts';
+import type { CliCommand, CommonFlags } from './command.ts';
+import { finish } from './output.ts';
 import { print } from './streams.ts';
 import { openTerminal } from './terminal.ts';
 
-/** Parses the command line, runs one command, prints its outcome and sets the exit code. */
-export async function runProgram(program: Program, argv: string[]): Promise<void> {
-  const split = argv.includes('--') ? argv.indexOf('--') : argv.length;
-  const words = argv.slice(0, split);
-  const outcome = await dispatch(program, words, argv.slice(split + 1)).catch(outcomeOfError);
-  if (!outcome) return;
-  process.exitCode = outcome.failure ? EXIT_CODES[outcome.failure.kind] : 0;
-  await printOutcome(outcome, words.includes('--json'));
-}
+type CommandModule = { command: CliCommand<never> };
 
-async function dispatch(program: Program, argv: string[], trailing: string[]): Promise<Outcome> {
-  const words = argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv;
-  const at = words.findIndex((word) => word !== '--json');
-  const name = words[at] ?? '';
-  const listing = Object.hasOwn(program.commands, name) ? program.commands[name] : undefined;
-  if (listing) {
-    const parser = newParser(`${program.name} ${name}`, listing.summary);
-    return runCommand((await listing.load()).command, parser, words.toSpliced(at, 1), trailing);
+/** A commander command with our errors, our common flags and lazily loaded subcommands. */
+export class Cli extends Command {
+  #takesCommand = false;
+  #trailing?: string[];
+
+  override createCommand(name?: string): Cli {
+    return new Cli(name);
   }
 
-  const parser = newParser(program.name, program.summary)
-    .version(manifest.version)
-    .addHelpText('after', () => commandsHelp(program));
-  if (program.main) return runCommand((await program.main()).command, parser, words, trailing);
-
-  parser.usage('<command> [options]').addHelpText('after', examplesHelp(program.examples));
-  parser.allowUnknownOption().allowExcessArguments();
-  parser.parse(words.length > 0 ? words : ['--help'], { from: 'user' });
-  const { suggest } = await import('../core/suggest.ts');
-  const problem = /^[^-]/.test(name) ? `Unknown command "${name}".` : 'A command must come first.';
-  throw usageError('usage', problem, suggest(name, Object.keys(program.commands)));
-}
-
-async function runCommand(
-  command: CliCommand<never>,
-  parser: Command,
-  words: string[],
-  trailing: string[],
-): Promise<Outcome> {
-  command.define(parser);
-  if (command.writes) {
-    parser.option('--dry-run', 'show what would change, and write nothing');
-    parser.option('-y, --yes', 'ask nothing: take the defaults');
+  /** Commander would mix the words after `--` with the operands. */
+  override parseOptions(words: string[]): ParseOptionsResult {
+    const separator = this.#takesCommand ? words.indexOf('--') : -1;
+    if (separator < 0) return super.parseOptions(words);
+    this.#trailing = words.slice(separator + 1);
+    return super.parseOptions(words.slice(0, separator));
   }
-  parser.option('--json', 'print one JSON document');
-  parser.addHelpText('after', examplesHelp(command.examples));
-  parser.parse(command.takesCommand ? words : [...words, '--', ...trailing], { from: 'user' });
 
-  const flags = parser.opts<CommonFlags>();
-  const terminal = openTerminal(flags);
-  const { signal, onProgress, confirm, interactive } = terminal;
-  try {
-    return await command.run({
-      operands: parser.args,
-      trailing: command.takesCommand ? trailing : [],
-      flags: flags as never,
-      context: { host: currentHost(), signal, onProgress, confirm },
-      interactive,
+  /** Adds a subcommand whose module is imported only when the user names it. */
+  subcommand(name: string, description: string, load: () => Promise<CommandModule>): this {
+    const added = this.command(name).description(description).exitWithUsageErrors();
+    return this.hook('preSubcommand', async (_, chosen) => {
+      if (chosen === added) added.implement((await load()).command);
     });
-  } catch (error) {
-    throw signal.aborted ? cancelled() : error;
-  } finally {
-    terminal.close();
   }
-}
 
-function newParser(name: string, summary: string): Command {
-  return new Command(name)
-    .description(summary)
-    .configureOutput({ writeOut: print, outputError: () => {} })
-    .exitOverride((error) => {
+  /** Declares the command's arguments, flags, examples and action. */
+  implement(command: CliCommand<never>): this {
+    this.#takesCommand = Boolean(command.takesCommand);
+    command.define(this);
+    if (command.writes) {
+      this.option('--dry-run', 'show what would change, and write nothing');
+      this.option('-y, --yes', 'ask nothing: take the defaults');
+    }
+    return this.option('--json', 'print one JSON document')
+      .examples(command.examples)
+      .action(() => this.#run(command));
+  }
+
+  /**
+   * For a command that only groups others: prints help, or suggests the one that was meant.
+   * Call it after adding them, or they would inherit `allowExcessArguments`.
+   */
+  requireSubcommand(): this {
+    this.usage('<command> [options]').option('--json', 'print one JSON document');
+    return this.allowUnknownOption()
+      .allowExcessArguments()
+      .action(async ({ json }: CommonFlags) => {
+        const [word = ''] = this.args;
+        if (!word && !json) this.help();
+        const { suggest } = await import('../core/suggest.ts');
+        const message = /^[^-]/.test(word) ? `Unknown command "${word}".` : COMMAND_FIRST;
+        const names = this.commands.map((command) => command.name());
+        throw usageError('usage', message, suggest(word, names));
+      });
+  }
+
+  examples(lines: string[]): this {
+    return this.addHelpText('after', ['\nExamples:', ...lines].join('\n  '));
+  }
+
+  exitWithUsageErrors(): this {
+    return this.exitOverride((error) => {
       if (error.exitCode === 0) throw error;
-      // An unknown `--flag=value` may be a mistyped way to pass a secret.
-      const problem = error.message.replace(/^error: /, '').replace(/('--[\w-]+)=.*'/, "$1'");
-      const sentence = problem
-        .replace(/^./, (first) => first.toUpperCase())
+      const sentence = error.message
+        .replace(/^error: (.)/, (_, first: string) => first.toUpperCase())
+        // An unknown `--flag=value` may be a mistyped way to pass a secret.
+        .replace(/('--[\w-]+)=.*'/s, "$1'")
         .replace(/(?<![.)])$/, '.');
-      throw usageError('usage', sentence, `Run ${name} --help for the flags and examples.`);
+      throw usageError('usage', sentence, `Run ${pathOf(this)} --help for the flags and examples.`);
     });
+  }
+
+  /** Runs the process's command line, prints the outcome and sets the exit code. */
+  async main(): Promise<void> {
+    const argv = process.argv.slice(2);
+    // Commander's own `help NAME` would print before that command's flags are loaded.
+    const words = argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv;
+    try {
+      await this.parseAsync(words, { from: 'user' });
+    } catch (error) {
+      // Commander throws after --help and --version too.
+      if (error instanceof CommanderError) return;
+      const failure = asCodedError(error);
+      if (process.env.MCP_DEBUG) console.error(failure);
+      const own = words.includes('--') ? words.slice(0, words.indexOf('--')) : words;
+      await finish({ data: {}, text: () => '', failure }, own.includes('--json'));
+    }
+  }
+
+  async #run(command: CliCommand<never>): Promise<void> {
+    const json = Boolean(this.optsWithGlobals<CommonFlags>().json);
+    const flags = { ...this.opts<CommonFlags>(), json };
+    const { signal, onProgress, confirm, interactive, close } = openTerminal(flags);
+    const outcome = await command
+      .run({
+        operands: this.args,
+        trailing: this.#trailing,
+        flags: flags as never,
+        context: { host: currentHost(), signal, onProgress, confirm },
+        interactive,
+      })
+      .catch((error) => Promise.reject(signal.aborted ? cancelled() : error))
+      .finally(close);
+    await finish(outcome, json);
+  }
 }
 
-function commandsHelp({ commands }: Program): string {
-  const rows = Object.entries(commands).map(([name, { summary }]) => name.padEnd(10) + summary);
-  return ['\nCommands:', ...rows].join('\n  ');
+const COMMAND_FIRST = 'A command must come first.';
+
+export function createProgram(name: string, description: string): Cli {
+  return new Cli(name)
+    .description(description)
+    .version(manifest.version)
+    .configureOutput({ writeOut: print, outputError: () => {} })
+    .exitWithUsageErrors()
+    .enablePositionalOptions()
+    .hook('preSubcommand', refuseEarlyFlags);
 }
 
-function examplesHelp(examples: string[]): string {
-  return ['\nExamples:', ...examples].join('\n  ');
+/** In `--dry-run add tool`, the flag would go to the program and `add` would write. */
+function refuseEarlyFlags(program: Command, chosen: Command): void {
+  const given = Object.keys(program.opts()).filter(
+    (key) => key !== 'json' && program.getOptionValueSource(key) === 'cli',
+  );
+  if (given.length === 0) return;
+  const name = chosen.name();
+  const hint = `Put the flags after ${name}. For a folder of that name, write ./${name}.`;
+  throw usageError('usage', COMMAND_FIRST, hint);
 }
 
-function outcomeOfError(error: unknown): Outcome | undefined {
-  // Commander leaves by throwing after --help and --version too.
-  if (error instanceof CommanderError) return undefined;
-  const failure: CodedError = asCodedError(error);
-  if (process.env.MCP_DEBUG) console.error(failure);
-  return { data: {}, text: () => '', failure };
+function pathOf(command: Command): string {
+  return command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name();
 }

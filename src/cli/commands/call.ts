@@ -41,7 +41,7 @@ export const command: CliCommand<Flags> = {
     `mcp-install call . calculator --args '{"operation":"add","operand1":1,"operand2":2}'`,
     'mcp-install call timestamp -- node dist/index.js',
   ],
-  async run({ operands, trailing, flags, context }): Promise<Outcome> {
+  async run({ operands, trailing = [], flags, context }): Promise<Outcome> {
     // Beside a command, there is a target only if a second word is there to be the tool.
     const hasTarget = trailing.length === 0 || /^[^=]+$/.test(operands[1] ?? '');
     const [target, tool, ...pairs] = hasTarget ? operands : [undefined, ...operands];

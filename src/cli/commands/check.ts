@@ -45,7 +45,7 @@ export const command: CliCommand<Flags> = {
     `mcp-install check shop --call 'calculator={"operation":"add","operand1":1,"operand2":2}'`,
     'mcp-install check --strict --contract contract.json',
   ],
-  async run({ operands, trailing, flags, context }): Promise<Outcome> {
+  async run({ operands, trailing = [], flags, context }): Promise<Outcome> {
     const { timeoutMs } = timeoutsOf(flags);
     const calls = (flags.call ?? []).map(parseCall);
     const file = flags.contract && resolve(context.host.cwd, flags.contract);

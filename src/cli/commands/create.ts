@@ -1,6 +1,5 @@
 import { usageError } from '../../core/errors.ts';
 import type { RegisterRequest } from '../../install/register.ts';
-import { generateProject } from '../../scaffold/generate.ts';
 import { slug } from '../../scaffold/identity.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import { selectionOf, timeoutsOf } from '../install-flags.ts';
@@ -41,6 +40,7 @@ export const command: CliCommand<CreateFlags> = {
     const working = ask?.working() ?? context;
     // Registering needs the packages, and builds by itself.
     const steps = answers.register ? { install: true, build: false } : {};
+    const { generateProject } = await import('../../scaffold/generate.ts');
     const project = await generateProject({ ...answers, ...steps, directory, dryRun }, working);
 
     const registrar = answers.register && !dryRun && (await import('../scaffold/registration.ts'));

@@ -66,7 +66,7 @@ export const command: CliCommand<Flags> = {
       ...selectionOf(flags),
       ...timeoutsOf(flags),
       ...valuesOf(flags),
-      command: trailing.length > 0 ? trailing : undefined,
+      command: trailing,
       text: source === '-' ? await readStdin(context.signal) : undefined,
     };
     const report = await registerServer(request, context);
