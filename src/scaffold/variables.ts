@@ -1,4 +1,4 @@
-import { TEMPLATES, type TemplateId } from '../core/project.ts';
+import { hasFeature, TEMPLATES, type TemplateId } from '../core/project.ts';
 import { ADDONS, CI_IDS } from './catalog.ts';
 import { type Connect, connectFor } from './connect.ts';
 import type { Identity } from './identity.ts';
@@ -17,6 +17,8 @@ export interface Variables extends Identity {
   /** The name as the start of an environment variable. */
   envPrefix: string;
   template: string;
+  /** The one that the template came with. */
+  transport: 'stdio' | 'http';
   addons: string[];
   packageManager: Toolchain & { name: ToolchainId };
   pipeline: PipelineStep[];
@@ -56,6 +58,7 @@ export function variablesFor(choices: Choices): Variables {
     module,
     envPrefix: word.toUpperCase(),
     template: template ?? '',
+    transport: template && hasFeature({ template }, 'http') ? 'http' : 'stdio',
     addons,
     packageManager: { name: packageManager, ...TOOLCHAINS[packageManager] },
     pipeline: pipelineFor(packageManager),

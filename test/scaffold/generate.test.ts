@@ -76,6 +76,32 @@ test.each([
   });
 });
 
+test('a default project is small enough to review, and marks what is ours', async () => {
+  const sandbox = testSandbox();
+  const { root, files } = await generate(sandbox, { git: true });
+  const lockFile = 1;
+  const outside = files.filter((file) => !file.startsWith('src/mcp/'));
+  expect(outside.length + lockFile).toBeLessThanOrEqual(22);
+
+  const { stdout } = await sandbox.run('git', ['check-attr', 'linguist-generated', ...files], {
+    cwd: root,
+  });
+  const marked = stdout.match(/^\S+(?=: linguist-generated: set$)/gm);
+  const entryPoints = ['scripts/run.mjs', 'test/support/server.ts'];
+  expect(marked).toEqual(
+    files.filter((file) => !outside.includes(file) || entryPoints.includes(file)),
+  );
+});
+
+test.each(TEMPLATE_IDS)('the summary of %s names three files to open first', async (template) => {
+  const sandbox = testSandbox();
+  const args = ['shop', '-t', template, '--no-install', '--no-git'];
+  const { stdout } = await sandbox.createMcpServer(args);
+  const lines = /^Open first\n(.*?)\n\n/ms.exec(stdout)![1]!.split('\n');
+  const found = lines.map((line) => sandbox.exists(`shop/${line.trim().split(' ')[0]}`));
+  expect(found).toEqual([true, true, true]);
+});
+
 describe('pipelines', () => {
   const cases = [
     ...['npm', 'pnpm', 'yarn', 'bun'].map((manager) => ['http', manager]),

@@ -11,7 +11,7 @@ import {
   defineCreateFlags,
   registerWords,
 } from '../scaffold/create-flags.ts';
-import { createdSection, nextSection } from '../scaffold/create-report.ts';
+import { createdSection, nextSection, openFirstSection } from '../scaffold/create-report.ts';
 import { commandLine, type NextStep, notesSection, plainReport } from '../scaffold/report.ts';
 
 export const command: CliCommand<CreateFlags> = {
@@ -61,6 +61,7 @@ export const command: CliCommand<CreateFlags> = {
       const sections = [
         created,
         ...notesSection(project.notes),
+        ...(dryRun ? [] : openFirstSection(project)),
         ...(dryRun ? [] : nextSection(project, context.host, register)),
       ];
       const { packageManager } = project;

@@ -22,6 +22,20 @@ export function createdSection(project: GeneratedProject, cwd: string, dryRun?: 
   return { heading: `Created ${what}`, lines: [] };
 }
 
+/** The few files that show how a project works, among the many that it has. */
+const OPEN_FIRST: [pattern: RegExp, purpose: string][] = [
+  [/^src\/(tools\/calculator\.ts|\w+\/tools\/orders_calc_refund\.py)$/, 'a tool to copy'],
+  [/^(test\/tools\/calculator\.test\.ts|tests\/test_orders_calc_refund\.py)$/, 'its test'],
+  [/^skill\/SKILL\.md$/, 'what agents are told about this server'],
+];
+
+export function openFirstSection({ files }: GeneratedProject): Section[] {
+  const steps = OPEN_FIRST.flatMap(([pattern, purpose]) =>
+    files.filter((file) => pattern.test(file)).map((file): NextStep => [file, purpose]),
+  );
+  return steps.length > 0 ? [{ ...stepsSection(steps), heading: 'Open first' }] : [];
+}
+
 export function nextSection(
   project: GeneratedProject,
   { cwd, platform }: Host,

@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    globalSetup: 'test/support/build.ts',
+    globalSetup: 'src/mcp/testing/setup.ts',
     testTimeout: 30_000,
     hookTimeout: 30_000,
   },

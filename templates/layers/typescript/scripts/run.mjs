@@ -1,7 +1,2 @@
-// Runs a TypeScript file of this folder, such as `node scripts/run.mjs dev`, from any directory.
-
-import { join } from 'node:path';
-import { compile, importCode } from './compile.mjs';
-
-const [script] = process.argv.splice(2, 1);
-await importCode(await compile({ entryPoints: [join(import.meta.dirname, `${script}.ts`)] }));
+// Usage, from any directory: node scripts/run.mjs build | dev | NAME (your own scripts/NAME.ts)
+import '../src/mcp/scripts/run.mjs';

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import type { Identity } from '../src/mcp/catalog.ts';
-import { ConfigError } from '../src/mcp/errors.ts';
-import { ROOT } from './compile.mjs';
+import type { Identity } from '../catalog.ts';
+import { ConfigError } from '../errors.ts';
+import { ROOT } from '../root.mjs';
 
 const SKILL_FILE = 'skill/SKILL.md';
 const DESCRIPTION = { min: 20, max: 240 };

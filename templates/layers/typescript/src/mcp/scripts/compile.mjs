@@ -2,9 +2,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
-
-/** The project's folder, whether this file runs from `scripts` or from a bundle in `dist`. */
-export const ROOT = dirname(import.meta.dirname);
+import { ROOT } from '../root.mjs';
 
 /** @type {import('esbuild').BuildOptions} */
 export const BUNDLE_OPTIONS = {

@@ -1,4 +1,4 @@
-import { describeError } from '../src/mcp/errors.ts';
+import { describeError } from '../errors.ts';
 
 export function reportFailure(error: unknown): void {
   // esbuild has already printed its own errors, with the lines that they point at.

@@ -1,12 +1,13 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { useServer } from './support/server.ts';
+import { ROOT } from '../root.mjs';
+import { useServer } from './server.ts';
 
 // What clients rely on is recorded in test/contracts, one file per tool, so that a breaking change
 // shows in review. To accept one, run the tests with --update and commit the result.
 
-const FOLDER = join(import.meta.dirname, 'contracts');
+const FOLDER = join(ROOT, 'test/contracts');
 const server = useServer();
 
 /** Rewording breaks no client. */

@@ -1,6 +1,6 @@
-import '../src/mcp/safety-net.ts';
-import { Catalog, type Project } from '../src/mcp/catalog.ts';
-import { serve } from '../src/mcp/serve.ts';
+import '../safety-net.ts';
+import { Catalog, type Project } from '../catalog.ts';
+import { serve } from '../serve.ts';
 import { compile, importCode } from './compile.mjs';
 import { readIdentity } from './identity.ts';
 import { projectPlugin } from './project.ts';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { type Listening, listen, post } from './support/http.ts';
+import { type Listening, listen, post } from './http.ts';
 
 const APP = 'https://app.example.com';
 

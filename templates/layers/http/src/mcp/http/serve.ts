@@ -1,12 +1,12 @@
-import type { Catalog } from './catalog.ts';
-import { loadAuth } from './http/auth.ts';
-import { Endpoint } from './http/endpoint.ts';
-import { loadEnvFile } from './http/env-file.ts';
-import { listen, originOf } from './http/listen.ts';
-import { createRouter, MCP_PATH } from './http/router.ts';
-import { readHttpSettings } from './http/settings.ts';
-import { drainOnSignals } from './http/shutdown.ts';
-import { log } from './log.ts';
+import type { Catalog } from '../catalog.ts';
+import { log } from '../log.ts';
+import { loadAuth } from './auth.ts';
+import { Endpoint } from './endpoint.ts';
+import { loadEnvFile } from './env-file.ts';
+import { listen, originOf } from './listen.ts';
+import { createRouter, MCP_PATH } from './router.ts';
+import { readHttpSettings } from './settings.ts';
+import { drainOnSignals } from './shutdown.ts';
 
 // This file loads before the tools, so they see these variables even as they are imported.
 loadEnvFile();

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { Transport } from '@modelcontextprotocol/client';
+import { ROOT } from '../root.mjs';
 
-export const ENTRY = join(import.meta.dirname, '../../dist/index.js');
+export const ENTRY = join(ROOT, 'dist/index.js');
 
 export interface LaunchOptions {
   /** Variables for the server, which inherits only the basics, such as PATH. */

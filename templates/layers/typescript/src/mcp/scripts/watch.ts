@@ -1,6 +1,6 @@
 import { type FSWatcher, readdirSync, watch } from 'node:fs';
 import { join } from 'node:path';
-import { ROOT } from './compile.mjs';
+import { ROOT } from '../root.mjs';
 
 /** An editor's save is several events in quick succession. */
 const SETTLE_MS = 20;

@@ -1,8 +1,8 @@
-import type { Catalog } from './catalog.ts';
-import { Connection } from './stdio/connection.ts';
-import { attachEngine } from './stdio/engine.ts';
-import { readLines } from './stdio/lines.ts';
-import { closeOutput, onOutputLost, writeLine } from './stdio/output.ts';
+import type { Catalog } from '../catalog.ts';
+import { Connection } from './connection.ts';
+import { attachEngine } from './engine.ts';
+import { readLines } from './lines.ts';
+import { closeOutput, onOutputLost, writeLine } from './output.ts';
 
 /** How long a client that has stopped reading can delay the end. */
 const GRACE_MS = 1000;

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Plugin } from 'esbuild';
-import { SERVED_KINDS } from '../src/mcp/engine/kinds.ts';
-import { ConfigError } from '../src/mcp/errors.ts';
-import { ROOT } from './compile.mjs';
+import { SERVED_KINDS } from '../engine/kinds.ts';
+import { ConfigError } from '../errors.ts';
+import { ROOT } from '../root.mjs';
 import { readIdentity } from './identity.ts';
 
 const KINDS = ['tools', 'resources', 'prompts'];

@@ -1,0 +1,1 @@
+export { ENTRY } from '../../src/mcp/testing/launch.ts';
