@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events';
 import { chmodSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { launchingPackageManager, lockingPackageManager } from '../src/system/package-manager.ts';
@@ -12,6 +13,16 @@ test("a program gets the host's environment and no other", async () => {
   expect(said).toBe(`${host.home} undefined x`);
 });
 
+test('a program that has ended leaves no listener behind', async () => {
+  const sandbox = testSandbox();
+  const { signal } = new AbortController();
+  const before = process.listenerCount('exit');
+  const running = run(['node', '-v'], { host: sandbox.host, signal }, { cwd: sandbox.cwd });
+  expect(process.listenerCount('exit')).toBe(before + 1);
+  await running;
+  expect([process.listenerCount('exit'), getEventListeners(signal, 'abort')]).toEqual([before, []]);
+});
+
 test('a failure shows the end of the output, without passwords', async () => {
   const sandbox = testSandbox();
   sandbox.write(
@@ -22,6 +33,23 @@ test('a failure shows the end of the output, without passwords', async () => {
   expect(error.message).toMatch(/^node fail.js failed in .*:\n74 .*98 https:\/\/\*\*\*@a.test$/s);
   await expect(run(['absent'], sandbox, { cwd: sandbox.cwd })).rejects.toMatchObject({
     code: 'missing-program',
+  });
+});
+
+test("a failure hides the environment's credentials, even where the output is cut", async () => {
+  const sandbox = testSandbox();
+  const script = "console.error(process.env.NPM_TOKEN + 'x'.repeat(3990)); process.exit(1)";
+  sandbox.write('fail.js', script);
+  const options = { cwd: sandbox.cwd, env: { NPM_TOKEN: 'open-sesame-please' } };
+  const error = await run(['node', 'fail.js'], sandbox, options).catch((it) => it);
+  expect(error.message).toMatch(/:\n\*\*\*x{3990}$/);
+});
+
+test('a program that cannot start is a failure with its cause', async () => {
+  const sandbox = testSandbox();
+  await expect(run(['node'], sandbox, { cwd: sandbox.at('absent') })).rejects.toMatchObject({
+    code: 'command-failed',
+    message: expect.stringContaining('ENOENT'),
   });
 });
 

@@ -1,9 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: references are the subject here
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import type { ServerSpec } from '../src/core/server.ts';
+import { type ServerSpec, settingsOf } from '../src/core/server.ts';
 import { parseValue } from '../src/core/values.ts';
-import { maskDeep, maskSpec, maskText, secretsOf, summarise } from '../src/secrets/detect.ts';
+import { secretsOf } from '../src/secrets/detect.ts';
+import { createRedactor } from '../src/secrets/redactor.ts';
 
 const values = (map: Record<string, string>) =>
   Object.fromEntries(Object.entries(map).map(([name, text]) => [name, parseValue(text)]));
@@ -51,7 +52,9 @@ describe('credentials', () => {
     ['session=1', remote('https://a.test', { Cookie: 'session=1' })],
   ])('finds and masks %s in %j', (secret, spec) => {
     expect(secretsOf(spec).map(({ value }) => value)).toEqual([secret]);
-    expect(JSON.stringify(maskSpec(spec))).not.toContain(secret);
+    expect(
+      JSON.stringify(createRedactor(spec, { shown: settingsOf(spec) }).server()),
+    ).not.toContain(secret);
   });
 
   it.each<ServerSpec>([
@@ -69,7 +72,9 @@ describe('credentials', () => {
     remote('https://a.test/mcp?key=${KEY}&page=2', { Authorization: 'Bearer ${TOKEN}' }),
   ])('finds none in %j', (spec) => {
     expect(secretsOf(spec)).toEqual([]);
-    expect(JSON.stringify(maskSpec(spec))).not.toContain('***');
+    expect(
+      JSON.stringify(createRedactor(spec, { shown: settingsOf(spec) }).server()),
+    ).not.toContain('***');
   });
 
   it('takes a project at its word about its own variables', () => {
@@ -86,12 +91,15 @@ describe('masking', () => {
       bearer_token_env_var: 'TOKEN',
       env_keys: ['API_TOKEN'],
     };
-    expect(maskDeep(entry)).toEqual(entry);
+    expect(createRedactor().entry(entry)).toEqual(entry);
   });
 
   it('hides fields that no dialect of ours writes', () => {
     expect(
-      maskDeep({ oauth: { clientSecret: 'abcd', clientId: 'me' }, apiKeys: ['one1'] }),
+      createRedactor().entry({
+        oauth: { clientSecret: 'abcd', clientId: 'me' },
+        apiKeys: ['one1'],
+      }),
     ).toEqual({
       oauth: { clientSecret: '***', clientId: 'me' },
       apiKeys: ['***'],
@@ -102,7 +110,9 @@ describe('masking', () => {
     const secret = fc.stringMatching(/^[\w"\\$.+-]{6,30}$/);
     fc.assert(
       fc.property(secret, fc.string(), (hidden, around) => {
-        const masked = maskText(`${around} ${hidden} ${JSON.stringify(hidden)}`, [hidden]);
+        const masked = createRedactor(local([], { SHOP: hidden }), { declared: ['SHOP'] }).text(
+          `${around} ${hidden} ${JSON.stringify(hidden)}`,
+        );
         expect(masked.endsWith(' *** "***"')).toBe(true);
       }),
       { seed: 3 },
@@ -111,11 +121,38 @@ describe('masking', () => {
 
   it('hides a value whole once it holds too many credentials to list', () => {
     const text = Array.from({ length: 50_000 }, (_, index) => `key=k${index}z`).join(' ');
-    expect(maskDeep(text)).toBe('***');
+    expect(createRedactor().entry(text)).toBe('***');
+  });
+
+  it('shows a setting that could be a credential only to whoever has just typed it', () => {
+    const env = { SHOP: 'corner-shop', API_KEY: 'hunter2', LOG_LEVEL: 'debug' };
+    const spec = local([], env);
+    const typed = createRedactor(spec, { shown: env });
+    expect(createRedactor(spec).server()).toMatchObject({
+      env: { SHOP: '***', API_KEY: '***', LOG_LEVEL: 'debug' },
+    });
+    expect(typed.entry({ env })).toEqual({ env: { ...env, API_KEY: '***' } });
+    expect(typed.text('corner-shop hunter2 debug')).toBe('*** *** debug');
+  });
+
+  it('knows what references resolve to, and what a launch inherits', () => {
+    const redactor = createRedactor(local([], { SHOP: '${MINE}' }), { env: { MINE: 'sesame' } });
+    const env = { OTHER_TOKEN: 'inherited' };
+    const started = redactor.forLaunch({ transport: 'stdio', command: 'server', args: [], env });
+    expect(redactor.text('sesame inherited')).toBe('*** inherited');
+    expect(started.text('sesame inherited https://me:pw@a.test')).toBe(
+      '*** *** https://***@a.test',
+    );
+  });
+
+  it('lets no variable hide a command from the question whether to trust it', () => {
+    const redactor = createRedactor(local(['some-package'], { TOKEN: 'some-package' }));
+    expect(redactor.server()).toMatchObject({ args: ['some-package'], env: { TOKEN: '***' } });
+    expect(redactor.summary()).toBe('server ***');
   });
 
   it('summarises a command on one line', () => {
-    expect(summarise(maskSpec(local(['--token', 'hunter2', 'a b'])))).toBe(
+    expect(createRedactor(local(['--token', 'hunter2', 'a b'])).summary()).toBe(
       "server --token *** 'a b'",
     );
   });

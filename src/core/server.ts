@@ -30,3 +30,14 @@ export type ServerSpec = (StdioTransport<Value> | RemoteTransport<Value>) & {
 
 /** A server ready to start or contact: references expanded, `env` complete. Never stored. */
 export type Launch = StdioTransport<string> | RemoteTransport<string>;
+
+/** A command's variables, or a URL's headers. */
+export function settingsOf(spec: ServerSpec): Record<string, Value> {
+  return spec.transport === 'stdio' ? spec.env : spec.headers;
+}
+
+/** Every value that may hold a reference. */
+export function valuesIn(spec: ServerSpec): Value[] {
+  const words = spec.transport === 'stdio' ? [spec.command, ...spec.args] : [spec.url];
+  return [...words, ...Object.values(settingsOf(spec))];
+}

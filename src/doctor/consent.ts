@@ -1,10 +1,11 @@
 import type { Context } from '../core/host.ts';
-import { maskSpec } from '../secrets/detect.ts';
+import { settingsOf } from '../core/server.ts';
+import { createRedactor } from '../secrets/redactor.ts';
 import { behaviourOf, readTrust, type Subject, trust } from '../state/trust.ts';
 
 /** All that an entry would run or send: the user cannot agree to what is left out. */
 export function describeEntry({ name, location, spec }: Subject): string[] {
-  const shown = maskSpec(spec);
+  const shown = createRedactor(spec, { shown: settingsOf(spec) }).server();
   const pairs = (map: Record<string, string>, sign: string): string[] =>
     Object.entries(map).map(([key, value]) => `with ${key}${sign}${value}`);
   const details =

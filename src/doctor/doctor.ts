@@ -12,10 +12,9 @@ import {
 } from '../install/inventory.ts';
 import type { Placement, Report } from '../install/report.ts';
 import type { Selection } from '../install/selection.ts';
-import { type Finding, isError, presentable } from '../probe/findings.ts';
+import { type Finding, isError, redactFinding } from '../probe/findings.ts';
 import { deploymentOf } from '../releases/store.ts';
-import { secretsOf } from '../secrets/detect.ts';
-import { secretsBehind } from '../secrets/settings.ts';
+import { createRedactor } from '../secrets/redactor.ts';
 import { permitted } from './consent.ts';
 import { fileFindings, findingsOf, type Patient, type Status } from './examine.ts';
 import { fixesFor } from './fix.ts';
@@ -74,7 +73,7 @@ export async function diagnose(request: DoctorRequest, context: Context): Promis
   const byName = groupBy(patients, ({ name }) => name);
   const aboutFiles = [...fileFindings(inventory), ...(await misplacedServers(inventory))].map(
     ([location, finding]) => ({
-      ...presentable(finding, []),
+      ...redactFinding(finding, createRedactor()),
       places: [placementOf(location)],
       fixable: false,
     }),
@@ -133,15 +132,13 @@ function examine(namesakes: Patient[], host: Host): Diagnosis[] {
     if (deployed && !deployments.has(deployed)) {
       deployments.set(deployed, deploymentFindings(deployed, location, host));
     }
-    const secrets = [
-      ...(start ? secretsOf(start.launch).map(({ value }) => value) : []),
-      ...(spec ? secretsBehind(spec, host.env) : []),
-    ];
+    const own = createRedactor(spec, { env: host.env });
+    const redactor = start ? own.forLaunch(start.launch) : own;
     const found = findingsOf(patient, namesakes, host).concat(
       deployments.get(deployed || '') ?? [],
     );
     return found.map(({ mended, ...finding }) => ({
-      ...presentable(finding, secrets),
+      ...redactFinding(finding, redactor),
       server: name,
       places: [placementOf(location)],
       fixable: mended !== undefined,

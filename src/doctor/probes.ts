@@ -6,7 +6,7 @@ import { type Group, groupBy } from '../core/group-by.ts';
 import type { Context, Host } from '../core/host.ts';
 import { type Launch, type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
 import { type Verification, verifyServer } from '../probe/verify.ts';
-import { secretsBehind } from '../secrets/settings.ts';
+import { createRedactor } from '../secrets/redactor.ts';
 import { findProgram } from '../system/programs.ts';
 
 /** Most of a probe is waiting, so this is well above the number of cores. */
@@ -45,7 +45,7 @@ export async function probeAll<One extends Candidate>(
       (launch) =>
         verifyServer(launch, context, {
           timeoutMs: timeoutMs ?? spec.startupTimeoutMs,
-          secrets: secretsBehind(spec, context.host.env),
+          redactor: createRedactor(spec, { env: context.host.env }),
         }),
     );
     for (const way of ways) {

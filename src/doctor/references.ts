@@ -3,9 +3,9 @@ import { expandsAt } from '../agents/syntax.ts';
 import type { Location } from '../agents/types.ts';
 import type { Environment, Host } from '../core/host.ts';
 import type { Launch, ServerSpec } from '../core/server.ts';
+import { settingsOf, valuesIn } from '../core/server.ts';
 import { expandValue, referencesIn, type Value } from '../core/values.ts';
 import { advice, type Finding, fault } from '../probe/findings.ts';
-import { settingsOf, valuesIn } from '../secrets/settings.ts';
 
 /** A whole value in the syntax of some agent. */
 const ANY_REFERENCE = /^(?:Bearer )?((?:\$\{(?:env:)?|\{env:)([A-Za-z_]\w*)\})$/;

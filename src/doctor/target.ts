@@ -5,8 +5,7 @@ import type { Launch } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
 import type { Registered } from '../install/inventory.ts';
 import type { Selection } from '../install/selection.ts';
-import { maskSpec, secretsOf, summarise } from '../secrets/detect.ts';
-import { secretsBehind } from '../secrets/settings.ts';
+import { createRedactor, type Redactor } from '../secrets/redactor.ts';
 import { expandAll, launchHere, unsetIn } from './references.ts';
 
 export interface TargetRequest extends Selection {
@@ -27,8 +26,7 @@ export interface Target {
   name: string;
   /** Where it came from, for people, without credentials. */
   origin: string;
-  /** Credentials that nothing in the launch gives away as such. */
-  secrets: string[];
+  redactor: Redactor;
   /** Variables that it refers to and that are not set. */
   unset: string[];
   timeoutMs?: number;
@@ -87,11 +85,12 @@ async function registeredTarget(
       hint: 'Give that value with -e or -H, or choose another entry with --agent.',
     });
   }
+  const redactor = createRedactor(spec, { env: context.host.env });
   return {
     launch: complete,
     name,
-    origin: `${location.agent.name}, ${location.scope} scope: ${summarise(maskSpec(spec))}`,
-    secrets: secretsBehind(spec, context.host.env),
+    origin: `${location.agent.name}, ${location.scope} scope: ${redactor.summary()}`,
+    redactor,
     unset,
     timeoutMs: spec.timeoutMs,
     startupTimeoutMs: spec.startupTimeoutMs,
@@ -140,16 +139,8 @@ async function withSource<T>(
       outcome = await work({
         launch,
         name: server.name,
-        origin: summarise(
-          maskSpec(
-            server.spec,
-            secretsOf(spec, names).map(({ value }) => value),
-          ),
-        ),
-        secrets: [
-          ...secretsOf(launch, names).map(({ value }) => value),
-          ...secretsBehind(spec, host.env),
-        ],
+        origin: createRedactor(server.spec, { declared: names }).summary(),
+        redactor: createRedactor(spec, { env: host.env, declared: names }),
         unset: unsetIn(spec, host.env),
         timeoutMs: spec.timeoutMs,
       });

@@ -35,10 +35,10 @@ export async function checkHealth(name: string, state: State, host: Host): Promi
     await withTarget(
       { target: name, agents, scope: 'user' },
       { host },
-      async ({ launch, secrets }) => {
-        health.tools = (await requireWorking(launch, {}, { secrets, name })).tools;
+      async ({ launch, redactor }) => {
+        health.tools = (await requireWorking(launch, {}, { redactor, name })).tools;
         if (!health.tools.some((tool) => tool.name === PROGRAMS_TOOL)) return;
-        const { structuredContent } = await callTool(launch, {}, { tool: PROGRAMS_TOOL, secrets });
+        const { structuredContent } = await callTool(launch, {}, { tool: PROGRAMS_TOOL, redactor });
         health.programs = (structuredContent as { clis?: AllowedProgram[] } | undefined)?.clis;
       },
     );

@@ -13,9 +13,7 @@ import type {
 import { asCodedError, type CodedError } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { Context } from '../core/host.ts';
-import type { Value } from '../core/values.ts';
-import { maskDeep } from '../secrets/detect.ts';
-import { maskSettings } from '../secrets/settings.ts';
+import { createRedactor, type Redactor } from '../secrets/redactor.ts';
 import { type Journal, openJournal, type Step } from '../state/journal.ts';
 import { editParked, type Parked, parkedEdit } from '../state/parked.ts';
 import { type Action, type FileDiff, failureOf, type Report, type Result } from './report.ts';
@@ -27,8 +25,8 @@ export interface Decision {
   timeoutMs?: number;
   /** The edits hold a credential, so the file becomes its owner's alone. */
   isPrivate?: boolean;
-  /** What the user has just typed: a diff hides these credentials, and shows these settings. */
-  given?: { secrets: string[]; settings: Record<string, Value> };
+  /** For the diff of these edits. */
+  redactor?: Redactor;
   /** `removed` parks what the edits remove. Otherwise the new parked copy, or `none`. */
   parked?: 'removed' | 'none' | Parked;
 }
@@ -219,13 +217,13 @@ function resultOf({ operation, decision, error }: Applied): Result {
 }
 
 export function diffOf({ file, entries, createdFile }: FileChange, made: Applied[] = []): FileDiff {
-  const givenAt = new Map(
-    made.flatMap(({ decision }) => decision?.edits.map(({ path }) => [path, decision.given]) ?? []),
+  const redactorAt = new Map(
+    made.flatMap(
+      ({ decision }) => decision?.edits.map(({ path }) => [path, decision.redactor]) ?? [],
+    ),
   );
-  const mask = (value: Json | undefined, path: KeyPath): Json | undefined => {
-    const { secrets, settings } = givenAt.get(path) ?? {};
-    return maskDeep(maskSettings(value, settings), secrets);
-  };
+  const mask = (value: Json | undefined, path: KeyPath): Json | undefined =>
+    (redactorAt.get(path) ?? createRedactor()).entry(value);
   return {
     file: file.path,
     format: file.format,

@@ -1,7 +1,6 @@
 import type { CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
-import { maskSpec, type ShownServer } from '../secrets/detect.ts';
-import { maskSettings } from '../secrets/settings.ts';
+import { createRedactor, type ShownServer } from '../secrets/redactor.ts';
 import { placementOf, type Registered, readInventory, unreadableFiles } from './inventory.ts';
 import type { Placement } from './report.ts';
 import type { Selection } from './requests.ts';
@@ -36,7 +35,7 @@ function listed(entry: Registered, masked: Map<string, ShownServer>): ListedServ
   const { name, location, spec, state, shadowedBy } = entry;
   if (!spec) return [];
   const key = JSON.stringify(spec);
-  const shown = masked.get(key) ?? maskSettings(maskSpec(spec));
+  const shown = masked.get(key) ?? createRedactor(spec).server();
   masked.set(key, shown);
   const status = { enabled: state === 'on', parked: state === 'parked' };
   const shadow = shadowedBy && { shadowedBy: placementOf(shadowedBy) };

@@ -8,11 +8,16 @@ import { isObject, sameJson } from '../config/tree.ts';
 import type { ConfigView, Json, JsonObject } from '../config/types.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
-import { DEFAULT_TIMEOUT_MS, type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
+import {
+  DEFAULT_TIMEOUT_MS,
+  type ServerSpec,
+  settingsOf,
+  TIMEOUT_VARIABLE,
+} from '../core/server.ts';
 import type { Value } from '../core/values.ts';
 import { deploymentOf } from '../releases/store.ts';
-import { maskSpec, type Secret, summarise } from '../secrets/detect.ts';
-import { settingsOf } from '../secrets/settings.ts';
+import type { Secret } from '../secrets/detect.ts';
+import { createRedactor, type Redactor } from '../secrets/redactor.ts';
 import type { SourcedServer } from '../sources/types.ts';
 import type { Parking } from '../state/parked.ts';
 import type { Decision, Operation } from './apply.ts';
@@ -110,7 +115,7 @@ async function decidePut(
     notes,
     timeoutMs,
     isPrivate: server.secrets.length > 0,
-    given: server.isCopy ? undefined : givenIn(server),
+    redactor: server.isCopy ? undefined : redactorOf(server),
     parked: parked && 'none',
   };
 }
@@ -132,8 +137,8 @@ function startOf(spec: ServerSpec): Json {
   return (spec.transport === 'stdio' ? [spec.command, spec.args, spec.cwd] : [spec.url]) as Json;
 }
 
-function givenIn({ spec, secrets }: Incoming): Decision['given'] {
-  return { secrets: secrets.map(({ value }) => value), settings: settingsOf(spec) };
+function redactorOf({ spec, declaredSecret }: Incoming): Redactor {
+  return createRedactor(spec, { declared: declaredSecret, shown: settingsOf(spec) });
 }
 
 function remarksOf(entry: JsonObject = {}): JsonObject {
@@ -195,7 +200,7 @@ export function encodeFor(
 }
 
 function nameTaken(name: string, old: ServerSpec | undefined): CodedError {
-  const what = old ? `: ${summarise(maskSpec(old))}` : '.';
+  const what = old ? `: ${createRedactor(old).summary()}` : '.';
   return new CodedError('name-taken', `The name ${name} belongs to another server${what}`, {
     hint: 'Choose another name, or pass --force to replace it. Its credentials and approvals are not kept.',
   });

@@ -8,7 +8,8 @@ import { CodedError } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
 import type { Scope, ServerSpec } from '../core/server.ts';
 import { deploymentOf } from '../releases/store.ts';
-import { maskSpec, maskText, secretsOf, summarise } from '../secrets/detect.ts';
+import { secretsOf } from '../secrets/detect.ts';
+import { createRedactor, summarise } from '../secrets/redactor.ts';
 import { opaqueSettings } from '../secrets/settings.ts';
 import { readParking } from '../state/parked.ts';
 import { readTrust } from '../state/trust.ts';
@@ -126,7 +127,7 @@ async function guarded(
   const refusal = special
     ? new CodedError(
         'not-portable',
-        `${name} uses ${maskText(special)}, which only ${location.agent.name} understands.`,
+        `${name} uses ${createRedactor().text(special)}, which only ${location.agent.name} understands.`,
         {
           hint: 'Replace it with a reference to a variable, or register the server with each agent.',
         },
@@ -147,7 +148,7 @@ async function unlessApproved(original: Original, run: Run): Promise<CodedError 
   const { host, confirm } = run.context;
   if ((await readTrust(host))(original)) return undefined;
   const { name, location, spec } = original;
-  const fact = `${name} comes from ${location.file.path}, and you did not register it: ${summarise(maskSpec(spec))}`;
+  const fact = `${name} comes from ${location.file.path}, and you did not register it: ${summarise(createRedactor(spec).server())}`;
   if (!run.report.dryRun && (await confirm?.(`${fact}\nCopy it to your own settings?`)))
     return undefined;
   return new CodedError('untrusted', fact, { hint: 'Look it over, then pass --force to copy it.' });

@@ -5,8 +5,7 @@ import { CodedError } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
 import { type Launch, TIMEOUT_VARIABLE } from '../core/server.ts';
 import { requireWorking, type Verification } from '../probe/verify.ts';
-import { secretsOf } from '../secrets/detect.ts';
-import { secretsBehind } from '../secrets/settings.ts';
+import { createRedactor, type Redactor } from '../secrets/redactor.ts';
 import type { Adapt } from '../sources/types.ts';
 import { expected } from './apply.ts';
 import type { Put } from './put.ts';
@@ -38,7 +37,7 @@ export async function verifyPuts(puts: Put[], adapt: Adapt, context: Context): P
       (await requireWorking(launch, context, {
         name,
         timeoutMs: server.spec.startupTimeoutMs,
-        secrets: secretsIn(put, launch, context.host),
+        redactor: redactorOf(put, context.host),
       }).catch((cause) => withAdvice(expected(cause), unset)));
     tried.set(keyOf(launch), outcome);
 
@@ -75,11 +74,10 @@ async function launchFor(put: Put, adapt: Adapt, host: Host): Promise<AgentLaunc
   ) as AgentLaunch;
 }
 
-/** Those of the entry as a whole, as an update keeps what an earlier registration gave. */
-function secretsIn({ server, location, planned }: Put, launch: Launch, host: Host): string[] {
+/** For the entry as a whole, as an update keeps what an earlier registration gave. */
+function redactorOf({ server, location, planned }: Put, host: Host): Redactor {
   const spec = decodeEntry(location.agent, planned?.entry ?? {}) ?? server.spec;
-  const written = [...server.secrets, ...secretsOf(launch, server.declaredSecret)];
-  return [...written.map(({ value }) => value), ...secretsBehind(spec, host.env)];
+  return createRedactor(spec, { env: host.env, declared: server.declaredSecret });
 }
 
 function keyOf(launch: Launch): string {

@@ -74,8 +74,8 @@ async function tryOut(artifact: Artifact, project: Project, context: Context): P
     // The steps in between would speak of deploying, and of the temporary folder.
     const quiet = { ...context, onProgress: undefined };
     onProgress?.('Starting what will be shipped');
-    const start = async ({ launch, secrets }: Reachable): Promise<Tool[]> =>
-      (await requireWorking(launch, quiet, { secrets, name: project.name })).tools;
+    const start = async ({ launch, redactor }: Reachable): Promise<Tool[]> =>
+      (await requireWorking(launch, quiet, { redactor, name: project.name })).tools;
     if (!hasFeature(project, 'http')) return await withTarget({ target, env }, quiet, start);
 
     // A server of our own, whatever else is running, and with a key in place of OAuth.

@@ -1,10 +1,9 @@
 import { CodedError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import { DEFAULT_TIMEOUT_MS, type Launch } from '../core/server.ts';
-import { maskDeep, maskText } from '../secrets/detect.ts';
 import { convertPairs, requireArguments } from './arguments.ts';
 import { type Connection, connectForCalls } from './connection.ts';
-import { clip, errorOf, type Finding, presentable, quote } from './findings.ts';
+import { clip, errorOf, type Finding, quote, redactFinding } from './findings.ts';
 import { findTool, invoke } from './invoke.ts';
 import { type Fields, stringOf, type Tool, type ToolResult } from './protocol.ts';
 import { describeError } from './replies.ts';
@@ -60,8 +59,8 @@ async function converse(
     onNoise: announcer(context),
   };
   const { failure, noise, list } = await visit(launch, options, connectForCalls, then);
-  for (const finding of noise) request.onFinding?.(presentable(finding, options.secrets));
-  if (failure) throw errorOf(presentable(failure.finding, options.secrets));
+  for (const finding of noise) request.onFinding?.(redactFinding(finding, options.redactor));
+  if (failure) throw errorOf(redactFinding(failure.finding, options.redactor));
   return list?.tools ?? [];
 }
 
@@ -71,7 +70,7 @@ async function call(
   { onProgress }: CallContext,
   request: CallRequest,
 ): Promise<ToolResult> {
-  const { secrets } = connection.session.options;
+  const { redactor } = connection.session.options;
   request.onTool?.(tool);
   const args = { ...request.args, ...convertPairs(tool, request.pairs ?? []) };
   if (!request.args) requireArguments(tool, args);
@@ -79,10 +78,10 @@ async function call(
   onProgress?.(`Calling ${tool.name}`);
   const { result, error } = await invoke(connection, tool, args, {
     timeoutMs: request.callTimeoutMs ?? request.timeoutMs ?? DEFAULT_TIMEOUT_MS,
-    onProgress: (update) => onProgress?.(clip(maskText(progressLine(tool, update), secrets), 200)),
+    onProgress: (update) => onProgress?.(clip(redactor.text(progressLine(tool, update)), 200)),
   });
   if (error) {
-    const detail = clip(maskText(describeError(error).join('\n'), secrets), 2000);
+    const detail = clip(redactor.text(describeError(error).join('\n')), 2000);
     throw new CodedError('tool-error', `${quote(tool.name)} was refused with error ${detail}`, {
       hint: 'Check the arguments: --describe lists them.',
     });
@@ -93,10 +92,10 @@ async function call(
     });
   }
   for (const finding of shapeFindings(quote(tool.name), result, connection.era)) {
-    request.onFinding?.(presentable(finding, secrets));
+    request.onFinding?.(redactFinding(finding, redactor));
   }
   // A result is what was asked for, but an error may quote a credential by accident.
-  return result.isError ? maskDeep(result, secrets) : result;
+  return result.isError ? redactor.entry(result) : result;
 }
 
 function progressLine(tool: Tool, { progress, total, message }: Fields): string {

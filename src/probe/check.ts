@@ -1,8 +1,7 @@
 import type { Context } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
-import { maskText } from '../secrets/detect.ts';
 import { type Connection, connect, discoverBriskly } from './connection.ts';
-import { advice, asFailure, clip, type Finding, isError, presentable } from './findings.ts';
+import { advice, asFailure, clip, type Finding, isError, redactFinding } from './findings.ts';
 import { findTool } from './invoke.ts';
 import type { Era, Tool } from './protocol.ts';
 import { type CallOutcome, type PlannedCall, tryCalls } from './rules/calls.ts';
@@ -71,7 +70,7 @@ export async function checkServer(
     if (!called) visits.push(await visit(launch, settings, connect, makeCalls));
   }
 
-  const verification = verificationOf(first, settings.secrets, options.name);
+  const verification = verificationOf(first, settings.redactor, options.name);
   const { tools, instructions } = verification;
   const more = [
     ...visits.slice(1).flatMap(laterFindings),
@@ -79,7 +78,10 @@ export async function checkServer(
     ...(snapshot && first.list ? contractFindings(snapshot, tools) : []),
     ...(await staticFindings(launch, settings, first)),
   ];
-  const all = [...verification.findings, ...more.map((one) => presentable(one, settings.secrets))];
+  const all = [
+    ...verification.findings,
+    ...more.map((one) => redactFinding(one, settings.redactor)),
+  ];
   return {
     ...verification,
     findings: ordered(all),
@@ -88,7 +90,7 @@ export async function checkServer(
     tokens: tokensFor(tools, instructions),
     calls: outcomes.map((outcome) => ({
       ...outcome,
-      text: clip(maskText(outcome.text, settings.secrets).replace(/\s+/g, ' '), 120),
+      text: clip(settings.redactor.text(outcome.text).replace(/\s+/g, ' '), 120),
     })),
   };
 }

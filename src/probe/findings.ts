@@ -1,5 +1,5 @@
 import { CodedError } from '../core/errors.ts';
-import { maskText } from '../secrets/detect.ts';
+import type { Redactor } from '../secrets/redactor.ts';
 
 /** An error breaks an agent; a warning is advice. */
 export type Severity = 'error' | 'warning';
@@ -38,7 +38,7 @@ export function isError({ severity }: Finding): boolean {
 /** `refused` is an answer, so another way of asking may still work. */
 export type FailureReason = 'refused' | 'sign-in' | 'exited' | 'silent' | 'broken';
 
-/** Ends a conversation with a server. Its text is raw until `presentable` has seen it. */
+/** Ends a conversation with a server. Its text is raw until `redactFinding` has seen it. */
 export class ProbeFailure extends Error {
   readonly finding: Finding;
   readonly reason: FailureReason;
@@ -66,9 +66,9 @@ export function clip(text: string, length: number): string {
 }
 
 /** A finding with its credentials hidden and the server's text cut to a readable length. */
-export function presentable(finding: Finding, secrets: readonly string[]): Finding {
+export function redactFinding(finding: Finding, redactor: Redactor): Finding {
   const show = (text: string, length: number): string =>
-    clip(maskText(text.slice(0, LONGEST_SEARCHED), secrets), length);
+    clip(redactor.text(text.slice(0, LONGEST_SEARCHED)), length);
   const { message, hint, evidence, tool } = finding;
   return {
     ...finding,

@@ -1,5 +1,6 @@
 import { formatDuration } from '../core/duration.ts';
 import type { Launch } from '../core/server.ts';
+import type { Redactor } from '../secrets/redactor.ts';
 import type { Channel, Listener } from './channels/channel.ts';
 import { type Finding, fault, isError, ProbeFailure } from './findings.ts';
 import { type Fields, fieldsOf, METHOD_NOT_FOUND, type Message } from './protocol.ts';
@@ -15,7 +16,7 @@ const MOST_NOISE_SAMPLES = 3;
 export interface SessionOptions {
   /** For each request that names no limit of its own. */
   timeoutMs: number;
-  secrets: readonly string[];
+  redactor: Redactor;
   signal?: AbortSignal;
   /** Waits for replies as long as ever, whatever else is on stdout. */
   toleratesNoise?: boolean;

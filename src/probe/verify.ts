@@ -1,7 +1,7 @@
 import type { Context } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
-import { maskText } from '../secrets/detect.ts';
-import { advice, clip, errorOf, type Finding, isError, presentable } from './findings.ts';
+import type { Redactor } from '../secrets/redactor.ts';
+import { advice, clip, errorOf, type Finding, isError, redactFinding } from './findings.ts';
 import type { Era, Identity, Tool } from './protocol.ts';
 import { envelopeFindings } from './rules/envelopes.ts';
 import { nameFindings, offerFindings } from './rules/names.ts';
@@ -29,7 +29,7 @@ export interface Verification {
 
 export function verificationOf(
   { connection, startupMs, list, failure, noise }: Visit,
-  secrets: readonly string[],
+  redactor: Redactor,
   name?: string,
 ): Verification {
   const { identity, instructions, era, protocolVersion } = connection ?? {};
@@ -44,7 +44,7 @@ export function verificationOf(
     ...nameFindings(tools, name ?? 'server'),
   ];
   const failed = failure !== undefined || noise.some(isError);
-  const show = (text: string): string => clip(maskText(text, secrets), 80).replace(/\s/g, ' ');
+  const show = (text: string): string => clip(redactor.text(text), 80).replace(/\s/g, ' ');
   return {
     status: failure?.reason === 'sign-in' ? 'needs-sign-in' : failed ? 'failed' : 'connected',
     identity: identity && { name: show(identity.name), version: show(identity.version) },
@@ -53,7 +53,7 @@ export function verificationOf(
     protocolVersion,
     startupMs,
     tools,
-    findings: findings.map((finding) => presentable(finding, secrets)),
+    findings: findings.map((finding) => redactFinding(finding, redactor)),
   };
 }
 
@@ -64,7 +64,7 @@ export async function verifyServer(
   options: ProbeOptions = {},
 ): Promise<Verification> {
   const settings = sessionOptions(launch, context, options);
-  return verificationOf(await visit(launch, settings), settings.secrets, options.name);
+  return verificationOf(await visit(launch, settings), settings.redactor, options.name);
 }
 
 /** As `verifyServer`, but a server that failed is an error, coded with the rule that it broke. */

@@ -1,6 +1,6 @@
 import type { Context } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
-import { secretsOf } from '../secrets/detect.ts';
+import { createRedactor, type Redactor } from '../secrets/redactor.ts';
 import { type Connection, connect } from './connection.ts';
 import { asFailure, type Finding, type ProbeFailure } from './findings.ts';
 import type { Tool } from './protocol.ts';
@@ -16,8 +16,8 @@ const DOWNLOADER =
 export interface ProbeOptions {
   /** The wait for each reply. The default is longer for a command that may download first. */
   timeoutMs?: number;
-  /** Credentials to hide, beyond those that can be recognised in the launch. */
-  secrets?: readonly string[];
+  /** Default: one that knows only the credentials that it can recognise in the launch. */
+  redactor?: Redactor;
   /** What the server is registered as, which agents put before its tool names. */
   name?: string;
 }
@@ -25,14 +25,14 @@ export interface ProbeOptions {
 export function sessionOptions(
   launch: Launch,
   { signal }: Pick<Context, 'signal'>,
-  { timeoutMs, secrets = [] }: ProbeOptions,
+  { timeoutMs, redactor = createRedactor() }: ProbeOptions,
 ): SessionOptions {
   const words = launch.transport === 'stdio' ? [launch.command, ...launch.args.slice(0, 2)] : [];
   return {
     signal,
     timeoutMs:
       timeoutMs ?? (words.some((word) => DOWNLOADER.test(word)) ? DOWNLOAD_MS : STARTUP_MS),
-    secrets: [...secrets, ...secretsOf(launch).map(({ value }) => value)],
+    redactor: redactor.forLaunch(launch),
   };
 }
 

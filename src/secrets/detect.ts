@@ -1,8 +1,5 @@
-import { shellWord } from '../core/printable.ts';
-import type { Launch, ServerSpec } from '../core/server.ts';
+import type { ServerSpec } from '../core/server.ts';
 import { partsOf, showValue, type Value } from '../core/values.ts';
-
-export const MASK = '***';
 
 /** A credential that is written out, as opposed to referred to. */
 export interface Secret {
@@ -12,16 +9,13 @@ export interface Secret {
   value: string;
 }
 
-/** Shorter text turns up in ordinary words, and hiding it there would give it away. */
-const SHORTEST_HIDDEN = 4;
-
 const SECRET_WORD =
   /(token|secret|passw(or)?d|passphrase|credential|authorization|cookie|(api|access|private|secret|auth)key)s?\d*(_|$)|(^|_)(key|keys|pat|pass|auth|bearer|jwt|sig|signature)(_|$)|_pwd$/;
 /** Names such as TOKEN_URL and MAX_TOKENS describe a credential, or something else altogether. */
 const DESCRIBING_WORD =
   /_(file|path|dir|directory|folder|url|uri|endpoint|host|port|name|id|type|mode|method|provider|header|scheme|scopes?|env|var|limit|count|size|length|budget|ttl|timeout|expiry|enabled|required|prefix|issuer|audience|region|user|username|email|domain|algorithm|format)$|(^|_)(max|min|num|use|no|skip|enable|disable|require)_|(input|output|context|budget)_tokens$|^env_keys$|(^|_)(public|publishable|project|sort|cache|primary|partition|idempotency)_keys?$/;
 
-const ISSUED_TOKEN = new RegExp(
+export const ISSUED_TOKEN = new RegExp(
   `(?<![\\w-])(?:${[
     'gh[pousr]_\\w{20,}',
     'github_pat_\\w{20,}',
@@ -138,7 +132,7 @@ export function secretsIn(name: string, text: string): Found[] {
 }
 
 /** The flag that the word at `index` is the value of, if any. */
-function flagBefore(words: readonly unknown[], index: number): string {
+export function flagBefore(words: readonly unknown[], index: number): string {
   const [flag, word] = [words[index - 1], words[index]];
   const takesIt = typeof flag === 'string' && /^--?[\w-]+$/.test(flag) && !/^--/.test(`${word}`);
   return takesIt ? flag : '';
@@ -162,65 +156,4 @@ export function secretsOf(spec: ServerSpec, declared: readonly string[] = []): S
     ...inMap('env', spec.env),
     ...words.flatMap((word, index) => inValue('argument', flagBefore(words, index), word)),
   ];
-}
-
-/** Hides known credentials, and any of a well-known shape, in text such as a server's stderr. */
-export function maskText(text: string, secrets: readonly string[] = []): string {
-  const known = secrets.filter((secret) => secret.length >= SHORTEST_HIDDEN);
-  const spellings = known.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
-  return hide(text, spellings).replace(ISSUED_TOKEN, MASK);
-}
-
-function hide(text: string, secrets: readonly string[]): string {
-  return secrets
-    .toSorted((one, other) => other.length - one.length)
-    .reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
-}
-
-/** A copy of any JSON-like value, such as an agent's entry, with its credentials hidden. */
-export function maskDeep<T>(value: T, known: readonly string[] = [], name = ''): T {
-  if (typeof value === 'string') {
-    if (known.includes(value)) return MASK as T;
-    const found = secretsIn(name, value).map((secret) => secret.value);
-    if (found.length + known.length === 0) return value;
-    return maskText(hide(value, found), known) as T;
-  }
-  if (typeof value === 'number') return (value > 99_999 && isSecretName(name) ? MASK : value) as T;
-  if (Array.isArray(value)) {
-    const mask = (item: unknown, index: number): unknown =>
-      maskDeep(item, known, flagBefore(value, index) || (isSecretName(name) ? name : ''));
-    return value.map(mask) as T;
-  }
-  if (!value || typeof value !== 'object') return value;
-  const fields = Object.entries(value).map(([key, item]) => [key, maskDeep(item, known, key)]);
-  return Object.fromEntries(fields) as T;
-}
-
-/** A spec as people read it: references as `${NAME}`, credentials hidden. */
-export function maskSpec(spec: ServerSpec, known: readonly string[] = []): ShownServer {
-  const show = (map: Record<string, Value>): Record<string, string> =>
-    Object.fromEntries(Object.entries(map).map(([name, value]) => [name, showValue(value)]));
-  const shown: ShownServer =
-    spec.transport === 'stdio'
-      ? {
-          ...spec,
-          command: showValue(spec.command),
-          args: spec.args.map(showValue),
-          env: show(spec.env),
-        }
-      : { ...spec, url: showValue(spec.url), headers: show(spec.headers) };
-  return maskDeep(shown, known);
-}
-
-export type ShownServer = Launch & Pick<ServerSpec, 'timeoutMs' | 'startupTimeoutMs'>;
-
-const LONGEST_WORD = 120;
-
-/** A masked server on one line: its command or its URL. Inline code is cut short. */
-export function summarise(server: ShownServer): string {
-  if (server.transport !== 'stdio') return server.url;
-  const shorten = (word: string): string =>
-    word.length > LONGEST_WORD && /[\s(]/.test(word) ? `${word.slice(0, 24)}…` : word;
-  const quote = (word: string): string => (/^[^\s'"]+$/.test(word) ? word : shellWord(word));
-  return [server.command, ...server.args].map(shorten).map(quote).join(' ').replaceAll('\n', ' ');
 }

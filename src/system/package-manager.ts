@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Host } from '../core/host.ts';
+import type { CommandLine } from './process.ts';
 
 export const PACKAGE_MANAGER_NAMES = ['npm', 'pnpm', 'yarn', 'bun'] as const;
 export type PackageManagerName = (typeof PACKAGE_MANAGER_NAMES)[number];
-
-type CommandLine = readonly [string, ...string[]];
 
 export interface PackageManager {
   name: PackageManagerName;

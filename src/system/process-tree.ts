@@ -8,7 +8,7 @@ export interface ProcessTree {
   kill(): void;
 }
 
-/** A child and all that it starts. Outside Windows, spawn it `detached`: it then leads a group. */
+/** A child and all that it starts. Outside Windows, the child must lead a process group. */
 export function ownProcessTree(child: ChildProcess): ProcessTree {
   const { pid } = child;
   const known = new Set<number>();

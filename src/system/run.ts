@@ -1,10 +1,9 @@
-import type { ChildProcess } from 'node:child_process';
-import { execa } from 'execa';
-import { CodedError, cancelled } from '../core/errors.ts';
+import { once } from 'node:events';
+import { CodedError, cancelled, messageOf } from '../core/errors.ts';
 import type { Context, Environment } from '../core/host.ts';
 import { shellWord } from '../core/printable.ts';
-import { ownProcessTree } from './process-tree.ts';
-import { findProgram } from './programs.ts';
+import { OutputTail } from './output-tail.ts';
+import { type CommandLine, startProcess } from './process.ts';
 
 export interface RunOptions {
   cwd: string;
@@ -16,50 +15,40 @@ export interface RunOptions {
   hint?: string;
 }
 
-const TAIL_LINES = 25;
-const TAIL_CHARACTERS = 4000;
+/** Far more than any caller reads: it only keeps a runaway build from filling memory. */
+const LONGEST_STDOUT = 100_000_000;
 
 /** Runs a program to its end, without a shell or a terminal, and returns its stdout. */
 export async function run(
-  [program, ...args]: readonly [string, ...string[]],
+  line: CommandLine,
   { host, signal }: Context,
-  { cwd, env, code = 'command-failed', hint }: RunOptions,
+  { cwd, env: added, code = 'command-failed', hint }: RunOptions,
 ): Promise<string> {
-  const file = findProgram(program, host);
-  if (!file) {
-    throw new CodedError('missing-program', `${program} is not installed, or not on PATH.`, {
-      hint: `Install ${program}, then run the command again.`,
-    });
-  }
-  signal?.throwIfAborted();
-  const child = execa(file, args, {
+  const env = { ...host.env, NO_COLOR: '1', FORCE_COLOR: undefined, ...added };
+  const { child } = startProcess(line, {
     cwd,
-    env: { ...host.env, NO_COLOR: '1', FORCE_COLOR: undefined, ...env },
-    extendEnv: false,
-    stdin: 'ignore',
-    all: true,
-    reject: false,
-    detached: process.platform !== 'win32',
+    env,
+    host,
+    signal,
+    stdio: ['ignore', 'pipe', 'pipe'],
   });
-  // Installers start others, which would go on writing to a folder that is being cleared away.
-  const { kill } = ownProcessTree(child as unknown as ChildProcess);
-  signal?.addEventListener('abort', kill);
-  process.once('exit', kill);
-  const result = await child;
-  signal?.removeEventListener('abort', kill);
-  process.off('exit', kill);
+  const output = new OutputTail(env);
+  let stdout = '';
+  child.stderr?.setEncoding('utf8').on('data', (text: string) => output.add(text));
+  child.stdout?.setEncoding('utf8').on('data', (text: string) => {
+    output.add(text);
+    if (stdout.length < LONGEST_STDOUT) stdout += text;
+  });
+  const ending = await once(child, 'close').then(
+    ([status, killedBy]) =>
+      status === 0 ? undefined : `It ended with ${killedBy ?? `code ${status}`}.`,
+    messageOf,
+  );
   if (signal?.aborted) throw cancelled();
-  if (!result.failed) return result.stdout;
+  if (!ending) return stdout.replace(/\r?\n$/, '');
 
-  const line = [program, ...args].map(shellWord).join(' ');
-  const output = tail(result.all || result.shortMessage || '');
-  throw new CodedError(code, `${line} failed in ${cwd}:\n${output}`, {
+  const message = `${line.map(shellWord).join(' ')} failed in ${cwd}:\n${output.text() || ending}`;
+  throw new CodedError(code, message, {
     hint: hint ?? 'Fix the problem shown above, then run the command again.',
   });
-}
-
-/** The end of a program's output, less passwords in the addresses of registries and proxies. */
-export function tail(output: string): string {
-  const lines = output.slice(-TAIL_CHARACTERS).trim().split(/\r?\n/).slice(-TAIL_LINES);
-  return lines.join('\n').replace(/(:\/\/)[^\s/@]+@/g, '$1***@');
 }

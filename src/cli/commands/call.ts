@@ -53,7 +53,10 @@ export const command: CliCommand<Flags> = {
     const args = flags.args === undefined ? undefined : parseArguments(flags.args, '--args');
 
     return withTarget(targetOf(target, trailing, flags), context, async (server) => {
-      const options = { secrets: server.secrets, timeoutMs: timeoutMs ?? server.startupTimeoutMs };
+      const options = {
+        redactor: server.redactor,
+        timeoutMs: timeoutMs ?? server.startupTimeoutMs,
+      };
       context.onProgress?.(`Connecting to ${server.name}`);
       try {
         if (tool !== undefined && !flags.describe) {

@@ -53,9 +53,9 @@ export const command: CliCommand<Flags> = {
 
     const request = targetOf(operands[0], trailing, flags);
     const { report, target } = await withTarget(request, context, async (target) => {
-      const { launch, name, secrets, startupTimeoutMs } = target;
+      const { launch, name, redactor, startupTimeoutMs } = target;
       context.onProgress?.(`Checking ${name}`);
-      const options = { name, secrets, snapshot, timeoutMs: timeoutMs ?? startupTimeoutMs };
+      const options = { name, redactor, snapshot, timeoutMs: timeoutMs ?? startupTimeoutMs };
       const planned = flags.dryRun ? [] : calls;
       return { target, report: await checkServer(launch, context, { ...options, calls: planned }) };
     });

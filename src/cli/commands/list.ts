@@ -3,7 +3,7 @@ import { formatDuration } from '../../core/duration.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { printable } from '../../core/printable.ts';
 import { type ListedServer, type Listing, listServers } from '../../install/list.ts';
-import { summarise } from '../../secrets/detect.ts';
+import { summarise } from '../../secrets/redactor.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import {
   defineConfigFile,

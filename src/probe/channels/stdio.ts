@@ -1,8 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-import spawn from 'cross-spawn';
 import type { StdioTransport } from '../../core/server.ts';
-import { maskText } from '../../secrets/detect.ts';
-import { ownProcessTree } from '../../system/process-tree.ts';
+import type { Redactor } from '../../secrets/redactor.ts';
+import { type RunningProcess, startProcess } from '../../system/process.ts';
 import { ProbeFailure } from '../findings.ts';
 import { exitFinding, spawnFinding } from '../rules/start.ts';
 import { within } from '../within.ts';
@@ -17,17 +16,16 @@ const GRACE_MS = [150, 500] as const;
 const DRAIN_MS = 200;
 
 export interface StdioOptions {
-  secrets: readonly string[];
+  redactor: Redactor;
   signal?: AbortSignal;
 }
 
 export function openStdio(
   launch: StdioTransport<string>,
   listener: Listener,
-  { secrets, signal }: StdioOptions,
+  { redactor, signal }: StdioOptions,
 ): Channel {
-  const child = start(launch);
-  const tree = ownProcessTree(child);
+  const { child, tree } = start(launch, signal);
   const stdout = readStdout(listener);
   let stderr = '';
   child.stdout?.setEncoding('utf8').on('data', stdout.push);
@@ -36,8 +34,6 @@ export function openStdio(
   });
   // A broken pipe means that the server has left, and its exit says why.
   child.stdin?.on('error', () => {});
-  // At once, as a second Ctrl-C would end us before any grace ran out.
-  signal?.addEventListener('abort', tree.kill);
 
   const drained = new Promise((resolve) => child.once('close', resolve));
   const exited = new Promise<true>((resolve) => {
@@ -54,7 +50,7 @@ export function openStdio(
   });
 
   function lastWords(): string[] {
-    const text = maskText(stripVTControlCharacters(stderr), secrets);
+    const text = redactor.text(stripVTControlCharacters(stderr));
     // The cut may have gone through a credential, whose other half no longer matches.
     const whole = stderr.length < KEPT_STDERR ? text : text.slice(text.length / 2);
     return tellingLines(whole);
@@ -78,7 +74,6 @@ export function openStdio(
         await within(GRACE_MS[1], exited);
       }
       tree.kill();
-      signal?.removeEventListener('abort', tree.kill);
       await within(DRAIN_MS, drained);
       stdout.flush();
       for (const pipe of child.stdio) pipe?.destroy();
@@ -86,15 +81,10 @@ export function openStdio(
   };
 }
 
-function start(launch: StdioTransport<string>): ReturnType<typeof spawn> {
+function start(launch: StdioTransport<string>, signal?: AbortSignal): RunningProcess {
   const { command, args, env, cwd } = launch;
   try {
-    return spawn(command, args, {
-      cwd,
-      env,
-      detached: process.platform !== 'win32',
-      windowsHide: true,
-    });
+    return startProcess([command, ...args], { cwd, env, signal, stdio: 'pipe' });
   } catch (error) {
     throw new ProbeFailure(spawnFinding(launch, error));
   }

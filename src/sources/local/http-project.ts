@@ -1,8 +1,8 @@
-import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 import { readEnvFile } from '../../core/env-file.ts';
 import { asCodedError, CodedError, cancelled } from '../../core/errors.ts';
 import type { Context, Environment } from '../../core/host.ts';
@@ -10,9 +10,8 @@ import { BUILT_ENTRY, type Project } from '../../core/project.ts';
 import type { ServerSpec } from '../../core/server.ts';
 import { expandValue, showValue, type Value } from '../../core/values.ts';
 import { buildProject } from '../../releases/build.ts';
-import { maskText, secretsIn } from '../../secrets/detect.ts';
-import { ownProcessTree } from '../../system/process-tree.ts';
-import { tail } from '../../system/run.ts';
+import { OutputTail } from '../../system/output-tail.ts';
+import { startProcess } from '../../system/process.ts';
 import { lastingNode } from '../lasting-paths.ts';
 import { checkName, deriveName, ownVariable } from '../names.ts';
 import { withRequest } from '../server.ts';
@@ -146,26 +145,20 @@ async function whileStarted(
   await buildProject(root, context);
   context.onProgress?.('Starting the server for a moment');
   const env = { ...host.env, ...settings, HOST: '127.0.0.1', PORT: '0', MCP_API_KEY: key };
-  const child = spawn(lastingNode(host), [join(root, BUILT_ENTRY)], {
+  const { child, tree } = startProcess([lastingNode(host), join(root, BUILT_ENTRY)], {
     cwd: root,
     env,
+    signal,
     stdio: ['ignore', 'ignore', 'pipe'],
-    detached: process.platform !== 'win32',
   });
-  const tree = ownProcessTree(child);
-  const stop = (): void => tree.kill();
-  const timer = setTimeout(stop, START_MS);
-  process.once('exit', stop);
-  signal?.addEventListener('abort', stop);
-  let output = '';
-  child.on('error', (error) => {
-    output += error.message;
-  });
+  const timer = setTimeout(tree.kill, START_MS);
+  const output = new OutputTail(env);
+  child.on('error', ({ message }) => output.add(message));
   try {
-    for await (const line of createInterface({ input: child.stderr })) {
+    for await (const line of createInterface({ input: child.stderr as Readable })) {
       const url = /"event":"listening".*"url":"([^"]+)"/.exec(line)?.[1];
       if (!url) {
-        output = tail(`${output}\n${line}`);
+        output.add(`${line}\n`);
         continue;
       }
       clearTimeout(timer);
@@ -173,20 +166,11 @@ async function whileStarted(
       return;
     }
     if (signal?.aborted) throw cancelled();
-    const secrets = Object.entries(env).flatMap(([name, text = '']) =>
-      secretsIn(name, text).map(({ value }) => value),
-    );
-    throw new CodedError(
-      'start-failed',
-      `The server in ${root} did not start:\n${maskText(output, secrets)}`,
-      {
-        hint: 'Fix the problem shown above, until npm start works there.',
-      },
-    );
+    throw new CodedError('start-failed', `The server in ${root} did not start:\n${output.text()}`, {
+      hint: 'Fix the problem shown above, until npm start works there.',
+    });
   } finally {
     clearTimeout(timer);
-    process.off('exit', stop);
-    signal?.removeEventListener('abort', stop);
-    stop();
+    tree.kill();
   }
 }

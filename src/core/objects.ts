@@ -1,0 +1,12 @@
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function mapValues<From, To>(
+  map: Record<string, From>,
+  convert: (value: From, name: string) => To,
+): Record<string, To> {
+  return Object.fromEntries(
+    Object.entries(map).map(([name, value]) => [name, convert(value, name)]),
+  );
+}

@@ -1,0 +1,147 @@
+import type { Environment } from '../core/host.ts';
+import { isObject, mapValues } from '../core/objects.ts';
+import { shellWord } from '../core/printable.ts';
+import { type Launch, type ServerSpec, settingsOf, valuesIn } from '../core/server.ts';
+import { referencesIn, showValue, type Value } from '../core/values.ts';
+import {
+  flagBefore,
+  ISSUED_TOKEN,
+  isSecretName,
+  type Secret,
+  secretsIn,
+  secretsOf,
+} from './detect.ts';
+import { isPlainSetting } from './settings.ts';
+
+const MASK = '***';
+/** Shorter text turns up in ordinary words, and hiding it there would give it away. */
+const SHORTEST_HIDDEN = 4;
+const LONGEST_WORD = 120;
+/** What the agents call a map of variables or headers. */
+const SETTINGS_MAP = /^(?:envs?|environment|(?:http_)?headers)$/;
+const URL_LOGIN = /(?<=:\/\/)[^\s/@]+(?=@)/g;
+
+/** A server as people read it: references as `${NAME}`, credentials hidden. */
+export type ShownServer = Launch & Pick<ServerSpec, 'timeoutMs' | 'startupTimeoutMs'>;
+
+export interface RedactorOptions {
+  /** What the server's references resolve to. */
+  env?: Environment;
+  /** Variables that are known to be credentials, whatever they look like. */
+  declared?: readonly string[];
+  /** Settings that the user has just typed: `entry` and `server` show them, unless credentials. */
+  shown?: Record<string, Value>;
+}
+
+/** Hides one server's credentials in everything that is shown of it. */
+export interface Redactor {
+  /** Text from elsewhere, such as the server's stderr or an installer's output. */
+  text(text: string): string;
+  /** A copy of any JSON value, such as an agent's entry or a tool's error. */
+  entry<T>(json: T): T;
+  /** Each field is judged alone, so in a question of trust one field cannot hide another. */
+  server(): ShownServer;
+  /** The command or URL on one line, with credentials hidden wherever they are repeated. */
+  summary(): string;
+  /** Also knows what the server really starts with, inherited variables included. */
+  forLaunch(launch: Launch): Redactor;
+}
+
+const NO_SERVER: ServerSpec = { transport: 'stdio', command: '', args: [], env: {} };
+
+/** Without a server, it hides what is a credential by its name or shape. */
+export function createRedactor(spec = NO_SERVER, options: RedactorOptions = {}): Redactor {
+  return redactorFor(spec, options, secretsOf(spec, options.declared));
+}
+
+function redactorFor(spec: ServerSpec, options: RedactorOptions, secrets: Secret[]): Redactor {
+  const { env = {}, declared = [], shown = {} } = options;
+  const certain = secrets.map(({ value }) => value);
+  const possible = possibleSecrets(spec, env);
+  const all = [...certain, ...possible];
+
+  function server(): ShownServer {
+    const known = secrets.filter(({ name }) => declared.includes(name)).map(({ value }) => value);
+    return hideInJson(hideSettings(withReferencesSpelt(spec), shown), known);
+  }
+
+  return {
+    text: (text) => hideInText(text, all).replace(URL_LOGIN, MASK),
+    entry<T>(json: T): T {
+      const typed = new Set(Object.values(shown));
+      const known = [...certain, ...possible.filter((value) => !typed.has(value))];
+      return hideInJson(hideSettings(json, shown), known);
+    },
+    server,
+    summary: () => summarise(hideInJson(withReferencesSpelt(spec), certain)),
+    forLaunch: (launch) => redactorFor(spec, options, [...secrets, ...secretsOf(launch, declared)]),
+  };
+}
+
+/** A shown server on one line: its command or its URL. Inline code is cut short. */
+export function summarise(server: ShownServer): string {
+  if (server.transport !== 'stdio') return server.url;
+  const shorten = (word: string): string =>
+    word.length > LONGEST_WORD && /[\s(]/.test(word) ? `${word.slice(0, 24)}…` : word;
+  const quote = (word: string): string => (/^[^\s'"]+$/.test(word) ? word : shellWord(word));
+  return [server.command, ...server.args].map(shorten).map(quote).join(' ').replaceAll('\n', ' ');
+}
+
+/** What could be a credential in a server's settings, or in the variables that it refers to. */
+function possibleSecrets(spec: ServerSpec, env: Environment): string[] {
+  const referenced = valuesIn(spec)
+    .flatMap(referencesIn)
+    .map(({ variable }) => [variable, env[variable] ?? ''] as const);
+  return [...referenced, ...Object.entries(settingsOf(spec))].flatMap(([name, text]) => {
+    if (typeof text !== 'string') return [];
+    const found = secretsIn(name, text).map(({ value }) => value);
+    return found.length > 0 || isPlainSetting(name, text) ? found : [text];
+  });
+}
+
+function withReferencesSpelt(spec: ServerSpec): ShownServer {
+  const settings = mapValues(settingsOf(spec), showValue);
+  return spec.transport === 'stdio'
+    ? { ...spec, command: showValue(spec.command), args: spec.args.map(showValue), env: settings }
+    : { ...spec, url: showValue(spec.url), headers: settings };
+}
+
+function hideInText(text: string, known: readonly string[]): string {
+  const spellings = known
+    .filter((secret) => secret.length >= SHORTEST_HIDDEN)
+    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
+  return hideEach(text, spellings).replace(ISSUED_TOKEN, MASK);
+}
+
+function hideEach(text: string, secrets: readonly string[]): string {
+  return secrets
+    .toSorted((one, other) => other.length - one.length)
+    .reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+}
+
+function hideInJson<T>(value: T, known: readonly string[], name = ''): T {
+  if (typeof value === 'string') {
+    if (known.includes(value)) return MASK as T;
+    const found = secretsIn(name, value).map((secret) => secret.value);
+    if (found.length + known.length === 0) return value;
+    return hideInText(hideEach(value, found), known) as T;
+  }
+  if (typeof value === 'number') return (value > 99_999 && isSecretName(name) ? MASK : value) as T;
+  if (Array.isArray(value)) {
+    const hide = (item: unknown, index: number): unknown =>
+      hideInJson(item, known, flagBefore(value, index) || (isSecretName(name) ? name : ''));
+    return value.map(hide) as T;
+  }
+  if (!value || typeof value !== 'object') return value;
+  return mapValues(value as Record<string, T>, (item, key) => hideInJson(item, known, key)) as T;
+}
+
+/** Any variable or header may be a credential, so only those that plainly are not stay. */
+function hideSettings<T>(value: T, shown: Record<string, Value>): T {
+  if (!isObject(value)) return value;
+  const hide = (item: unknown, name: string): unknown =>
+    shown[name] === item || isPlainSetting(name, String(item)) ? item : MASK;
+  return mapValues(value, (item, key) =>
+    SETTINGS_MAP.test(key) && isObject(item) ? mapValues(item, hide) : hideSettings(item, shown),
+  ) as T;
+}
