@@ -1,7 +1,8 @@
 import type { JsonObject } from '../config/types.ts';
+import { mapValues } from '../core/objects.ts';
 import type { RemoteTransport, ServerSpec, StdioTransport } from '../core/server.ts';
 import { showValue, type Value } from '../core/values.ts';
-import { bodyOf, listAt, mapValues, objectAt, writtenTransport } from './fields.ts';
+import { bodyOf, listAt, objectAt, writtenTransport } from './fields.ts';
 import { readText, specialText } from './syntax.ts';
 import { readTimeout } from './timeouts.ts';
 import type { Agent, Place } from './types.ts';

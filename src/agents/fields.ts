@@ -1,5 +1,6 @@
 import { isObject, verbatimText } from '../config/tree.ts';
 import type { Json, JsonObject } from '../config/types.ts';
+import { mapValues } from '../core/objects.ts';
 import type { Launch } from '../core/server.ts';
 import type { Dialect } from './types.ts';
 
@@ -75,15 +76,6 @@ function textsOf(map: JsonObject): Record<string, string> {
 /** YAML and TOML let people leave a port or an id unquoted. */
 function textOf(value: Json = ''): string {
   return verbatimText(value) ?? String(value);
-}
-
-export function mapValues<From, To>(
-  map: Record<string, From>,
-  convert: (value: From, name: string) => To,
-): Record<string, To> {
-  return Object.fromEntries(
-    Object.entries(map).map(([name, value]) => [name, convert(value, name)]),
-  );
 }
 
 /** Sets or removes one key of a nested map. A map that this empties goes too. */

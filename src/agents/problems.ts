@@ -1,6 +1,7 @@
 import type { ConfigView, Json, JsonObject } from '../config/types.ts';
 import { formatDuration } from '../core/duration.ts';
-import { bodyOf, mapValues, objectAt, typeOf, urlFields, writtenTransport } from './fields.ts';
+import { mapValues } from '../core/objects.ts';
+import { bodyOf, objectAt, typeOf, urlFields, writtenTransport } from './fields.ts';
 import { fitTimeout, readTimeout } from './timeouts.ts';
 import type { Agent } from './types.ts';
 

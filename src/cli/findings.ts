@@ -1,6 +1,7 @@
 import { CodedError } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import { printable } from '../core/printable.ts';
+import { counted } from '../core/text.ts';
 import { type Finding, isError } from '../probe/findings.ts';
 import { marks, style } from './style.ts';
 
@@ -10,10 +11,6 @@ const NARROWEST = 40;
 /** Foreign text that must not start a line of its own. */
 export function oneLine(text: string): string {
   return printable(text).replace(/[\n\t]/g, ' ');
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** Lines that fit the terminal. In a pipe, a sentence stays whole for grep. */

@@ -3,6 +3,7 @@ import { formatDuration } from '../core/duration.ts';
 import type { CodedError } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import { printable } from '../core/printable.ts';
+import { counted } from '../core/text.ts';
 import {
   type DeploymentResult,
   isChange,
@@ -116,7 +117,7 @@ export function registerHeadline(report: RegisterReport): string[] {
     const { tools } = verified;
     const more = tools.length > MOST_TOOLS_SHOWN ? ', …' : '';
     const list = printable(tools.slice(0, MOST_TOOLS_SHOWN).join(', ')).replace(/\s/g, ' ') + more;
-    const count = `${tools.length} ${tools.length === 1 ? 'tool' : 'tools'}`;
+    const count = counted(tools.length, 'tool');
     return [`${marks.done} ${name} answers, with ${count}${list && style.dim(`: ${list}`)}`];
   });
   return [

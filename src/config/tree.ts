@@ -1,3 +1,4 @@
+import { isObject as isAnyObject } from '../core/objects.ts';
 import type { Json, JsonObject, KeyPath, Step } from './types.ts';
 
 /** Wraps the text of a value that JSON cannot hold exactly: a big integer, a date. */
@@ -8,8 +9,9 @@ export function verbatimText(value: Json): string | undefined {
   return typeof text === 'string' ? text : undefined;
 }
 
+/** A map in the file: a wrapped value is none. */
 export function isObject(value: Json | undefined): value is JsonObject {
-  return typeof value === 'object' && !!value && !Array.isArray(value) && !(VERBATIM in value);
+  return isAnyObject(value) && !(VERBATIM in value);
 }
 
 /** A copy of what a parser or a caller gave, as plain JSON. */

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readFileSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
 import { CodedError, messageOf } from './errors.ts';
+import { findUpward } from './project.ts';
 
 type Ranges = Record<string, string>;
 
@@ -33,7 +34,6 @@ export function readPackageJson(folder: string): PackageJson {
 
 /** The real folder of the package that `name` means to code in `folder`. */
 export function installedPackage(name: string, folder: string): string | undefined {
-  const candidate = join(folder, 'node_modules', name);
-  if (existsSync(join(candidate, 'package.json'))) return realpathSync(candidate);
-  return dirname(folder) === folder ? undefined : installedPackage(name, dirname(folder));
+  const home = findUpward(folder, join('node_modules', name, 'package.json'));
+  return home && realpathSync(join(home, 'node_modules', name));
 }

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
+import { up } from 'empathic/walk';
 import { CodedError, messageOf } from './errors.ts';
 
 /** Marks the root of a generated project, in any language. */
@@ -45,8 +46,7 @@ export function hasFeature({ template }: Pick<Project, 'template'>, feature: Fea
 
 /** The nearest folder, from `start` upward, that holds `name`. */
 export function findUpward(start: string, name: string): string | undefined {
-  if (existsSync(join(start, name))) return start;
-  return dirname(start) === start ? undefined : findUpward(dirname(start), name);
+  return up(start).find((folder) => existsSync(join(folder, name)));
 }
 
 /** The generated project around `folder`. */

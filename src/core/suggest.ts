@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { listOf } from './text.ts';
 
 /** The choice that `typed` was probably meant to be. */
 export function closest(typed: string, choices: Iterable<string>): string | undefined {
@@ -18,6 +19,5 @@ const MOST_LISTED = 30;
 export function suggest(typed: string, choices: readonly string[]): string {
   const likely = closest(typed, choices);
   if (likely) return `Did you mean ${likely}?`;
-  const more = choices.length > MOST_LISTED ? ` and ${choices.length - MOST_LISTED} more` : '';
-  return `Choose from: ${choices.slice(0, MOST_LISTED).join(', ')}${more}.`;
+  return `Choose from: ${listOf(choices, MOST_LISTED)}.`;
 }

@@ -5,7 +5,7 @@ import type { Location } from '../agents/types.ts';
 import type { Host } from '../core/host.ts';
 import type { Inventory, Registered } from '../install/inventory.ts';
 import { mayBeCommitted } from '../install/project-file.ts';
-import { advice, type Finding, fault, isError, listOf } from '../probe/findings.ts';
+import { advice, type Finding, fault, isError, quotedList } from '../probe/findings.ts';
 import { nameFindings } from '../probe/rules/names.ts';
 import type { Verification } from '../probe/verify.ts';
 import { secretsOf } from '../secrets/detect.ts';
@@ -64,7 +64,7 @@ function credentialFindings({ location, spec, state }: Patient, host: Host): Fin
   const isInFile = spec && state !== 'parked' && mayBeCommitted(location, host);
   const secrets = isInFile ? secretsOf(spec) : [];
   if (secrets.length === 0) return [];
-  const places = listOf([...new Set(secrets.map(({ name, place }) => name || place))]);
+  const places = quotedList([...new Set(secrets.map(({ name, place }) => name || place))]);
   const message = `A credential is written out in a project file, in ${places}.`;
   const hint =
     'Register it again with a reference (-e NAME), and replace the credential if the file was ever shared.';

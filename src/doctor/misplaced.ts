@@ -2,7 +2,7 @@ import type { Location } from '../agents/types.ts';
 import { readConfig } from '../config/file.ts';
 import { isObject } from '../config/tree.ts';
 import type { Inventory } from '../install/inventory.ts';
-import { advice, type Finding, listOf } from '../probe/findings.ts';
+import { advice, type Finding, quotedList } from '../probe/findings.ts';
 
 const USUAL_KEYS = ['mcpServers', 'servers', 'mcp_servers'];
 
@@ -25,7 +25,7 @@ export async function misplacedServers({ maps }: Inventory): Promise<[Location, 
         .filter(([, entry]) => isObject(entry) && (entry.command ?? entry.url))
         .map(([name]) => name);
       if (names.length === 0) continue;
-      const message = `${agent.name} looks for servers under "${key[0]}", but "${other}" holds ${listOf(names)}.`;
+      const message = `${agent.name} looks for servers under "${key[0]}", but "${other}" holds ${quotedList(names)}.`;
       const hint = `Register each one for this agent, then delete "${other}".`;
       found.push([location, advice('key-ignored', message, hint)]);
     }

@@ -1,7 +1,7 @@
-import { mapValues } from '../agents/fields.ts';
 import { expandsAt } from '../agents/syntax.ts';
 import type { Location } from '../agents/types.ts';
 import type { Environment, Host } from '../core/host.ts';
+import { mapValues } from '../core/objects.ts';
 import type { Launch, ServerSpec } from '../core/server.ts';
 import { settingsOf, valuesIn } from '../core/server.ts';
 import { expandValue, referencesIn, type Value } from '../core/values.ts';

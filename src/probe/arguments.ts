@@ -1,7 +1,8 @@
 import { type CodedError, usageError } from '../core/errors.ts';
+import { isObject } from '../core/objects.ts';
 import { suggest } from '../core/suggest.ts';
-import { clip, listOf, quote } from './findings.ts';
-import { type Fields, fieldsOf, isFields, parseJson, stringOf, type Tool } from './protocol.ts';
+import { clip, quote, quotedList } from './findings.ts';
+import { type Fields, fieldsOf, parseJson, stringOf, type Tool } from './protocol.ts';
 import { choicesOf, describeType, propertiesOf, requiredOf, variantsOf } from './schema.ts';
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
@@ -34,7 +35,7 @@ export function parametersOf(tool: Tool): Parameter[] {
 
 export function parseArguments(json: string, flag: string): Fields {
   const args = parseJson(json);
-  if (isFields(args)) {
+  if (isObject(args)) {
     refuseRounding(json, flag);
     return args;
   }
@@ -83,7 +84,7 @@ export function requireArguments(tool: Tool, args: Fields): void {
   const missing = requiredOf(tool.inputSchema).filter((name) => !Object.hasOwn(args, name));
   if (missing.length === 0) return;
   const example = missing.map((name) => `${name}=...`).join(' ');
-  throw wrong(`${quote(tool.name)} needs ${listOf(missing)}.`, `Add ${example}`);
+  throw wrong(`${quote(tool.name)} needs ${quotedList(missing)}.`, `Add ${example}`);
 }
 
 function wrong(message: string, hint: string): CodedError {

@@ -1,11 +1,11 @@
 import manifest from '../../package.json' with { type: 'json' };
+import { itemsOf } from '../core/objects.ts';
 import { asFailure, fault, ProbeFailure } from './findings.ts';
 import {
   type Era,
   type Fields,
   fieldsOf,
   type Identity,
-  itemsOf,
   LEGACY_VERSIONS,
   META,
   MODERN_VERSION,

@@ -1,4 +1,5 @@
 import { CodedError } from '../core/errors.ts';
+import { listOf } from '../core/text.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 
 /** An error breaks an agent; a warning is advice. */
@@ -90,9 +91,6 @@ export function quote(name: string): string {
   return JSON.stringify(name);
 }
 
-const MOST_NAMED = 5;
-
-export function listOf(names: readonly string[]): string {
-  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
-  return names.slice(0, MOST_NAMED).map(quote).join(', ') + more;
+export function quotedList(names: readonly string[]): string {
+  return listOf(names.map(quote));
 }

@@ -1,3 +1,5 @@
+import { isObject, itemsOf } from '../core/objects.ts';
+
 export const MODERN_VERSION = '2026-07-28';
 export const LEGACY_VERSIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05'];
 export const META = 'io.modelcontextprotocol/';
@@ -34,16 +36,8 @@ export interface ToolResult extends Fields {
   isError?: unknown;
 }
 
-export function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 export function fieldsOf(value: unknown): Fields {
-  return isFields(value) ? value : {};
-}
-
-export function itemsOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
+  return isObject(value) ? value : {};
 }
 
 export function stringOf(value: unknown): string {
@@ -59,7 +53,7 @@ export function parseJson(text: string): unknown {
 }
 
 export function asMessage(value: unknown): Message | undefined {
-  if (!isFields(value) || value.jsonrpc !== '2.0') return undefined;
+  if (!isObject(value) || value.jsonrpc !== '2.0') return undefined;
   const whole = typeof value.method === 'string' || 'result' in value || 'error' in value;
   return whole ? (value as unknown as Message) : undefined;
 }

@@ -1,8 +1,8 @@
-import { advice, type Finding, fault, listOf, ProbeFailure } from './findings.ts';
+import { isObject } from '../core/objects.ts';
+import { advice, type Finding, fault, ProbeFailure, quotedList } from './findings.ts';
 import {
   DEEPEST_NESTING,
   type Fields,
-  isFields,
   type Message,
   nestsTooDeeply,
   stringOf,
@@ -25,8 +25,8 @@ export function replyIn({ result, error }: Message, method: string, bytes: numbe
   if (nestsTooDeeply([result, error])) {
     return bad(`nests more than ${DEEPEST_NESTING} levels deep`, 'Flatten the data.');
   }
-  if (error) return { error: isFields(error) ? error : { message: JSON.stringify(error) } };
-  return isFields(result) ? { result, bytes } : bad('is not an object', 'Return a JSON object.');
+  if (error) return { error: isObject(error) ? error : { message: JSON.stringify(error) } };
+  return isObject(result) ? { result, bytes } : bad('is not an object', 'Return a JSON object.');
 }
 
 /** What makes a client pass over a reply that we can still read, and wait for another. */
@@ -36,7 +36,7 @@ export function framingFinding(reply: Message): Finding | undefined {
   if (extra.length > 0) {
     const message = 'A reply has more fields than JSON-RPC allows, so agents never see it.';
     const hint = 'Send "jsonrpc", "id" and one of "result" and "error", with the other left out.';
-    return fault(RULE, message, hint, [`also has ${listOf(extra)}`]);
+    return fault(RULE, message, hint, [`also has ${quotedList(extra)}`]);
   }
   if (typeof reply.id !== 'string') return undefined;
   const message = 'A reply has its id as a string, where the request had a number.';

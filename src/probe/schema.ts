@@ -1,4 +1,5 @@
-import { type Fields, fieldsOf, isFields, itemsOf } from './protocol.ts';
+import { isObject, itemsOf } from '../core/objects.ts';
+import { type Fields, fieldsOf } from './protocol.ts';
 
 const SCHEMA_MAPS = ['properties', 'patternProperties', '$defs', 'definitions', 'dependentSchemas'];
 /** These describe the same value as the schema that holds them. */
@@ -21,13 +22,13 @@ export interface SchemaNode {
 
 /** A schema and all those inside it, each once. References are not followed. */
 export function nodesOf(root: unknown): SchemaNode[] {
-  const nodes = isFields(root) ? [{ schema: root, path: '', partial: false }] : [];
+  const nodes = isObject(root) ? [{ schema: root, path: '', partial: false }] : [];
   for (const { schema, path } of nodes) {
     for (const [keyword, held] of Object.entries(schema)) {
       if (!SCHEMA_HOLDERS.has(keyword)) continue;
       const many = Array.isArray(held) || SCHEMA_MAPS.includes(keyword);
       for (const [name, child] of many ? Object.entries(held ?? {}) : [['', held]]) {
-        if (!isFields(child)) continue;
+        if (!isObject(child)) continue;
         const steps = [path, keyword, name].filter(Boolean).join('.');
         nodes.push({ schema: child, path: steps, partial: IN_PLACE.includes(keyword) });
       }

@@ -1,7 +1,8 @@
+import { isObject } from '../core/objects.ts';
 import { LARGEST_MESSAGE } from './channels/channel.ts';
 import { ask, type Connection } from './connection.ts';
 import { fault, ProbeFailure } from './findings.ts';
-import { type Fields, isFields, METHOD_NOT_FOUND, type Tool } from './protocol.ts';
+import { type Fields, METHOD_NOT_FOUND, type Tool } from './protocol.ts';
 import { describeError } from './replies.ts';
 
 const MOST_PAGES = 2000;
@@ -50,7 +51,7 @@ export async function listTools(connection: Connection): Promise<ToolList> {
 }
 
 export function isTool(tool: unknown): tool is Tool {
-  return isFields(tool) && typeof tool.name === 'string';
+  return isObject(tool) && typeof tool.name === 'string';
 }
 
 function badList(problem: string, hint: string, evidence?: string[]): ProbeFailure {

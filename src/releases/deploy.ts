@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { writeWhole } from '../config/disk.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
+import { listOf } from '../core/text.ts';
 import {
   copyFile,
   digest,
@@ -233,20 +234,16 @@ function notesOn(
   const absent = withheld.filter((path) => !fs.existsSync(join(live, path)));
   if (absent.length > 0) {
     notes.push(
-      `Not copied, as they may hold secrets: ${some(absent)}. Pass variables with --env; a file that the server opens can be copied to ${live}.`,
+      `Not copied, as they may hold secrets: ${listOf(absent)}. Pass variables with --env; a file that the server opens can be copied to ${live}.`,
     );
   }
   const overruled = [...theirs].filter(
     (it) => it in next.files && next.files[it] !== before?.files[it],
   );
   if (overruled.length > 0)
-    notes.push(`Kept your ${some(overruled)} in ${live}, not the source's.`);
+    notes.push(`Kept your ${listOf(overruled)} in ${live}, not the source's.`);
   if (other && theirs.size > 0) {
-    notes.push(`Still in ${live} from the project that was there: ${some([...theirs])}.`);
+    notes.push(`Still in ${live} from the project that was there: ${listOf([...theirs])}.`);
   }
   return notes;
-}
-
-function some(paths: string[]): string {
-  return paths.slice(0, 5).join(', ') + (paths.length > 5 ? ` and ${paths.length - 5} more` : '');
 }

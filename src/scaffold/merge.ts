@@ -1,14 +1,12 @@
+import { isObject } from '../core/objects.ts';
+
 export type Json = Record<string, unknown>;
 
 const SORTED_KEYS = new Set(['dependencies', 'devDependencies', 'addons']);
 
-function isRecord(value: unknown): value is Json {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 function sorted(value: unknown): unknown {
   if (Array.isArray(value)) return value.toSorted();
-  if (!isRecord(value)) return value;
+  if (!isObject(value)) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
@@ -24,7 +22,7 @@ export function mergeJson(
     const present = new Set(base.map((item) => JSON.stringify(item)));
     return [...base, ...part.filter((item) => !present.has(JSON.stringify(item)))];
   }
-  if (!isRecord(base) || !isRecord(part)) return onConflict(path, base, part);
+  if (!isObject(base) || !isObject(part)) return onConflict(path, base, part);
   const merged = new Map(Object.entries(base));
   for (const [key, value] of Object.entries(part)) {
     const both = mergeJson(merged.get(key), value, onConflict, [...path, key]);

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
+import { up } from 'empathic/walk';
 import type { Host } from '../core/host.ts';
+import { findUpward } from '../core/project.ts';
 import type { CommandLine } from './process.ts';
 
 export const PACKAGE_MANAGER_NAMES = ['npm', 'pnpm', 'yarn', 'bun'] as const;
@@ -50,8 +52,8 @@ export function launchingPackageManager({ env }: Host): PackageManager {
 
 /** The package manager whose lock file is nearest, from `folder` up to its repository's root. */
 export function lockingPackageManager(folder: string): PackageManager | undefined {
-  const has = (file: string): boolean => existsSync(join(folder, file));
-  const found = Object.values(PACKAGE_MANAGERS).find(({ lockFiles }) => lockFiles.some(has));
-  if (found || has('.git') || dirname(folder) === folder) return found;
-  return lockingPackageManager(dirname(folder));
+  const managers = Object.values(PACKAGE_MANAGERS);
+  return up(folder, { last: findUpward(folder, '.git') })
+    .map((at) => managers.find(({ lockFiles }) => lockFiles.some((it) => existsSync(join(at, it)))))
+    .find(Boolean);
 }

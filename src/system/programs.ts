@@ -2,6 +2,9 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import type { Host } from '../core/host.ts';
 
+// Not the `which` package: it goes by this process's platform and folder, whatever the host's are,
+// and on Windows it always looks in the working folder first.
+
 /** Windows spells variables in any case, and a copied environment loses that. */
 function variable({ env, platform }: Host, name: string): string | undefined {
   if (platform !== 'win32') return env[name];

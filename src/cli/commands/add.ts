@@ -1,6 +1,7 @@
 import { usageError } from '../../core/errors.ts';
 import { printable } from '../../core/printable.ts';
 import { type Project, requireProject } from '../../core/project.ts';
+import { counted } from '../../core/text.ts';
 import { type Addition, applyAddition, planAddon, planPipeline } from '../../scaffold/add.ts';
 import type { AddonOptions } from '../../scaffold/addon.ts';
 import { ADDONS, addonsFor, choose, DEFAULT_CI, PIPELINE_IDS } from '../../scaffold/catalog.ts';
@@ -172,7 +173,7 @@ function changesSection({ created, updated }: Addition, dryRun?: boolean): Secti
     ...created.map((path) => `${style.green('+')} ${printable(path)}`),
     ...updated.map((path) => `${style.yellow('~')} ${printable(path)}`),
   ];
-  const count = `${lines.length} ${lines.length === 1 ? 'file' : 'files'}`;
+  const count = counted(lines.length, 'file');
   if (lines.length === 0) return { heading: 'Nothing to change', lines };
   return { heading: `${dryRun ? 'Would write' : 'Wrote'} ${count}`, lines };
 }

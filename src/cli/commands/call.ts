@@ -1,5 +1,6 @@
 import { CodedError, usageError } from '../../core/errors.ts';
 import type { Context } from '../../core/host.ts';
+import { itemsOf } from '../../core/objects.ts';
 import { printable } from '../../core/printable.ts';
 import { DEFAULT_TIMEOUT_MS } from '../../core/server.ts';
 import { unsetFinding } from '../../doctor/references.ts';
@@ -8,7 +9,7 @@ import { parametersOf, parseArguments } from '../../probe/arguments.ts';
 import { type CallRequest, callTool, toolsOf } from '../../probe/call.ts';
 import { clip, type Finding, quote } from '../../probe/findings.ts';
 import { findTool } from '../../probe/invoke.ts';
-import { fieldsOf, itemsOf, stringOf, type Tool, type ToolResult } from '../../probe/protocol.ts';
+import { fieldsOf, stringOf, type Tool, type ToolResult } from '../../probe/protocol.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import { findingsText, oneLine, wrapped } from '../findings.ts';
 import { timeoutsOf } from '../install-flags.ts';

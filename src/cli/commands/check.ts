@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { CodedError, usageError } from '../../core/errors.ts';
+import { counted } from '../../core/text.ts';
 import { unsetFinding } from '../../doctor/references.ts';
 import { withTarget } from '../../doctor/target.ts';
 import { parseArguments } from '../../probe/arguments.ts';
@@ -10,7 +11,7 @@ import type { Tool } from '../../probe/protocol.ts';
 import type { CallOutcome, PlannedCall } from '../../probe/rules/calls.ts';
 import { readSnapshot, snapshotText } from '../../probe/snapshot.ts';
 import type { CliCommand, Outcome } from '../command.ts';
-import { counted, findingsText, oneLine, page, verdictOf, wrapped } from '../findings.ts';
+import { findingsText, oneLine, page, verdictOf, wrapped } from '../findings.ts';
 import { collect, timeoutsOf } from '../install-flags.ts';
 import { defineTarget, type TargetFlags, targetOf } from '../probe-flags.ts';
 import { marks, style } from '../style.ts';

@@ -1,5 +1,6 @@
 import { findAgent } from '../../agents/registry.ts';
 import { groupBy } from '../../core/group-by.ts';
+import { counted } from '../../core/text.ts';
 import {
   type Diagnosis,
   type DoctorReport,
@@ -134,7 +135,7 @@ function subjectOf({ server, places }: Diagnosis): string {
 
 function fixesText(fixes: Report): Promise<string> {
   const count = fixes.results.filter(isChange).length;
-  const entries = `${count} ${count === 1 ? 'entry' : 'entries'}`;
+  const entries = counted(count, 'entry', 'entries');
   const done = fixes.dryRun
     ? `${marks.note} Would mend ${entries}`
     : `${marks.done} Mended ${entries}; mcp-install undo reverts this`;

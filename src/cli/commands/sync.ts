@@ -1,3 +1,4 @@
+import { counted } from '../../core/text.ts';
 import { isChange } from '../../install/report.ts';
 import { syncServers } from '../../install/sync.ts';
 import type { CliCommand, Outcome } from '../command.ts';
@@ -30,7 +31,7 @@ export const command: CliCommand<Flags> = {
       context,
     );
     const count = report.results.filter(isChange).length;
-    const entries = `${count} ${count === 1 ? 'entry' : 'entries'}`;
+    const entries = counted(count, 'entry', 'entries');
     const skipped = report.results.some(({ reason }) => reason);
     const already = skipped ? 'In sync, but for what is skipped' : 'In sync';
     const lines = headline(report, `Wrote ${entries}`, `Would write ${entries}`, already);

@@ -1,5 +1,6 @@
+import { isObject } from '../../core/objects.ts';
 import { advice, type Finding, fault, quote } from '../findings.ts';
-import { type Fields, isFields, type Tool } from '../protocol.ts';
+import type { Fields, Tool } from '../protocol.ts';
 import { choicesOf, describeType, propertiesOf, requiredOf, variantsOf } from '../schema.ts';
 
 const RULE = 'contract-changed';
@@ -90,7 +91,7 @@ function changesIn(side: Side, oldRoot: unknown, newRoot: unknown): Change[] {
         .filter((name) => Object.hasOwn(news, name))
         .flatMap((name) => under(`.${name}`, olds[name], news[name])),
       ...(before.items || after.items ? under('[]', before.items, after.items) : []),
-      ...(values.every(isFields) ? under('.*', values[0], values[1]) : []),
+      ...(values.every(isObject) ? under('.*', values[0], values[1]) : []),
     ];
   }
 

@@ -1,5 +1,6 @@
-import { advice, type Finding, listOf, quote } from '../findings.ts';
-import { fieldsOf, isFields, stringOf, type Tool } from '../protocol.ts';
+import { isObject } from '../../core/objects.ts';
+import { advice, type Finding, quote, quotedList } from '../findings.ts';
+import { fieldsOf, stringOf, type Tool } from '../protocol.ts';
 import { propertiesOf, variantsOf } from '../schema.ts';
 import { unknownMentions } from './mentions.ts';
 
@@ -35,12 +36,12 @@ export function descriptionFindings(tool: Tool, tools: ReadonlyMap<string, Tool>
     .map(([parameter]) => parameter);
   if (undescribed.length > 0) {
     const hint = 'Give each parameter a description, with its unit or an example.';
-    findings.push(advice(RULE, `${name} does not describe ${listOf(undescribed)}.`, hint));
+    findings.push(advice(RULE, `${name} does not describe ${quotedList(undescribed)}.`, hint));
   }
 
   for (const [side, names] of Object.entries(unknownMentions(text, tool, tools))) {
     if (names.length === 0) continue;
-    const message = `The description of ${name} names ${listOf(names)}, which its ${side} schema lacks.`;
+    const message = `The description of ${name} names ${quotedList(names)}, which its ${side} schema lacks.`;
     findings.push(advice(RULE, message, 'Add it to the schema, or correct the description.'));
   }
   return findings;
@@ -68,7 +69,7 @@ export function hiddenFindings(subject: string, value: unknown): Finding[] {
 
 function firstHidden(value: unknown): RegExpExecArray | null {
   if (typeof value === 'string') return HIDDEN.exec(value);
-  if (!isFields(value) && !Array.isArray(value)) return null;
+  if (!isObject(value) && !Array.isArray(value)) return null;
   for (const [key, item] of Object.entries(value)) {
     const match = HIDDEN.exec(key) ?? firstHidden(item);
     if (match) return match;

@@ -1,6 +1,7 @@
+import { isObject } from '../../core/objects.ts';
 import type { Connection } from '../connection.ts';
-import { type Finding, fault, listOf, quote } from '../findings.ts';
-import { type Era, type Fields, fieldsOf, isFields, type Tool } from '../protocol.ts';
+import { type Finding, fault, quote, quotedList } from '../findings.ts';
+import { type Era, type Fields, fieldsOf, type Tool } from '../protocol.ts';
 import { propertiesOf } from '../schema.ts';
 import type { ToolList } from '../tools.ts';
 import { GREETING, LEAVE_OUT, misfits, PAGE, TOOL } from './shapes.ts';
@@ -44,7 +45,7 @@ function cacheFields({ resultType, ttlMs, cacheScope }: Fields): Record<string, 
 function lacking(method: string, hint: string, present: Record<string, boolean>): Finding[] {
   const missing = Object.keys(present).filter((field) => !present[field]);
   if (missing.length === 0) return [];
-  return [fault(RULE, `The reply to ${method} lacks a valid ${listOf(missing)}.`, hint)];
+  return [fault(RULE, `The reply to ${method} lacks a valid ${quotedList(missing)}.`, hint)];
 }
 
 function mistyped(method: string, evidence: string[]): Finding[] {
@@ -55,7 +56,7 @@ function mistyped(method: string, evidence: string[]): Finding[] {
 
 function listingFindings(tool: Tool, era: Era): Finding[] {
   // Only the modern era lets output be something other than an object.
-  const hasOutput = era === 'legacy' && isFields(tool.outputSchema);
+  const hasOutput = era === 'legacy' && isObject(tool.outputSchema);
   const roots = hasOutput ? ['inputSchema', 'outputSchema'] : ['inputSchema'];
   const problems: [problem: string, hint: string, evidence: string[]][] = [
     ['has a field of the wrong type', LEAVE_OUT, misfits(tool, TOOL)],
@@ -63,7 +64,7 @@ function listingFindings(tool: Tool, era: Era): Finding[] {
       'has a schema that is not of type "object"',
       'Put "type": "object" at the top of the schema, even for a tool with no parameters.',
       roots
-        .filter((root) => tool[root] === undefined || isFields(tool[root]))
+        .filter((root) => tool[root] === undefined || isObject(tool[root]))
         .filter((root) => fieldsOf(tool[root]).type !== 'object')
         .map((root) => `${root}: ${JSON.stringify(tool[root]) ?? 'missing'}`),
     ],
@@ -72,7 +73,7 @@ function listingFindings(tool: Tool, era: Era): Finding[] {
       'Write {} for any value, in place of true: 1.x clients take nothing but objects here.',
       roots.flatMap((root) =>
         Object.entries(propertiesOf(tool[root]))
-          .filter(([, schema]) => !isFields(schema))
+          .filter(([, schema]) => !isObject(schema))
           .map(([name, schema]) => `${root}.properties.${name}: ${JSON.stringify(schema)}`),
       ),
     ],

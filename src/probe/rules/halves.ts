@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { itemsOf } from '../../core/objects.ts';
 import { advice, type Finding, fault } from '../findings.ts';
-import { type Fields, itemsOf, parseJson, type ToolResult, textBlocksOf } from '../protocol.ts';
+import { type Fields, parseJson, type ToolResult, textBlocksOf } from '../protocol.ts';
 
 const RULE = 'result-halves';
 const HINT =

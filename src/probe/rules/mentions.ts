@@ -1,4 +1,5 @@
-import { type Fields, isFields, type Tool } from '../protocol.ts';
+import { isObject } from '../../core/objects.ts';
+import type { Fields, Tool } from '../protocol.ts';
 import { choicesOf, nodesOf, propertiesOf } from '../schema.ts';
 
 /** Agents cut a description long before this. */
@@ -93,6 +94,6 @@ function namesIn(schemas: unknown[]): Set<unknown> {
 function isClosed(outputSchema: unknown): boolean {
   const nodes = nodesOf(outputSchema).map(({ schema }) => schema);
   const isFreeForm = ({ type, properties, additionalProperties }: Fields): boolean =>
-    type === 'object' && !isFields(properties) && additionalProperties !== false;
+    type === 'object' && !isObject(properties) && additionalProperties !== false;
   return nodes.length > 0 && !nodes.some(isFreeForm);
 }

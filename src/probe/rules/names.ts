@@ -1,5 +1,5 @@
 import type { Connection } from '../connection.ts';
-import { advice, type Finding, fault, listOf, quote } from '../findings.ts';
+import { advice, type Finding, fault, quote, quotedList } from '../findings.ts';
 import type { Tool } from '../protocol.ts';
 
 /** Model APIs take at most this, and agents send `mcp__SERVER__TOOL`. */
@@ -25,7 +25,7 @@ export function nameFindings(tools: Tool[], server: string): Finding[] {
   const repeated = new Set<string>();
   for (const { name } of tools) (seen.has(name) ? repeated : seen).add(name);
   if (repeated.size > 0) {
-    const message = `More than one tool is named ${listOf([...repeated])}.`;
+    const message = `More than one tool is named ${quotedList([...repeated])}.`;
     findings.push(fault('tool-name', message, 'Give each tool a name of its own.'));
   }
   for (const name of seen) {

@@ -1,10 +1,10 @@
 import { messageOf } from '../../core/errors.ts';
+import { isObject } from '../../core/objects.ts';
 import { advice, type Finding, fault, quote } from '../findings.ts';
 import {
   type Era,
   type Fields,
   fieldsOf,
-  isFields,
   stringOf,
   type Tool,
   type ToolResult,
@@ -78,7 +78,7 @@ export function shapeFindings(name: string, result: ToolResult, era: Era): Findi
   if (era === 'modern' && resultType !== 'complete') {
     return bad('has no "resultType"', result, 'Add "resultType": "complete" to modern results.');
   }
-  if (era === 'legacy' && structuredContent !== undefined && !isFields(structuredContent)) {
+  if (era === 'legacy' && structuredContent !== undefined && !isObject(structuredContent)) {
     const fix = 'Wrap it, as in {"result": ...}.';
     return bad('has structuredContent that is not an object', structuredContent, fix);
   }
@@ -106,7 +106,7 @@ async function outputFindings(
   result: ToolResult,
 ): Promise<Finding[]> {
   const { structuredContent, isError } = result;
-  if (!isFields(outputSchema) || (isError && structuredContent === undefined)) return [];
+  if (!isObject(outputSchema) || (isError && structuredContent === undefined)) return [];
   if (structuredContent === undefined) {
     const message = `${quote(name)} has an output schema, but returned no structuredContent.`;
     return [fault(RULE, message, 'Return structuredContent, or remove the output schema.')];

@@ -1,6 +1,7 @@
-import { advice, type Finding, fault, listOf, quote } from '../findings.ts';
+import { isObject, itemsOf } from '../../core/objects.ts';
+import { advice, type Finding, fault, quote, quotedList } from '../findings.ts';
 import { HEADER_KEYWORD, headerParameters, isHeaderName } from '../header-parameters.ts';
-import { type Fields, fieldsOf, isFields, itemsOf, type Tool } from '../protocol.ts';
+import { type Fields, fieldsOf, type Tool } from '../protocol.ts';
 import { nodesOf, pointedAt, propertiesOf, requiredOf, type SchemaNode } from '../schema.ts';
 
 const RULE = 'schema';
@@ -13,9 +14,9 @@ const isCount: Test = (value) => Number.isInteger(value) && (value as number) >=
 const isFilledList: Test = (value) => itemsOf(value).length > 0;
 const isTypes: Test = (value) => [value].flat().every((type) => TYPES.includes(type as string));
 const isNames: Test = (value) => Array.isArray(value) && value.every(isString);
-const isSchema: Test = (value) => isFields(value) || isBoolean(value);
+const isSchema: Test = (value) => isObject(value) || isBoolean(value);
 const isSchemaList: Test = (value) => isFilledList(value) && itemsOf(value).every(isSchema);
-const isSchemaMap: Test = (value) => isFields(value) && Object.values(value).every(isSchema);
+const isSchemaMap: Test = (value) => isObject(value) && Object.values(value).every(isSchema);
 const isItems: Test = (value) => [value].flat().every(isSchema);
 
 /** What JSON Schema asks of each keyword's value. Cheaper than loading a validator, and clearer. */
@@ -121,9 +122,9 @@ function undeclared({ schema, partial, path }: SchemaNode): string[] {
   const elsewhere = ['$ref', 'allOf', 'anyOf', 'oneOf', 'patternProperties'];
   if (partial || elsewhere.some((keyword) => keyword in schema)) return [];
   // A map may insist on keys that it does not list one by one.
-  if (isFields(schema.additionalProperties) || (path && !schema.properties)) return [];
+  if (isObject(schema.additionalProperties) || (path && !schema.properties)) return [];
   const missing = requiredOf(schema).filter((name) => !Object.hasOwn(propertiesOf(schema), name));
-  return missing.length > 0 ? [`requires ${listOf(missing)}`] : [];
+  return missing.length > 0 ? [`requires ${quotedList(missing)}`] : [];
 }
 
 function unportabilities({ schema, path, partial }: SchemaNode): string[] {
@@ -134,8 +135,10 @@ function unportabilities({ schema, path, partial }: SchemaNode): string[] {
   const bare = properties.filter(([, child]) => typeof child === 'boolean').map(([name]) => name);
   return [
     !path && combinator && `"${combinator}" at the top level`,
-    !path && oddNames.length > 0 && `${listOf(oddNames)} is not 1 to 64 letters, digits, _ . or -`,
-    path && bare.length > 0 && `${listOf(bare)} is a bare true or false, not a schema object`,
+    !path &&
+      oddNames.length > 0 &&
+      `${quotedList(oddNames)} is not 1 to 64 letters, digits, _ . or -`,
+    path && bare.length > 0 && `${quotedList(bare)} is a bare true or false, not a schema object`,
     type === 'array' && !partial && !items && !schema.prefixItems && 'an array without "items"',
     Array.isArray(items) && '"items" as a list, which is "prefixItems" since 2020-12',
     Array.isArray(type) && type.filter((name) => name !== 'null').length > 1 && 'several types',

@@ -1,5 +1,6 @@
+import { isObject } from '../../core/objects.ts';
 import { clip } from '../findings.ts';
-import { type Fields, isFields } from '../protocol.ts';
+import type { Fields } from '../protocol.ts';
 
 /** The optional fields that the official clients check. A nested shape stands for an object. */
 interface Shape {
@@ -52,7 +53,7 @@ export const LEAVE_OUT =
 export function misfits(value: Fields, shape: Shape, prefix = ''): string[] {
   return Object.entries(shape).flatMap(([field, wanted]) => {
     const held = value[field];
-    if (typeof wanted === 'object' && isFields(held)) {
+    if (typeof wanted === 'object' && isObject(held)) {
       return misfits(held, wanted, `${prefix}${field}.`);
     }
     if (held === undefined || (Array.isArray(held) ? 'list' : typeof held) === wanted) return [];

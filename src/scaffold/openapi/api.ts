@@ -1,6 +1,7 @@
 import { usageError } from '../../core/errors.ts';
+import { itemsOf } from '../../core/objects.ts';
 import { snakeCase } from '../snake-case.ts';
-import { type Description, listOf, type Node, nodeOf, textOf, Unsupported } from './description.ts';
+import { type Description, type Node, nodeOf, textOf, Unsupported } from './description.ts';
 import type { Operation } from './operations.ts';
 import { prose, uniqueNames } from './words.ts';
 
@@ -78,11 +79,11 @@ function httpUrl(text: string, base?: string): string | undefined {
 export function serverOf(description: Description, owner: Node): string | undefined {
   if (description.isSwagger) {
     const { host, basePath, schemes } = owner;
-    const isPlainOnly = listOf(schemes).includes('http') && !listOf(schemes).includes('https');
+    const isPlainOnly = itemsOf(schemes).includes('http') && !itemsOf(schemes).includes('https');
     const origin = host ? `${isPlainOnly ? 'http' : 'https'}://${textOf(host)}` : '';
     return httpUrl(origin + (textOf(basePath) || '/'), description.url);
   }
-  const servers = listOf(owner.servers).map(nodeOf);
+  const servers = itemsOf(owner.servers).map(nodeOf);
   const urls = servers.map(({ url, variables }) =>
     textOf(url).replace(/\{([^{}]*)\}/g, (whole, name) => {
       const { default: value } = nodeOf(nodeOf(variables)[name]);
@@ -134,7 +135,7 @@ function readCredentials(description: Description, prefix: string): Map<string, 
 /** The ways to sign an operation's request, each a set of credentials. An empty set needs none. */
 export function securityOf(description: Description, api: Api, { node }: Operation): string[][] {
   if (schemesOf(description).length === 0) return [[OPTIONAL_TOKEN], []];
-  const declared = listOf(node.security ?? description.root.security).map((requirement) =>
+  const declared = itemsOf(node.security ?? description.root.security).map((requirement) =>
     Object.keys(nodeOf(requirement)),
   );
   const usable = declared.filter((keys) => keys.every((key) => api.credentials.has(key)));

@@ -1,5 +1,6 @@
+import { itemsOf } from '../../core/objects.ts';
 import type { Schema } from '../schema-source.ts';
-import { type Description, listOf, type Node, nodeOf, textOf, Unsupported } from './description.ts';
+import { type Description, type Node, nodeOf, textOf, Unsupported } from './description.ts';
 import type { Operation } from './operations.ts';
 import { declaredParameters, type Encoding, encodingOf } from './parameters.ts';
 import { inputSchema } from './schema.ts';
@@ -102,7 +103,7 @@ function withoutFiles(form: Schema, notes: Set<string>): Schema {
 /** Swagger 2's body and formData parameters, as an OpenAPI 3 request body. */
 function swaggerBody(description: Description, operation: Operation): Node {
   const parameters = declaredParameters(description, operation);
-  const consumes = listOf(operation.node.consumes ?? description.root.consumes).map(textOf);
+  const consumes = itemsOf(operation.node.consumes ?? description.root.consumes).map(textOf);
   const body = parameters.find((parameter) => parameter.in === 'body');
   if (body) {
     const types = consumes.length > 0 ? consumes : ['application/json'];
@@ -124,7 +125,7 @@ function swaggerBody(description: Description, operation: Operation): Node {
 export function acceptOf(description: Description, { node }: Operation): string | undefined {
   const successes = Object.entries(nodeOf(node.responses)).filter(([status]) => /^2/.test(status));
   const offered = description.isSwagger
-    ? listOf(node.produces ?? description.root.produces).map(textOf)
+    ? itemsOf(node.produces ?? description.root.produces).map(textOf)
     : successes.flatMap(([, response]) => {
         const { $ref } = nodeOf(response);
         const target = typeof $ref === 'string' ? description.lookUp($ref) : response;

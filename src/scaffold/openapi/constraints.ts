@@ -1,5 +1,6 @@
+import { itemsOf } from '../../core/objects.ts';
 import type { Scalar, Schema, SchemaType } from '../schema-source.ts';
-import { listOf, type Node, textOf } from './description.ts';
+import { type Node, textOf } from './description.ts';
 import { prose, sentences } from './words.ts';
 
 // Each function here reads `parts`: schemas that all apply to one value.
@@ -22,7 +23,7 @@ function isFile({ type, format, contentMediaType, contentEncoding }: Node): bool
 
 export function enumOf(parts: Node[], notes: Set<string>): Scalar[] | undefined {
   const lists = parts
-    .map((part) => ('const' in part ? [part.const] : listOf(part.enum)))
+    .map((part) => ('const' in part ? [part.const] : itemsOf(part.enum)))
     .filter((list) => list.length > 0);
   if (lists.length === 0) return undefined;
   if (lists.some((list) => list.length > MOST_ENUM_VALUES || !list.every(isScalar))) {

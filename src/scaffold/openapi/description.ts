@@ -1,4 +1,5 @@
 import { CodedError } from '../../core/errors.ts';
+import { isObject } from '../../core/objects.ts';
 
 /** An object in a description. Nothing about its fields is taken on trust. */
 export type Node = Readonly<Record<string, unknown>>;
@@ -6,16 +7,8 @@ export type Node = Readonly<Record<string, unknown>>;
 /** Something in an operation that a tool cannot express. The operation is listed and left out. */
 export class Unsupported extends Error {}
 
-export function isNode(value: unknown): value is Node {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 export function nodeOf(value: unknown): Node {
-  return isNode(value) ? value : {};
-}
-
-export function listOf(value: unknown): readonly unknown[] {
-  return Array.isArray(value) ? value : [];
+  return isObject(value) ? value : {};
 }
 
 /** YAML reads an unquoted name or title such as `2024` as a number. */
@@ -63,7 +56,7 @@ export class Description {
     while (typeof node.$ref === 'string') {
       const { $ref, ...overrides } = node;
       const target = this.lookUp($ref);
-      if (!isNode(target) || followed.has($ref)) throw new Unsupported(unresolved($ref));
+      if (!isObject(target) || followed.has($ref)) throw new Unsupported(unresolved($ref));
       followed.add($ref);
       node = { ...target, ...overrides };
     }

@@ -1,5 +1,6 @@
 import { CodedError, usageError } from '../../core/errors.ts';
 import { hasFeature, type Variable } from '../../core/project.ts';
+import { counted } from '../../core/text.ts';
 import type { AddonOutput, AddonTarget, ComputedFile } from '../addon.ts';
 import { type Api, apiNameOf, readApi, titleOf } from './api.ts';
 import { type Description, Unsupported } from './description.ts';
@@ -11,7 +12,7 @@ import {
   ledgerSource,
   readLedger,
 } from './ledger.ts';
-import { count, differenceNotes, variableNotes, writesNote } from './notes.ts';
+import { differenceNotes, variableNotes, writesNote } from './notes.ts';
 import { listOperations, nameOperations, type Operation, type Remark } from './operations.ts';
 import { type Selection, selectOperations } from './select.ts';
 import { apiSource, testSource, toolSource } from './sources.ts';
@@ -90,7 +91,7 @@ export function importApi(
     ],
     variables,
     notes: [
-      `Imported ${count(written.length, 'operation')} of ${api.title}.`,
+      `Imported ${counted(written.length, 'operation')} of ${api.title}.`,
       ...writesNote(withheld.filter(({ label }) => !earlier.has(label))),
       ...skipped.map(({ subject, reason }) => `Skipped ${subject}: ${reason}.`),
       ...differenceNotes(written),

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { CodedError, messageOf } from '../../core/errors.ts';
+import { isObject } from '../../core/objects.ts';
 import type { AddonTarget } from '../addon.ts';
-import { isNode, nodeOf } from './description.ts';
+import { nodeOf } from './description.ts';
 
 export const LEDGER_FILE = 'src/apis/imports.json';
 const FORMAT_VERSION = 1;
@@ -26,7 +27,9 @@ export function readLedger({ read }: AddonTarget): Ledger {
     if (version !== FORMAT_VERSION) throw new Error(`its format is version ${version}`);
     const entries = Object.entries(nodeOf(apis)) as [string, Imported][];
     const isSound = ({ tools, digests }: Imported): boolean =>
-      isNode(digests) && isNode(tools) && Object.values(tools).every((name) => /^\w+$/.test(name));
+      isObject(digests) &&
+      isObject(tools) &&
+      Object.values(tools).every((name) => /^\w+$/.test(name));
     if (!entries.every(([, imported]) => isSound(imported))) throw new Error('an entry is damaged');
     return new Map(entries);
   } catch (cause) {

@@ -1,21 +1,15 @@
 import { groupBy } from '../../core/group-by.ts';
 import type { Variable } from '../../core/project.ts';
+import { counted, listOf } from '../../core/text.ts';
 import type { Api } from './api.ts';
 import type { Operation } from './operations.ts';
 import type { ToolPlan } from './tool.ts';
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-}
-
 export function writesNote(withheld: Operation[]): string[] {
   if (withheld.length === 0) return [];
-  const shown = withheld
-    .slice(0, 5)
-    .map(({ label }) => label)
-    .join(', ');
+  const shown = listOf(withheld.map(({ label }) => label));
   return [
-    `Left out ${count(withheld.length, 'operation')} that can change data (${shown}${withheld.length > 5 ? ', …' : ''}). To import them, add --allow-writes.`,
+    `Left out ${counted(withheld.length, 'operation')} that can change data (${shown}). To import them, add --allow-writes.`,
   ];
 }
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
+import { itemsOf } from '../../core/objects.ts';
 import { snakeCase } from '../snake-case.ts';
-import { type Description, listOf, type Node, nodeOf, textOf, Unsupported } from './description.ts';
+import { type Description, type Node, nodeOf, textOf, Unsupported } from './description.ts';
 import { prose, uniqueNames } from './words.ts';
 
 const METHODS = ['get', 'head', 'options', 'post', 'put', 'patch', 'delete', 'trace'];
@@ -48,7 +49,7 @@ export function listOperations(description: Description): {
           path,
           id: textOf(node.operationId),
           summary: prose(node.summary, 200),
-          tags: listOf(node.tags).map(textOf),
+          tags: itemsOf(node.tags).map(textOf),
           isReading: READING_METHODS.includes(method),
           node,
           pathItem,

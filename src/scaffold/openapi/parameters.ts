@@ -1,6 +1,7 @@
+import { itemsOf } from '../../core/objects.ts';
 import type { Schema } from '../schema-source.ts';
 import type { Credential } from './api.ts';
-import { type Description, listOf, type Node, nodeOf, textOf, Unsupported } from './description.ts';
+import { type Description, type Node, nodeOf, textOf, Unsupported } from './description.ts';
 import type { Operation } from './operations.ts';
 import { inputSchema } from './schema.ts';
 
@@ -36,7 +37,7 @@ export interface Parameter extends Encoding {
 /** The operation's parameters over those of its path, as written. */
 export function declaredParameters(description: Description, operation: Operation): Node[] {
   const all = [operation.pathItem, operation.node]
-    .flatMap((owner) => listOf(owner.parameters))
+    .flatMap((owner) => itemsOf(owner.parameters))
     .map((source) => description.resolve(source));
   const keyOf = ({ in: place, name }: Node): string =>
     `${textOf(place)} ${place === 'header' ? textOf(name).toLowerCase() : textOf(name)}`;

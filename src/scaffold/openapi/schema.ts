@@ -1,14 +1,7 @@
+import { isObject, itemsOf } from '../../core/objects.ts';
 import type { Schema } from '../schema-source.ts';
 import { constraintsOf, describe, enumOf, typesOf } from './constraints.ts';
-import {
-  type Description,
-  isNode,
-  listOf,
-  type Node,
-  nodeOf,
-  textOf,
-  unresolved,
-} from './description.ts';
+import { type Description, type Node, nodeOf, textOf, unresolved } from './description.ts';
 import { prose, sentences } from './words.ts';
 
 /** References can make a schema exponentially large, so depth gives way until it fits. */
@@ -72,28 +65,28 @@ class SchemaReader {
 
   /** Every schema that applies at once, through `$ref` and `allOf`. The outermost comes first. */
   #partsOf(sources: readonly unknown[]): Node[] {
-    const parts = new Set(sources.filter(isNode));
+    const parts = new Set(sources.filter(isObject));
     for (const { $ref, allOf } of parts) {
       const target = typeof $ref === 'string' ? this.#description.lookUp($ref) : true;
       if (target === undefined) this.notes.add(`${unresolved(textOf($ref))}; it takes any value`);
-      for (const part of [target, ...listOf(allOf)]) if (isNode(part)) parts.add(part);
+      for (const part of [target, ...itemsOf(allOf)]) if (isObject(part)) parts.add(part);
     }
     return [...parts];
   }
 
   #readChoice(parts: Node[], place: Place): Schema | undefined {
     const isOpen = (list: unknown): boolean =>
-      listOf(list).length > 0 &&
+      itemsOf(list).length > 0 &&
       !place.chosen.includes(list) &&
       // A subtype that extends its parent has already made the parent's choice.
-      !listOf(list).some((branch) => parts.includes(this.#targetOf(branch)));
+      !itemsOf(list).some((branch) => parts.includes(this.#targetOf(branch)));
     const owner = parts.find(({ oneOf, anyOf }) => isOpen(oneOf) || isOpen(anyOf));
     if (!owner) return undefined;
-    const branches = listOf(isOpen(owner.oneOf) ? owner.oneOf : owner.anyOf);
+    const branches = itemsOf(isOpen(owner.oneOf) ? owner.oneOf : owner.anyOf);
     const chosen = [...place.chosen, branches];
 
     if (branches.every((branch) => Object.keys(nodeOf(branch)).join() === 'required')) {
-      const sets = branches.map((branch) => listOf(nodeOf(branch).required).map(textOf));
+      const sets = branches.map((branch) => itemsOf(nodeOf(branch).required).map(textOf));
       const schema = this.read([], { ...place, chosen }, parts);
       const rule = prose(`Give ${sets.map((names) => names.join(' and ')).join(', or ')}`, 300);
       return { ...schema, description: sentences(schema.description, rule) };
@@ -173,7 +166,7 @@ class SchemaReader {
       }
     }
     const declaresFields = fields.size > 0;
-    const required = new Set(parts.flatMap((part) => listOf(part.required).map(textOf)));
+    const required = new Set(parts.flatMap((part) => itemsOf(part.required).map(textOf)));
     for (const name of required) if (!fields.has(name)) fields.set(name, []);
 
     const properties: Record<string, Schema> = {};
@@ -201,7 +194,7 @@ class SchemaReader {
       properties,
       description: unlisted.length > 0 ? `Also takes ${unlisted.join(', ')}.` : undefined,
       required: [...required].filter((name) => Object.hasOwn(properties, name)),
-      additionalProperties: isOpen && (extras.some(isNode) ? this.read(extras, place) : true),
+      additionalProperties: isOpen && (extras.some(isObject) ? this.read(extras, place) : true),
     };
   }
 }

@@ -1,8 +1,9 @@
+import { itemsOf } from '../../core/objects.ts';
 import { unknownMentions } from '../../probe/rules/mentions.ts';
 import type { Schema } from '../schema-source.ts';
 import { type Api, securityOf, serverOf } from './api.ts';
 import { acceptOf, type Body, readBody } from './body.ts';
-import { type Description, listOf, Unsupported } from './description.ts';
+import { type Description, Unsupported } from './description.ts';
 import type { Operation } from './operations.ts';
 import { type Parameter, readParameters } from './parameters.ts';
 import { prose, sentences, uniqueNames } from './words.ts';
@@ -53,7 +54,7 @@ export function planTool(
   });
   const declared = readBody(description, operation, notes);
   const body = declared && { ...declared, from: addBody(input, declared) };
-  const owner = [node, pathItem].find(({ servers }) => listOf(servers).length > 0);
+  const owner = [node, pathItem].find(({ servers }) => itemsOf(servers).length > 0);
   const server = owner && !api.isRedirected ? serverOf(description, owner) : undefined;
   return {
     name,
