@@ -1,18 +1,27 @@
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Plugin } from 'rolldown';
 
-const PACKAGE_FOLDER = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/;
+const PACKAGE_FOLDER = /^[^\0]*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/;
 
-/** The bundle holds other people's code, so their licences ship beside it. */
-export async function writeLicences(bundledFiles: string[]): Promise<void> {
-  const folders = new Set(bundledFiles.flatMap((file) => file.match(PACKAGE_FOLDER) ?? []));
-  const notices = await Promise.all([...folders].sort().map(notice));
-  await writeFile('dist/THIRD-PARTY-LICENSES.md', notices.join('\n'));
+/** Writes the licence of every package that went into the builds which share this plugin. */
+export function thirdPartyLicences(file: string): Plugin {
+  const folders = new Set<string>();
+  return {
+    name: 'third-party-licences',
+    writeBundle(): void {
+      for (const id of this.getModuleIds()) {
+        const folder = PACKAGE_FOLDER.exec(id)?.[0];
+        if (folder) folders.add(folder);
+      }
+      writeFileSync(file, [...folders].sort().map(notice).join('\n'));
+    },
+  };
 }
 
-async function notice(folder: string): Promise<string> {
-  const { name, license } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));
-  const file = (await readdir(folder)).find((entry) => /^licen[cs]e/i.test(entry));
-  const text = file ? await readFile(join(folder, file), 'utf8') : license;
+function notice(folder: string): string {
+  const { name, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  const text = file ? readFileSync(join(folder, file), 'utf8') : license;
   return `## ${name}\n\n${text.trim()}\n`;
 }

@@ -60,16 +60,3 @@ test('a reader that leaves early gets no stack trace', async () => {
   const line = `"${process.execPath}" "${join(ROOT, 'dist/mcp-install.cjs')}" agents --json | true`;
   expect(await sandbox.run('sh', ['-c', line])).toMatchObject({ exitCode: 0, stderr: '' });
 });
-
-test('a cache of compiled code that V8 rejects changes nothing', async () => {
-  const dist = sandbox.at('dist');
-  await sandbox.run('cp', ['-r', join(ROOT, 'dist'), dist], { reject: true });
-  const list = () =>
-    sandbox.run(process.execPath, [join(dist, 'mcp-install.cjs'), 'list', '--json']);
-  const { stdout } = await list();
-  const caches = readdirSync(dist).filter((name) => /\.list-.*\.cache$/.test(name));
-  expect(caches).not.toEqual([]);
-  expect((await list()).stdout).toBe(stdout);
-  for (const name of caches) sandbox.write(join(dist, name), 'spoilt');
-  expect(await list()).toMatchObject({ exitCode: 0, stdout });
-});

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
-import * as vscode from 'vscode';
+
+import vscode = require('vscode');
+
 import { currentHost } from '../core/host.ts';
 import { Controller, type Step } from './controller.ts';
 import { checkHealth } from './health.ts';

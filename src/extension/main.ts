@@ -6,7 +6,8 @@ import { Installation } from './installation.ts';
 
 /** Returns as soon as the commands exist. Set-up goes on behind it. */
 export async function activate(context: ExtensionContext): Promise<void> {
-  // Loaded late, as `uninstall` runs in a plain Node that has no `vscode` module.
+  // Loaded late, as `uninstall` runs in a plain Node that has no `vscode` module. For the same
+  // reason that module is taken with `require`: the bundler would move an `import` to the top.
   const { attachToEditor } = await import('./editor.ts');
   attachToEditor(context);
 }

@@ -1,4 +1,5 @@
-import * as vscode from 'vscode';
+import vscode = require('vscode');
+
 import type { State } from './controller.ts';
 import { agentNames } from './health.ts';
 

@@ -1,5 +1,5 @@
 import { deepEqual, equal } from 'node:assert/strict';
-import { closeSync, cpSync, fsyncSync, openSync, readdirSync, rmSync } from 'node:fs';
+import { closeSync, fsyncSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { createSandbox, ROOT } from '../support/sandbox.ts';
 import {
@@ -47,16 +47,13 @@ export async function benchRegister(installed: Installed) {
     '-y',
   ];
   const sandbox = createSandbox();
-  const ours = (dist: string) => [
+  const ours = [
     node,
-    join(dist, 'mcp-install.cjs'),
+    join(ROOT, 'dist/mcp-install.cjs'),
     ...'register --name demo -a claude-code --no-verify -- node demo.js'.split(' '),
   ];
-  const fresh = sandbox.at('dist');
-  cpSync(join(ROOT, 'dist'), fresh, { recursive: true });
   const contenders = {
-    ours: ours(join(ROOT, 'dist')),
-    'ours, first run': ours(fresh),
+    ours,
     'add-mcp': [...peer('add-mcp'), '-g', '-a', 'claude-code'],
     'install-mcp': [...peer('install-mcp'), '--client', 'claude-code'],
     'claude mcp add': [installed.claude, ...'mcp add -s user demo -- node demo.js'.split(' ')],
@@ -68,7 +65,6 @@ export async function benchRegister(installed: Installed) {
     const config = claudeConfig(bytes);
     const projects = Object.keys(JSON.parse(config).projects).length;
     const reset = () => {
-      for (const name of readdirSync(fresh)) if (name.endsWith('.cache')) rmSync(join(fresh, name));
       // On disk before the clock starts, or whoever syncs first would pay for it.
       const descriptor = openSync(sandbox.write('~/.claude.json', config), 'r');
       fsyncSync(descriptor);

@@ -2,5 +2,5 @@ import { execa } from 'execa';
 
 /** Tests run the built commands, so they must be current. */
 export async function setup() {
-  await execa('tsx', ['scripts/build.ts'], { preferLocal: true, stdio: 'inherit' });
+  await execa('npm', ['run', '--silent', 'build'], { stdio: 'inherit' });
 }
