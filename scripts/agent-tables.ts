@@ -1,4 +1,4 @@
-// Writes the tables of docs/agents.md from the agent records: npx tsx scripts/agent-tables.ts
+// Writes the tables of docs/agents.md from the agent definitions: npx tsx scripts/agent-tables.ts
 import { readFileSync, writeFileSync } from 'node:fs';
 import { evidenceOf, type Support, supportOf } from '../src/agents/describe.ts';
 import { foldersOf } from '../src/agents/folders.ts';

@@ -10,10 +10,10 @@ import { withoutCmd } from './windows.ts';
 
 type Transport<Text> = StdioTransport<Text> | RemoteTransport<Text>;
 
-/** Fields of single agents, without which the server would not get its credentials. */
-const NEEDED_FIELDS = ['envFile', 'headersHelper', 'bearer_token'];
+/** Agent-specific fields that supply a server's credentials. */
+const CREDENTIAL_FIELDS = ['envFile', 'headersHelper', 'bearer_token'];
 
-/** The server that an entry describes, or nothing if it is none (a built-in, or a broken entry). */
+/** The server that an entry describes, or nothing for a built-in or a broken entry. */
 export function decodeEntry(agent: Agent, entry: JsonObject): ServerSpec | undefined {
   const transport = readTransport(agent, entry);
   if (!transport) return undefined;
@@ -27,7 +27,7 @@ export function decodeEntry(agent: Agent, entry: JsonObject): ServerSpec | undef
 }
 
 /**
- * Something in the entry that only this agent can work out, such as `${input:token}` or `$(...)`.
+ * Text in the entry that only this agent can expand, such as `${input:token}` or `$(...)`.
  * `decodeEntry` gives it as plain text, so such an entry must not be copied to another agent.
  */
 export function privateSyntax(agent: Agent, entry: JsonObject): string | undefined {
@@ -38,7 +38,7 @@ export function privateSyntax(agent: Agent, entry: JsonObject): string | undefin
     found ??= specialText(agent, place, value);
   });
   const body = bodyOf(agent.dialect, entry);
-  found ??= NEEDED_FIELDS.find((field) => body[field]);
+  found ??= CREDENTIAL_FIELDS.find((field) => body[field]);
   if (found) return found;
   if (transport.transport === 'stdio') return specialText(agent, 'command', transport.cwd ?? '');
   return /^wss?:/i.test(showValue(transport.url)) ? 'a WebSocket' : undefined;

@@ -12,16 +12,16 @@ import { referencesIn, type Value } from '../core/values.ts';
 import { bodyOf, objectAt, setIn, setListed, wordsAt } from './fields.ts';
 import {
   checkReferenced,
+  type EntryField,
   expandsAt,
   isSameValue,
   readText,
-  type Subject,
   soleVariable,
   writeText,
 } from './syntax.ts';
 import { fitTimeout, writeTimeouts } from './timeouts.ts';
 import { setTransport } from './transport.ts';
-import type { Agent, Form, Location } from './types.ts';
+import type { Agent, Location, TransportFields } from './types.ts';
 import { throughCmd } from './windows.ts';
 
 export interface Encoded {
@@ -54,15 +54,15 @@ export function encodeEntry(
 ): Encoded {
   const { agent } = location;
   const { dialect } = agent;
-  const form = formFor(agent, name, spec);
+  const fields = transportFieldsFor(agent, name, spec);
   const entry: JsonObject = {
     ...(dialect.named && { name }),
     ...(toJson(existing) as JsonObject),
   };
   const draft: Draft = { location, host, body: bodyOf(dialect, entry), notes: [] };
 
-  const field = setTransport(dialect, entry, spec.transport, form);
-  if (spec.transport === 'stdio') writeStdio(draft, field, withFittedLimit(agent, spec));
+  const field = setTransport(dialect, entry, spec.transport, fields);
+  if (spec.transport === 'stdio') writeStdio(draft, field, withFittedTimeout(agent, spec));
   else writeRemote(draft, field, spec);
   for (const [key, value] of Object.entries(dialect.required ?? {})) entry[key] ??= value;
   return { entry, notes: [...new Set(draft.notes), ...writeTimeouts(agent, spec, entry)] };
@@ -81,7 +81,11 @@ export function withoutAuthorization({ dialect }: Agent, existing: JsonObject): 
   return entry;
 }
 
-function formFor(agent: Agent, name: string, { transport }: ServerSpec): Form {
+function transportFieldsFor(
+  agent: Agent,
+  name: string,
+  { transport }: ServerSpec,
+): TransportFields {
   if (agent.reservedNames?.includes(name)) {
     throw new CodedError('reserved-name', `${agent.name} reserves the name "${name}".`, {
       hint: 'Choose another with --name.',
@@ -92,8 +96,8 @@ function formFor(agent: Agent, name: string, { transport }: ServerSpec): Form {
       hint: 'Rename the server, using only letters, digits, _ and -.',
     });
   }
-  const form = agent.dialect[transport];
-  if (form) return form;
+  const fields = agent.dialect[transport];
+  if (fields) return fields;
   const message = `${agent.name} takes no ${TRANSPORT_NAMES[transport]} server in its config file.`;
   throw new CodedError('no-transport', message, {
     hint: agent.dialect.http
@@ -102,8 +106,8 @@ function formFor(agent: Agent, name: string, { transport }: ServerSpec): Form {
   });
 }
 
-/** Keeps a generated server's own limit equal to the one that the agent gets. */
-function withFittedLimit(
+/** Keeps a generated server's own timeout variable equal to the timeout that the agent gets. */
+function withFittedTimeout(
   { timeout }: Agent,
   spec: ServerSpec & StdioTransport<Value>,
 ): StdioTransport<Value> {
@@ -167,7 +171,7 @@ function writeRemote(draft: Draft, field: string, spec: RemoteTransport<Value>):
   }
 }
 
-/** A header has one home among the agent's fields, and one spelling of its name. */
+/** Writes a header to exactly one of the agent's fields, and removes duplicates in any letter case. */
 function writeHeader(draft: Draft, name: string, value: Value): void {
   const { body } = draft;
   const { agent } = draft.location;
@@ -196,15 +200,15 @@ function writeHeader(draft: Draft, name: string, value: Value): void {
   );
 }
 
-/** What the user wrote stays as it is for as long as it means the same. */
-function textFor(draft: Draft, subject: Subject, value: Value, before: Json | undefined): string {
+/** The text to write for `value`. Existing text with the same meaning is kept. */
+function textFor(draft: Draft, target: EntryField, value: Value, before: Json | undefined): string {
   const { location, host } = draft;
   const { agent } = location;
-  if (typeof before === 'string' && isSameValue(readText(agent, subject.place, before), value)) {
+  if (typeof before === 'string' && isSameValue(readText(agent, target.place, before), value)) {
     return before;
   }
-  checkReferenced(agent, subject.place, value, host.env);
+  checkReferenced(agent, target.place, value, host.env);
   const caveat = referencesIn(value).length > 0 && agent.syntax?.caveat;
   if (caveat) draft.notes.push(`${agent.name} ${caveat}.`);
-  return writeText(location, subject, value);
+  return writeText(location, target, value);
 }

@@ -43,7 +43,7 @@ export function wordsAt(body: JsonObject, field: string): (Json | undefined)[] {
   return [...(Array.isArray(program) ? program : [program]), ...listAt(body, 'args')];
 }
 
-/** The transport as written, or nothing for an entry that is no MCP server. */
+/** The transport as written, or nothing if the entry is not an MCP server. */
 export function writtenTransport(dialect: Dialect, entry: JsonObject): Launch | undefined {
   const body = bodyOf(dialect, entry);
   const [command, ...args] = wordsAt(body, dialect.stdio.field);
@@ -63,9 +63,9 @@ export function writtenTransport(dialect: Dialect, entry: JsonObject): Launch | 
 function isSse(dialect: Dialect, field: string, url: string, type: Json | undefined): boolean {
   const { http, sse, untypedUrl } = dialect;
   if (type === 'sse') return true;
-  // Where one spelling serves both, the customary path is all there is to go by.
-  const isOneSpelling = sse && sse.type === http?.type && sse.field === http?.field;
-  if (isOneSpelling) return /\/sse\/?(\?|$)/.test(url);
+  // Where HTTP and SSE entries look the same, only the usual /sse path tells them apart.
+  const looksLikeHttp = sse && sse.type === http?.type && sse.field === http?.field;
+  if (looksLikeHttp) return /\/sse\/?(\?|$)/.test(url);
   return untypedUrl === 'sse' && field === sse?.field && type !== (http?.type ?? null);
 }
 

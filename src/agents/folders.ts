@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Host } from '../core/host.ts';
 
-/** The places from which agents derive their paths, on one host. */
+/** The base folders from which agents derive their config paths. */
 export interface Folders {
   platform: string;
   home: string;
@@ -17,7 +17,7 @@ export interface Folders {
   ifPresent: (path: string) => string[];
 }
 
-/** Goes by the home's own spelling, so that a host need not be the machine we run on. */
+/** POSIX or Windows path rules, chosen by the home path so that tests can describe any platform. */
 export function pathsOf(host: Host): path.PlatformPath {
   return host.home.startsWith('/') ? path.posix : path.win32;
 }

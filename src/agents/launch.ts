@@ -78,7 +78,7 @@ function inheritedEnvironment({ inherits = 'all' }: Agent, host: Host): Record<s
   );
 }
 
-/** Fills in `${workspaceFolder}` and its kin, for the editors that have them. */
+/** Expands editor variables such as `${workspaceFolder}`, for the agents that have them. */
 function withEditorVariables(
   agent: Agent,
   place: Place,

@@ -8,7 +8,7 @@ import { projectKey, projectRoot } from './project-root.ts';
 import { findAgent } from './registry.ts';
 import type { Agent, Location } from './types.ts';
 
-/** Where one name is in two scopes, the earlier wins. */
+/** When a name is in two scopes, the scope listed first wins. */
 const PRECEDENCE: readonly Scope[] = ['local', 'project', 'user'];
 
 export function scopesOf(agent: Agent): Scope[] {
@@ -78,8 +78,8 @@ export function projectSection({ local }: Agent, host: Host): string[] | undefin
 function userFiles(agent: Agent, host: Host): string[] {
   const candidates = agent.userFiles(foldersOf(host));
   // With no file yet, the folder tells which edition of the agent is installed.
-  const fresh = candidates.find((file) => existsSync(pathsOf(host).dirname(file)));
-  return loaded(agent, candidates, fresh);
+  const newFile = candidates.find((file) => existsSync(pathsOf(host).dirname(file)));
+  return loadedFiles(agent, candidates, newFile);
 }
 
 function filesInProject(agent: Agent, scope: Scope, root: string, host: Host): string[] {
@@ -93,13 +93,13 @@ function filesInProject(agent: Agent, scope: Scope, root: string, host: Host): s
     .filter((file) => formatOf(file) === agent.format)
     .map((file) => join(folder ?? root, file));
   const ownUserFiles = agent.userFiles(foldersOf(host));
-  const files = new Set([...loaded(agent, candidates), ...others]);
+  const files = new Set([...loadedFiles(agent, candidates), ...others]);
   return [...files].filter((file) => !ownUserFiles.includes(file));
 }
 
-function loaded(agent: Agent, candidates: string[], fresh?: string): string[] {
+function loadedFiles(agent: Agent, candidates: string[], newFile?: string): string[] {
   const present = candidates.filter(existsSync);
-  if (present.length === 0) return fresh ? [fresh] : candidates.slice(0, 1);
+  if (present.length === 0) return newFile ? [newFile] : candidates.slice(0, 1);
   return agent.loadsAll ? present : present.slice(0, 1);
 }
 

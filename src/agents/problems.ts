@@ -5,13 +5,13 @@ import { bodyOf, objectAt, typeOf, urlFields, writtenTransport } from './fields.
 import { fitTimeout, readTimeout } from './timeouts.ts';
 import type { Agent } from './types.ts';
 
-/** Something in an entry that the agent refuses or silently passes over. */
+/** Something in an entry that the agent rejects or silently ignores. */
 export interface EntryProblem {
   /** `rejected`: the server does not load. `ignored-*`: it loads, but not as the entry says. */
   kind: 'rejected' | 'ignored-timeout' | 'ignored-field';
   message: string;
   hint: string;
-  /** The entry with this problem mended, where that takes no judgement. */
+  /** The corrected entry, where there is only one possible fix. */
   mended?: JsonObject;
 }
 
@@ -73,7 +73,7 @@ function rejection(agent: Agent, entry: JsonObject): EntryProblem | undefined {
     const mended = dialect.commandList
       ? { ...rest, [dialect.stdio.field]: [command, ...args] }
       : { ...rest, [dialect.stdio.field]: command, args };
-    // Where a command with a space in it ends is a guess.
+    // A command with a space in it is ambiguous: it may include arguments.
     const isPlain = body === entry && !/\s/.test(command);
     const hint = `Write it as ${shape}, or register it again.`;
     return rejected(`has a command that is not ${shape}`, hint, isPlain ? mended : undefined);
@@ -142,7 +142,7 @@ function ignoredSwitch(
   const own = off && 'field' in off ? off.field : undefined;
   const said = { disabled: entry.disabled === true, enabled: entry.enabled === false };
   const field = (['disabled', 'enabled'] as const).find((field) => said[field] && field !== own);
-  // An agent that we have only read about may well honour a field that its docs leave out.
+  // An agent that we have not run may support a field that its docs leave out.
   if (!field || evidence !== 'run') return undefined;
   return {
     kind: 'ignored-field',

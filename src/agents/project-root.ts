@@ -22,13 +22,13 @@ export function projectRoot(host: Host): string {
   const nearestWith = (files: string[]): string | undefined =>
     folders.find((folder) => files.some((file) => existsSync(join(folder, file))));
 
-  const signs = nearestWith(['.git'])
+  const markers = nearestWith(['.git'])
     ? ['.git', ...AGENTS.flatMap((agent) => agent.projectFiles ?? [])]
     : ['.mcp.json'];
-  return nearestWith(signs) ?? host.cwd;
+  return nearestWith(markers) ?? host.cwd;
 }
 
-/** What Claude Code files a project under: the real root of its main checkout, if it has one. */
+/** Claude Code's key for the project: the real path of its main checkout, else of the working folder. */
 export function projectKey(host: Host): string {
   const { join } = pathsOf(host);
   const cwd = realPath(host.cwd);

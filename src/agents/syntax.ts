@@ -1,7 +1,7 @@
 import { CodedError } from '../core/errors.ts';
 import type { Environment } from '../core/host.ts';
 import { joinValue, parseValue, partsOf, referencesIn, type Value } from '../core/values.ts';
-import type { Agent, Location, Place, Syntax } from './types.ts';
+import type { Agent, Location, Place, VariableSyntax } from './types.ts';
 
 const PLACE_NAMES: Record<Place, string> = {
   command: 'the command',
@@ -12,7 +12,7 @@ const PLACE_NAMES: Record<Place, string> = {
 };
 
 /** The agent's syntax, if it applies to this part of an entry. */
-export function syntaxAt({ syntax }: Agent, place: Place): Syntax | undefined {
+export function syntaxAt({ syntax }: Agent, place: Place): VariableSyntax | undefined {
   return syntax && (!syntax.places || syntax.places.includes(place)) ? syntax : undefined;
 }
 
@@ -31,18 +31,18 @@ export function expandsAt({ agent, scope }: Location, place: Place): boolean {
   return Boolean(syntaxAt(agent, place)) && !agent.syntax?.ignoredIn?.includes(scope);
 }
 
-export interface Subject {
+export interface EntryField {
   place: Place;
-  /** The name of the variable or header. Refusals give this, never the value. */
+  /** The name of the variable or header. Errors show this, never the value. */
   name?: string;
 }
 
 /** Text that the agent reads back as exactly this value. Throws where there is none. */
-export function writeText(location: Location, subject: Subject, value: Value): string {
+export function writeText(location: Location, target: EntryField, value: Value): string {
   const { agent, scope } = location;
-  const { place } = subject;
+  const { place } = target;
   const syntax = syntaxAt(agent, place);
-  const what = subject.name ?? PLACE_NAMES[place];
+  const what = target.name ?? PLACE_NAMES[place];
 
   const text = joinValue(value, ({ variable, fallback }) => {
     if (!syntax || !expandsAt(location, place)) {
@@ -73,7 +73,7 @@ export function writeText(location: Location, subject: Subject, value: Value): s
   return text;
 }
 
-/** Refuses a reference whose present value would not get through the agent whole. */
+/** Rejects a reference whose current value the agent would corrupt. */
 export function checkReferenced(agent: Agent, place: Place, value: Value, env: Environment): void {
   const fragile = syntaxAt(agent, place)?.fragile;
   if (!fragile || (fragile.places && !fragile.places.includes(place))) return;

@@ -5,8 +5,8 @@ import type { Folders } from './folders.ts';
 /** The parts of an entry that hold text. */
 export type Place = 'command' | 'args' | 'env' | 'url' | 'headers';
 
-/** How an agent reads `$` and its kin. */
-export interface Syntax {
+/** How an agent expands variables in an entry's text. */
+export interface VariableSyntax {
   /** Writes a reference. It is given `NAME`, or `NAME:-fallback` where `fallbacks` holds. */
   write: (inside: string) => string;
   /** Finds references: group 1 is the name, group 2 the fallback. */
@@ -14,7 +14,7 @@ export interface Syntax {
   fallbacks?: boolean;
   /** Where it expands them. Default: everywhere. */
   places?: Place[];
-  /** Other text that it rewrites or runs, in those places. */
+  /** Other text that it would substitute or execute in those places. */
   special?: RegExp;
   /** Where an unset reference stays as written. Elsewhere it becomes empty. */
   keepsUnset?: Place[];
@@ -40,8 +40,8 @@ export interface NamingFields {
   passedGatesReferences?: boolean;
 }
 
-/** How one transport is spelt. */
-export interface Form {
+/** How an entry states one transport. */
+export interface TransportFields {
   /** The value of the dialect's type field. */
   type?: string;
   /** The field that holds the command or the URL. */
@@ -49,9 +49,9 @@ export interface Form {
 }
 
 export interface Dialect {
-  stdio: Form;
-  http?: Form;
-  sse?: Form;
+  stdio: TransportFields;
+  http?: TransportFields;
+  sse?: TransportFields;
   /** Default `type`. */
   typeField?: string;
   /** Further fields that it takes a URL from. */
@@ -115,7 +115,7 @@ export interface Agent {
   list?: boolean;
   /** Top-level settings without which it rejects the file. */
   seed?: JsonObject;
-  /** Candidates, best first. The first that exists is used. */
+  /** Candidate files, preferred first. The first that exists is used. */
   userFiles: (folders: Folders) => string[];
   /** Likewise, from the project's root, with `/`. */
   projectFiles?: string[];
@@ -140,7 +140,7 @@ export interface Agent {
   names?: RegExp;
 
   dialect: Dialect;
-  syntax?: Syntax;
+  syntax?: VariableSyntax;
   timeout?: TimeoutField;
   startupTimeout?: TimeoutField;
   /** What to do instead, where it has no start-up field. */

@@ -12,7 +12,7 @@ function isScript(command: Value | undefined): command is string {
   return typeof command === 'string' && SCRIPT.test(command);
 }
 
-/** On Windows `npx` and its kin are batch files, which most agents cannot start unaided. */
+/** On Windows `npx`, `pnpm` and the like are batch files, which most agents cannot start directly. */
 export function throughCmd(agent: Agent, { command, args }: Command): Command {
   if (agent.runsWindowsScripts || !isScript(command)) return { command, args };
   const words = [command, ...args].map((word) => joinValue(word, () => ''));

@@ -60,7 +60,7 @@ describe('relocating variables', () => {
     expect(userFile(id, { ...LINUX, env: { [variable]: '' } })).toBe(userFile(id, LINUX));
   });
 
-  test('are the ones that the records list', () => {
+  test('are the ones that the definitions list', () => {
     const listed = AGENTS.flatMap(({ id, movedBy = [] }) => movedBy.map((name) => [id, name]));
     expect(listed).toEqual(MOVES.map(([id, name]) => [id, name]));
   });

@@ -1,4 +1,4 @@
-/** What each agent's own docs say, written out apart from the records that they check. */
+/** What each agent's own docs say, written out apart from the definitions that they check. */
 interface Row {
   /** From the home: on every system, or on Linux, macOS and Windows. */
   user: string | [string, string, string];

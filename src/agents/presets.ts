@@ -1,25 +1,37 @@
-import type { Agent, Dialect, Place, Syntax } from '../types.ts';
+import type { Agent, Dialect, Place, VariableSyntax } from './types.ts';
 
-export const EVERYWHERE: Place[] = ['command', 'args', 'env', 'url', 'headers'];
+// Parts that several agents' definitions have in common.
+
+export const ALL_PLACES: Place[] = ['command', 'args', 'env', 'url', 'headers'];
 export const STRICT_JSON: Agent['rejects'] = ['comments', 'trailingCommas', 'byteOrderMark'];
 
 export const MCP_SERVERS = { format: 'json', key: 'mcpServers' } as const;
-export const DISABLED = { field: 'disabled', value: true };
-export const NOT_ENABLED = { field: 'enabled', value: false };
+export const DISABLED_TRUE = { field: 'disabled', value: true };
+export const ENABLED_FALSE = { field: 'enabled', value: false };
+
+/** Gemini CLI, and Qwen Code which is a fork of it. */
+export const GEMINI_FAMILY = {
+  ...MCP_SERVERS,
+  rejects: ['trailingCommas', 'byteOrderMark'],
+  timeout: { field: 'timeout', unit: 'ms', defaultMs: 600_000 },
+  startupAdvice: 'its call timeout covers start-up too',
+  runsWindowsScripts: true,
+} satisfies Partial<Agent>;
 
 export const STDIO_ONLY: Dialect = {
   stdio: { field: 'command' },
   env: 'env',
   headers: ['headers'],
 };
-export const PLAIN: Dialect = { ...STDIO_ONLY, http: { field: 'url' } };
+export const STDIO_OR_HTTP: Dialect = { ...STDIO_ONLY, http: { field: 'url' } };
 /** One `url` for both: the agent finds out which transport the server speaks. */
-export const NEGOTIATING: Dialect = { ...PLAIN, sse: { field: 'url' } };
+export const UNTYPED: Dialect = { ...STDIO_OR_HTTP, sse: { field: 'url' } };
 export const TYPED: Dialect = {
   ...STDIO_ONLY,
   http: { type: 'http', field: 'url' },
   sse: { type: 'sse', field: 'url' },
 };
+export const GEMINI_DIALECT: Dialect = { ...TYPED, http: { field: 'httpUrl' }, cwd: true };
 export const LOCAL_OR_REMOTE: Dialect = {
   stdio: { type: 'local', field: 'command' },
   http: { type: 'remote', field: 'url' },
@@ -31,35 +43,35 @@ export const LOCAL_OR_REMOTE: Dialect = {
 };
 
 /** `${NAME}` */
-export const BRACES: Syntax = {
+export const BRACES: VariableSyntax = {
   write: (inside) => `\${${inside}}`,
   pattern: /\$\{([A-Za-z_]\w*)\}/g,
-  keepsUnset: EVERYWHERE,
+  keepsUnset: ALL_PLACES,
 };
 /** `${NAME}` and `${NAME:-fallback}` */
-export const BRACES_WITH_FALLBACK: Syntax = {
+export const BRACES_WITH_FALLBACK: VariableSyntax = {
   ...BRACES,
   pattern: /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g,
   fallbacks: true,
 };
 /** `${NAME}` and `$NAME` */
-export const DOLLAR: Syntax = {
+export const DOLLAR: VariableSyntax = {
   ...BRACES,
   pattern: /\$(?:\{(?=\w+\}))?([A-Za-z_]\w*)(?:(?<=\{\w+)\})?/g,
 };
 /** `${NAME}`, `${NAME:-fallback}` and `$NAME` */
-export const DOLLAR_WITH_FALLBACK: Syntax = {
+export const DOLLAR_WITH_FALLBACK: VariableSyntax = {
   ...BRACES_WITH_FALLBACK,
   pattern: /\$(?:\{(?=\w+(?::-[^}]*)?\}))?([A-Za-z_]\w*)(?:(?<=\{\w+)(?::-([^}]*))?\})?/g,
 };
 /** `${env:NAME}`, beside an editor's own `${workspaceFolder}` and the like. */
-export const EDITOR: Syntax = {
+export const EDITOR_VARIABLES: VariableSyntax = {
   write: (name) => `\${env:${name}}`,
   pattern: /\$\{env:([A-Za-z_]\w*)\}/g,
   special: /\$\{[^}]*\}/,
 };
 /** `{env:NAME}`, pasted into the file's text before it is parsed. */
-export const PASTED: Syntax = {
+export const ENV_SUBSTITUTION: VariableSyntax = {
   write: (name) => `{env:${name}}`,
   pattern: /\{env:([A-Za-z_]\w*)\}/g,
   special: /\{(?:env|file):[^}]+\}/,

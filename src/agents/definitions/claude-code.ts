@@ -1,0 +1,32 @@
+import { claudeFolder } from '../folders.ts';
+import { BRACES_WITH_FALLBACK, MCP_SERVERS, TYPED } from '../presets.ts';
+import type { Agent } from '../types.ts';
+
+export const claudeCode: Agent = {
+  id: 'claude-code',
+  name: 'Claude Code',
+  aliases: ['claude'],
+  evidence: 'run',
+  version: '2.1.358',
+  programs: ['claude'],
+  // Not ~/.claude: deploying any server creates it.
+  markers: (folders) => claudeCode.userFiles(folders),
+  ...MCP_SERVERS,
+  userFiles: (at) => [
+    ...at.ifPresent(at.join(claudeFolder(at), '.config.json')),
+    at.join(at.variable('CLAUDE_CONFIG_DIR') ?? at.home, '.claude.json'),
+  ],
+  projectFiles: ['.mcp.json'],
+  local: { section: 'projects' },
+  movedBy: ['CLAUDE_CONFIG_DIR'],
+  rejects: ['comments', 'trailingCommas'],
+  reservedNames: ['workspace'],
+  dialect: { ...TYPED, untypedUrl: 'skipped', remoteOnly: ['headersHelper'] },
+  syntax: BRACES_WITH_FALLBACK,
+  timeout: { field: 'timeout', unit: 'ms', minMs: 1000, defaultMs: 100_000_000 },
+  startupAdvice: 'start it with MCP_TIMEOUT set, in milliseconds',
+  off: { list: 'disabledMcpServers' },
+  inherits: 'all',
+  projectApproval: 'Claude Code asks for approval the first time it starts in this project.',
+  signIn: 'run /mcp in Claude Code and choose NAME',
+};

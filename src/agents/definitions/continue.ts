@@ -1,0 +1,41 @@
+import { ALL_PLACES, TYPED } from '../presets.ts';
+import type { Agent } from '../types.ts';
+
+export const continueDev: Agent = {
+  id: 'continue',
+  name: 'Continue',
+  evidence: 'source',
+  desktop: true,
+  format: 'yaml',
+  key: 'mcpServers',
+  list: true,
+  seed: { name: 'MCP servers', version: '1.0.0', schema: 'v1' },
+  markers: (at) => [at.join(at.home, '.continue')],
+  userFiles: (at) => {
+    const inFolder = (file: string): string => at.join(at.home, '.continue', file);
+    const [yaml, block] = [inFolder('config.yaml'), inFolder('mcpServers/servers.yaml')];
+    // A new config.yaml would take the place of an older config.json, models and all.
+    const hasOlder = at.ifPresent(inFolder('config.json')).length > 0;
+    return hasOlder ? [...at.ifPresent(yaml), block] : [yaml, ...at.ifPresent(block)];
+  },
+  projectFiles: ['.continue/mcpServers/servers.yaml'],
+  projectFolder: '.continue/mcpServers',
+  loadsAll: true,
+  dialect: {
+    ...TYPED,
+    http: { type: 'streamable-http', field: 'url' },
+    headers: ['requestOptions', 'headers'],
+    cwd: true,
+    named: true,
+    remoteOnly: ['apiKey'],
+  },
+  syntax: {
+    write: (name) => `\${{ secrets.${name} }}`,
+    pattern: /\$\{\{\s*secrets\.([A-Za-z_]\w*)\s*\}\}/g,
+    special: /\$\{\{[^}]*\}\}/,
+    keepsUnset: ALL_PLACES,
+    caveat: 'takes variables from a .env file, such as ~/.continue/.env',
+  },
+  startupTimeout: { field: 'connectionTimeout', unit: 'ms', defaultMs: 20_000 },
+  runsWindowsScripts: true,
+};

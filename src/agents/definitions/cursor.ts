@@ -1,0 +1,15 @@
+import { EDITOR_VARIABLES, MCP_SERVERS, UNTYPED } from '../presets.ts';
+import type { Agent } from '../types.ts';
+
+export const cursor: Agent = {
+  id: 'cursor',
+  name: 'Cursor',
+  evidence: 'docs',
+  desktop: true,
+  programs: ['cursor', 'cursor-agent'],
+  ...MCP_SERVERS,
+  userFiles: (at) => [at.join(at.home, '.cursor/mcp.json')],
+  projectFiles: ['.cursor/mcp.json'],
+  dialect: { ...UNTYPED, remoteOnly: ['auth'] },
+  syntax: EDITOR_VARIABLES,
+};

@@ -1,0 +1,21 @@
+import { ENABLED_FALSE, LOCAL_OR_REMOTE, TYPED } from '../presets.ts';
+import type { Agent } from '../types.ts';
+
+export const fx: Agent = {
+  id: 'fx',
+  name: 'fx',
+  evidence: 'source',
+  format: 'json',
+  key: 'mcp',
+  userFiles: (at) => [at.join(at.home, '.fx/mcp.json')],
+  dialect: {
+    ...TYPED,
+    stdio: LOCAL_OR_REMOTE.stdio,
+    commandList: 'preferred',
+    env: 'environment',
+    naming: { bearer: 'bearer_token_env', bearerOnly: true, headers: 'header_env' },
+  },
+  timeout: { field: 'operation_timeout_ms', unit: 'ms', defaultMs: 60_000 },
+  startupTimeout: { field: 'startup_timeout_ms', unit: 'ms', defaultMs: 10_000 },
+  off: ENABLED_FALSE,
+};

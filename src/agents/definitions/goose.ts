@@ -1,0 +1,30 @@
+import { DOLLAR, ENABLED_FALSE } from '../presets.ts';
+import type { Agent } from '../types.ts';
+
+export const goose: Agent = {
+  id: 'goose',
+  name: 'Goose',
+  evidence: 'source',
+  desktop: true,
+  format: 'yaml',
+  key: 'extensions',
+  userFiles: (at) => {
+    const root = at.variable('GOOSE_PATH_ROOT');
+    if (root) return [at.join(root, 'config/config.yaml')];
+    if (at.platform === 'win32') return [at.join(at.app, 'Block/goose/config/config.yaml')];
+    return [at.join(at.xdg, 'goose/config.yaml')];
+  },
+  movedBy: ['GOOSE_PATH_ROOT', 'XDG_CONFIG_HOME'],
+  dialect: {
+    stdio: { type: 'stdio', field: 'cmd' },
+    http: { type: 'streamable_http', field: 'uri' },
+    env: 'envs',
+    headers: ['headers'],
+    named: true,
+    required: { description: '', enabled: true },
+    naming: { passed: 'env_keys', passedGatesReferences: true },
+  },
+  syntax: { ...DOLLAR, places: ['url', 'headers'] },
+  timeout: { field: 'timeout', unit: 's', defaultMs: 300_000 },
+  off: ENABLED_FALSE,
+};

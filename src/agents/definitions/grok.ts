@@ -1,0 +1,32 @@
+import { DOLLAR_WITH_FALLBACK, ENABLED_FALSE, STDIO_OR_HTTP } from '../presets.ts';
+import type { Agent } from '../types.ts';
+
+export const grok: Agent = {
+  id: 'grok',
+  name: 'Grok Build',
+  evidence: 'source',
+  format: 'toml',
+  key: 'mcp_servers',
+  userFiles: (at) => [
+    at.join(at.variable('GROK_HOME') ?? at.join(at.home, '.grok'), 'config.toml'),
+  ],
+  projectFiles: ['.grok/config.toml'],
+  movedBy: ['GROK_HOME'],
+  alsoReads: [
+    ['claude-code', 'project'],
+    ['claude-code', 'user'],
+    ['cursor', 'project'],
+    ['cursor', 'user'],
+  ],
+  names: /^[\w-]+$/,
+  dialect: {
+    ...STDIO_OR_HTTP,
+    sse: { type: 'sse', field: 'url' },
+    remoteOnly: ['bearer_token_env_var'],
+  },
+  syntax: { ...DOLLAR_WITH_FALLBACK, special: /\$[\w{$]/ },
+  timeout: { field: 'tool_timeout_sec', unit: 's', defaultMs: 6_000_000 },
+  startupTimeout: { field: 'startup_timeout_sec', unit: 's', defaultMs: 30_000 },
+  off: ENABLED_FALSE,
+  runsWindowsScripts: true,
+};

@@ -1,0 +1,28 @@
+import { ENABLED_FALSE, MCP_SERVERS, STDIO_OR_HTTP } from '../presets.ts';
+import type { Agent } from '../types.ts';
+
+export const kimi: Agent = {
+  id: 'kimi',
+  name: 'Kimi Code',
+  evidence: 'docs',
+  programs: ['kimi'],
+  ...MCP_SERVERS,
+  userFiles: (at) => [
+    at.join(at.variable('KIMI_CODE_HOME') ?? at.join(at.home, '.kimi-code'), 'mcp.json'),
+  ],
+  projectFiles: ['.kimi-code/mcp.json'],
+  movedBy: ['KIMI_CODE_HOME'],
+  dialect: {
+    ...STDIO_OR_HTTP,
+    sse: { type: 'sse', field: 'url' },
+    typeField: 'transport',
+    cwd: true,
+    naming: { bearer: 'bearerTokenEnvVar' },
+  },
+  timeout: { field: 'toolTimeoutMs', unit: 'ms' },
+  startupTimeout: { field: 'startupTimeoutMs', unit: 'ms', defaultMs: 30_000 },
+  off: ENABLED_FALSE,
+  inherits: 'all',
+  projectApproval: 'Kimi Code reads a project file only once you trust the folder.',
+  signIn: 'run /mcp-config login NAME in Kimi Code',
+};

@@ -1,0 +1,15 @@
+import { MCP_SERVERS, STRICT_JSON, UNTYPED } from '../presets.ts';
+import type { Agent } from '../types.ts';
+
+export const mastra: Agent = {
+  id: 'mastra',
+  name: 'Mastra Code',
+  evidence: 'source',
+  programs: ['mastracode'],
+  ...MCP_SERVERS,
+  userFiles: (at) => [at.join(at.home, '.mastracode/mcp.json')],
+  projectFiles: ['.mastracode/mcp.json'],
+  rejects: STRICT_JSON,
+  dialect: UNTYPED,
+  runsWindowsScripts: true,
+};

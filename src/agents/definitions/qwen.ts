@@ -1,0 +1,21 @@
+import { DOLLAR, GEMINI_DIALECT, GEMINI_FAMILY } from '../presets.ts';
+import type { Agent } from '../types.ts';
+
+export const qwen: Agent = {
+  id: 'qwen',
+  name: 'Qwen Code',
+  evidence: 'run',
+  version: '0.15.10',
+  programs: ['qwen'],
+  ...GEMINI_FAMILY,
+  userFiles: (at) => [
+    at.join(at.variable('QWEN_HOME') ?? at.join(at.home, '.qwen'), 'settings.json'),
+  ],
+  projectFiles: ['.qwen/settings.json'],
+  movedBy: ['QWEN_HOME'],
+  dialect: { ...GEMINI_DIALECT, sse: { field: 'url' }, untypedUrl: 'sse' },
+  syntax: DOLLAR,
+  inherits: 'all',
+  projectApproval: 'Qwen Code reads the project file only when started in its folder.',
+  signIn: 'run /mcp in Qwen Code and choose NAME',
+};

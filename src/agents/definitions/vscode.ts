@@ -1,0 +1,24 @@
+import { EDITOR_VARIABLES, TYPED } from '../presets.ts';
+import type { Agent } from '../types.ts';
+
+export const vscode: Agent = {
+  id: 'vscode',
+  name: 'VS Code',
+  evidence: 'docs',
+  desktop: true,
+  programs: ['code', 'code-insiders'],
+  format: 'json',
+  key: 'servers',
+  userFiles: (at) =>
+    ['Code', 'Code - Insiders'].map((edition) => at.join(at.app, edition, 'User/mcp.json')),
+  projectFiles: ['.vscode/mcp.json'],
+  movedBy: ['XDG_CONFIG_HOME'],
+  alsoReads: [
+    ['claude-code', 'project'],
+    ['copilot', 'user'],
+  ],
+  dialect: { ...TYPED, stdio: { type: 'stdio', field: 'command' }, cwd: true },
+  syntax: EDITOR_VARIABLES,
+  inherits: 'all',
+  runsWindowsScripts: true,
+};

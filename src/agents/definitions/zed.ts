@@ -1,0 +1,24 @@
+import { ENABLED_FALSE, STDIO_OR_HTTP } from '../presets.ts';
+import type { Agent } from '../types.ts';
+
+export const zed: Agent = {
+  id: 'zed',
+  name: 'Zed',
+  evidence: 'source',
+  desktop: true,
+  format: 'json',
+  key: 'context_servers',
+  userFiles: (at) => {
+    const folders: Record<string, string> = {
+      darwin: at.join(at.home, '.config/zed'),
+      win32: at.join(at.app, 'Zed'),
+    };
+    const linux = at.join(at.variable('FLATPAK_XDG_CONFIG_HOME') ?? at.xdg, 'zed');
+    return [at.join(folders[at.platform] ?? linux, 'settings.json')];
+  },
+  projectFiles: ['.zed/settings.json'],
+  movedBy: ['FLATPAK_XDG_CONFIG_HOME', 'XDG_CONFIG_HOME'],
+  dialect: STDIO_OR_HTTP,
+  timeout: { field: 'timeout', unit: 's', maxMs: 600_000, defaultMs: 60_000 },
+  off: ENABLED_FALSE,
+};
