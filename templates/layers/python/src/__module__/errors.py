@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .mcp_support.failures import CodedError
+from .mcp_support import CodedError
 
 # Callers branch on these. Add codes freely, and never rename one.
 ErrorCode = Literal["INVALID_INPUT", "NOT_FOUND", "UNAVAILABLE"]

@@ -3,17 +3,35 @@
 import functools
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from typing import Any
 
 import anyio
 from mcp import MCPError
+from mcp.server.lowlevel.helper_types import ReadResourceContents
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import INVALID_PARAMS, CallToolResult, InputRequiredResult, TextContent, Tool
+from mcp.types import (
+    INVALID_PARAMS,
+    CallToolResult,
+    GetPromptResult,
+    InputRequiredResult,
+    TextContent,
+    Tool,
+)
+from pydantic import AnyUrl
 
-from .failures import CodedError, allowing_errors, can_send, explain, internal_error, invalid_input
+from .calls import Serving, is_serving
+from .failures import (
+    allowing_errors,
+    can_send,
+    explain,
+    internal_error,
+    invalid_input,
+    reporting_codes,
+    timed_out,
+)
 from .settings import PACKAGE, SettingError, number_setting
 from .skill import read_skill
 
@@ -21,17 +39,16 @@ FIVE_MINUTES_MS = 300_000
 
 
 class Server(MCPServer[Any]):
-    def __init__(self) -> None:
-        skill = read_skill()
-        super().__init__(
-            skill.name,
-            description=skill.description,
-            instructions=skill.instructions,
-            version=version(PACKAGE.name),
-            log_level="WARNING",
-            # Nothing changes while it runs, and an open subscription would hold up shutdown.
-            subscriptions=False,
-        )
+    def __init__(self, **options: Any) -> None:
+        """Takes the options of MCPServer. Its name and instructions come from skill/SKILL.md."""
+        defaults: dict[str, Any] = {
+            **read_skill()._asdict(),
+            "version": version(PACKAGE.name),
+            "log_level": "WARNING",
+            # Most servers never change while they run, and a subscription holds up shutdown.
+            "subscriptions": False,
+        }
+        super().__init__(**defaults | options)
         limit_ms = number_setting("MCP_CALL_TIMEOUT_MS", FIVE_MINUTES_MS, range(1, 2**31))
         self.call_limit_seconds = limit_ms / 1000
 
@@ -68,11 +85,10 @@ class Server(MCPServer[Any]):
             return invalid_input([f"{key}: Unknown argument" for key in unknown]).to_result()
 
         try:
-            with anyio.fail_after(self.call_limit_seconds):
+            with Serving(context), anyio.fail_after(self.call_limit_seconds):
                 result = await super().call_tool(name, arguments, context)
         except TimeoutError:
-            message = f"{name} did not finish within {self.call_limit_seconds:g} s. Ask for less."
-            return CodedError("TIMEOUT", message, retryable=True).to_result()
+            return timed_out(name, self.call_limit_seconds).to_result()
         # A library that gives up by exiting must not take the server with it.
         except (ToolError, SystemExit) as error:
             result = explain(name, error).to_result()
@@ -83,6 +99,24 @@ class Server(MCPServer[Any]):
         if isinstance(result, CallToolResult) and not result.content:
             result.content = [TextContent(text=json.dumps(result.structured_content))]
         return result
+
+    async def read_resource(
+        self, uri: AnyUrl | str, context: Context[Any, Any] | None = None
+    ) -> Iterable[ReadResourceContents] | InputRequiredResult:
+        # A tool that reads a resource is still the call, and fails as a tool does.
+        if is_serving():
+            return await super().read_resource(uri, context)
+        with Serving(context), reporting_codes():
+            return await super().read_resource(uri, context)
+
+    async def get_prompt(
+        self,
+        name: str,
+        arguments: dict[str, Any] | None = None,
+        context: Context[Any, Any] | None = None,
+    ) -> GetPromptResult | InputRequiredResult:
+        with Serving(context), reporting_codes():
+            return await super().get_prompt(name, arguments, context)
 
 
 def interruptible(fn: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,10 +1,13 @@
 """Turns whatever a tool raises into a result that the model can act on."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from mcp import MCPError
 from mcp.server.mcpserver import exceptions as sdk
-from mcp.types import CallToolResult, TextContent
+from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, CallToolResult, TextContent
 from pydantic import BaseModel, ValidationError
 
 logger = logging.getLogger(__name__)
@@ -29,11 +32,37 @@ class CodedError(sdk.ToolError):
 
     def to_result(self) -> CallToolResult:
         """Some agents show the model only the text, and others only the structured half."""
-        text = f"{self.code}: {self}" + (" (retryable)" if self.retryable else "")
-        error = {"code": self.code, "retryable": self.retryable, "message": str(self)}
         return CallToolResult(
-            content=[TextContent(text=text)], structured_content={"error": error}, is_error=True
+            content=[TextContent(text=self._text())],
+            structured_content={"error": self._fields()},
+            is_error=True,
         )
+
+    def to_protocol_error(self) -> MCPError:
+        """For resources and prompts, whose results cannot say that they failed."""
+        wrong_request = self.code in ("INVALID_INPUT", "NOT_FOUND")
+        number = INVALID_PARAMS if wrong_request else INTERNAL_ERROR
+        return MCPError(number, self._text(), self._fields())
+
+    def _text(self) -> str:
+        return f"{self.code}: {self}" + (" (retryable)" if self.retryable else "")
+
+    def _fields(self) -> dict[str, object]:
+        return {"code": self.code, "retryable": self.retryable, "message": str(self)}
+
+
+@contextmanager
+def reporting_codes() -> Iterator[None]:
+    """The SDK would hide a CodedError from a resource or a prompt, as it does a crash."""
+    try:
+        yield
+    except (sdk.UnexpectedResourceError, ValueError) as error:
+        cause = error.__cause__
+        # A prompt's error is wrapped twice.
+        for inner in (cause, cause and cause.__cause__):
+            if isinstance(inner, CodedError):
+                raise inner.to_protocol_error() from error
+        raise
 
 
 def explain(tool: str, error: sdk.ToolError | SystemExit) -> CodedError:
@@ -45,13 +74,17 @@ def explain(tool: str, error: sdk.ToolError | SystemExit) -> CodedError:
     if isinstance(cause, CodedError):
         return cause
     if isinstance(cause, ValidationError):
-        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in cause.errors()]
-        return invalid_input(faults)
+        return invalid_input(faults_in(cause))
     return CodedError("FAILED", str(cause or error))
 
 
 def internal_error(tool: str) -> CodedError:
     return CodedError("INTERNAL_ERROR", f"{tool} failed. The server's log has the cause.")
+
+
+def timed_out(name: str, seconds: float) -> CodedError:
+    message = f"{name} did not finish within {seconds:g} s. Ask for less."
+    return CodedError("TIMEOUT", message, retryable=True)
 
 
 def can_send(message: BaseModel) -> bool:
@@ -62,6 +95,12 @@ def can_send(message: BaseModel) -> bool:
         logger.error("A reply cannot be sent: %s", error)
         return False
     return True
+
+
+def faults_in(error: ValidationError) -> list[str]:
+    """Unlike the error's own text, these do not repeat the input."""
+    faults = ((".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors())
+    return [f"{place}: {problem}" if place else problem for place, problem in faults]
 
 
 def invalid_input(faults: list[str]) -> CodedError:

@@ -1,7 +1,6 @@
 """Who may talk to the HTTP server."""
 
 import hmac
-import os
 import re
 
 from starlette.datastructures import Headers
@@ -16,8 +15,7 @@ EXAMPLE_KEY = "replace-me-with-a-long-random-key"
 SHORTEST_KEY = 32
 
 
-def read_api_key() -> str:
-    key = os.environ.get("MCP_API_KEY")
+def checked_key(key: str | None) -> str:
     if not key:
         fault = "is not set"
     elif key == EXAMPLE_KEY:

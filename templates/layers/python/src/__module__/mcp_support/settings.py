@@ -1,22 +1,77 @@
 """Where the project's files are, and what its environment says."""
 
+import functools
+import json
 import os
 from pathlib import Path
+from typing import Any
 
 from dotenv import load_dotenv
+from pydantic import BaseModel, ValidationError
 
+from .failures import faults_in
+
+MANIFEST = "mcp-server.json"
 PACKAGE = Path(__file__).parents[1]
-# Meaningful in a checkout or an editable install. The working folder never counts.
-PROJECT_ROOT = PACKAGE.parents[1]
 
 
 class SettingError(Exception):
-    """The server cannot start, for a reason that needs no traceback."""
+    """The project or its environment is wrong, in a way that needs no traceback."""
 
 
-def load_env_file() -> None:
-    """Fills in from the project's .env whatever the environment leaves unset."""
-    load_dotenv(PROJECT_ROOT / ".env", encoding="utf-8-sig", interpolate=False)
+def find_root() -> Path:
+    """The folder that holds the manifest and the assets. The working folder never counts."""
+    around, in_wheel = PACKAGE.parents[1], PACKAGE / "_project"
+    return in_wheel if in_wheel.exists() and not (around / MANIFEST).exists() else around
+
+
+PROJECT_ROOT = find_root()
+# The server's folder under mcp-servers, if mcp-install has deployed it.
+DEPLOYMENT = next((it for it in PACKAGE.parents if os.path.exists(it / ".deployment.json")), None)
+
+
+class Manifest(BaseModel):
+    """What the server itself needs of mcp-server.json."""
+
+    assets: list[str] = []
+    variables: dict[str, dict[str, Any]] = {}
+
+
+@functools.cache
+def read_manifest() -> Manifest:
+    file = PROJECT_ROOT / MANIFEST
+    try:
+        return Manifest.model_validate_json(file.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return Manifest()
+    except ValidationError as error:
+        raise SettingError(f"Cannot use {file}: {'; '.join(faults_in(error))}.") from error
+    except (OSError, ValueError) as error:
+        raise SettingError(f"Cannot read {file} as UTF-8 text: {error}") from error
+
+
+def load_environment() -> None:
+    """The real environment wins over .env, and both win over a default in the manifest."""
+    named = os.environ.get("MCP_ENV_FILE")
+    file = Path(named) if named else (DEPLOYMENT or PROJECT_ROOT) / ".env"
+    if named or file.is_file():
+        try:
+            with file.open(encoding="utf-8-sig") as text:
+                load_dotenv(stream=text, interpolate=False)
+        except (OSError, ValueError) as error:
+            raise SettingError(f"Cannot read {file} as UTF-8 text: {error}") from error
+
+    for name, variable in read_manifest().variables.items():
+        # Packages leave out a secret's default, so it holds nowhere.
+        default = None if variable.get("secret") else variable.get("default")
+        # A field that was left blank in an installer's form arrives as an empty value.
+        if default is not None and not os.environ.get(name):
+            os.environ[name] = default if isinstance(default, str) else json.dumps(default)
+
+
+def is_verifying() -> bool:
+    """An installer is checking that this copy answers, and may yet throw it away."""
+    return os.environ.get("MCP_VERIFY") == "1"
 
 
 def number_setting(name: str, default: int, allowed: range) -> int:

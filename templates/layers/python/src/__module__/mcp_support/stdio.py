@@ -1,7 +1,10 @@
 """Serves on stdio. Unlike the SDK's own loop, it answers calls still running when stdin closes."""
 
+import asyncio
 import functools
-from collections.abc import AsyncIterator
+import signal
+from collections.abc import AsyncIterator, Callable
+from typing import Any
 
 import anyio
 from mcp.server.stdio import stdio_server
@@ -19,6 +22,7 @@ from mcp.types import (
 
 from .base import Server
 from .failures import can_send
+from .lifespan import STOP_SECONDS, exit_within, manage_lifespan
 from .pipes import Pipes
 
 LONGEST_MESSAGE = 16 * 1024 * 1024
@@ -29,6 +33,7 @@ UNSENDABLE = ErrorData(code=INTERNAL_ERROR, message="The server's log has the ca
 
 
 def serve_stdio(server: Server, pipes: Pipes) -> None:
+    manage_lifespan(server, start_services=False)
     anyio.run(relay, server, pipes)
 
 
@@ -37,6 +42,9 @@ async def relay(server: Server, pipes: Pipes) -> None:
     to_server, server_input = anyio.create_memory_object_stream[SessionMessage | Exception]()
     server_output, from_server = anyio.create_memory_object_stream[SessionMessage]()
     unanswered = Unanswered()
+    # Ending the input, rather than cancelling the server, lets a lifespan run to its end.
+    reading = anyio.CancelScope()
+    on_signal(reading.cancel)
 
     class BoundedLines(anyio.AsyncFile[str]):
         async def __aiter__(self) -> AsyncIterator[str]:
@@ -50,11 +58,24 @@ async def relay(server: Server, pipes: Pipes) -> None:
                     yield line
                 refused = is_cut
 
-    transport = stdio_server(BoundedLines(pipes.requests), anyio.wrap_file(pipes.replies))
-    async with transport as (incoming, outgoing), anyio.create_task_group() as tasks:
+    class Replies(anyio.AsyncFile[str]):
+        async def write(self, text: Any) -> int:
+            send = functools.partial(print, text, end="", file=self.wrapped, flush=True)
+            try:
+                await anyio.to_thread.run_sync(send)
+            except OSError:
+                # The client has gone, which is a reason to stop and no failure.
+                reading.cancel()
+            return len(text)
+
+        async def flush(self) -> None:
+            """Done by `write`, which saves a second trip to a thread."""
+
+    transport = stdio_server(BoundedLines(pipes.requests), Replies(pipes.replies))
+    async with anyio.create_task_group() as tasks, transport as (incoming, outgoing):
 
         async def pass_requests() -> None:
-            async with to_server:
+            with to_server, reading:
                 async for item in incoming:
                     if isinstance(item, SessionMessage):
                         unanswered.received(item.message)
@@ -77,6 +98,23 @@ async def relay(server: Server, pipes: Pipes) -> None:
         # MCPServer has no public way to serve a pair of streams.
         core = server._lowlevel_server
         await core.run(server_input, server_output, core.create_initialization_options())
+        if reading.cancel_called:
+            # The transport would wait for stdin to close.
+            tasks.cancel_scope.cancel()
+
+
+def on_signal(stop: Callable[[], None]) -> None:
+    loop = asyncio.get_running_loop()
+
+    def handle(*_: object) -> None:
+        # Set here, since a tool that blocks the event loop would keep `stop` from running.
+        exit_within(STOP_SECONDS)
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(stop)
+
+    for number in signal.Signals:
+        if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+            signal.signal(number, handle)
 
 
 class Unanswered:
@@ -88,7 +126,8 @@ class Unanswered:
 
     def received(self, message: JSONRPCMessage) -> None:
         match message:
-            case JSONRPCRequest():
+            # A subscription stays open for as long as the input does.
+            case JSONRPCRequest() if message.method != "subscriptions/listen":
                 self.ids.add(message.id)
             case JSONRPCNotification(
                 method="notifications/cancelled", params={"requestId": int() | str() as request_id}

@@ -1,1 +1,1 @@
-"""One module per tool. Modules whose names begin with an underscore are helpers, not tools."""
+"""Every module here and in subfolders is imported at start-up, unless its name begins with _."""
