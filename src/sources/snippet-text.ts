@@ -1,50 +1,59 @@
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
-import type { Json } from '../config/types.ts';
+import { faultAfter, ParseFault } from '../config/formats/syntax.ts';
+import type { Format, Json } from '../config/types.ts';
 import { CodedError, messageOf } from '../core/errors.ts';
 
 const FENCED = /^[ \t>]*(`{3,}|~{3,})[^\n]*\n(.*?)(?:^[ \t>]*\1|(?!.))/gms;
+/** A README with no server in this many likely blocks has none. */
+const MOST_BLOCKS = 200;
 
-/** The code blocks of some Markdown, or else the whole text. */
-export function blocksOf(text: string): string[] {
+export interface CodeBlock {
+  code: string;
+  /** How many lines of the pasted text come before it. */
+  offset: number;
+}
+
+/** The code blocks of some Markdown that could hold a server, or else the whole text. */
+export function codeBlocksOf(text: string): CodeBlock[] {
   const plain = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
-  // Blank lines in place of the prose keep an error's line number true.
   let [line, end] = [0, 0];
   const blocks = [...plain.matchAll(FENCED)].map(({ 2: code = '', index }) => {
     line += plain.slice(end, index).split('\n').length - 1;
     end = index;
-    return { code, line: line + 1 };
+    return { code, offset: line + 1 };
   });
-  const mentioning = blocks.filter(({ code }) => /command|cmd|url|uri/i.test(code)).slice(0, 200);
-  return blocks.length > 0 ? mentioning.map((it) => '\n'.repeat(it.line) + it.code) : [plain];
+  if (blocks.length === 0) return [{ code: plain, offset: 0 }];
+  return blocks.filter(({ code }) => /command|cmd|url|uri/i.test(code)).slice(0, MOST_BLOCKS);
 }
 
-/** Reads JSON as READMEs show it, or a Codex, Goose or Continue snippet. */
-export async function parseBlock(block: string, origin: string): Promise<Json> {
-  const start = block.replace(/^(?:\s*(?:\/\/|#).*\n)*\s*/, '');
-  if (/^\[\s*mcp_servers/m.test(block) || /^mcp_servers[.\s]/.test(start)) {
-    return parseWith((await import('smol-toml')).parse, block, origin);
-  }
-  if (/^(?:- +)?[\w.-]+:(?:\s|$)/.test(start) && !/^\s*[{"]/m.test(block)) {
-    return parseWith((await import('./snippet-yaml.ts')).parseYaml, block, origin);
-  }
+/** TOML and YAML are read as an agent's file is. JSON is read as READMEs show it. */
+export async function parseBlock({ code, offset }: CodeBlock, origin: string): Promise<Json> {
+  const format = formatOf(code);
   try {
-    return parseJson(block, origin);
-  } catch (error) {
-    throw error instanceof RangeError ? badSnippet(`${origin} is nested too deeply.`) : error;
-  }
-}
-
-function parseWith(read: (text: string) => unknown, text: string, origin: string): Json {
-  try {
-    return read(text) as Json;
+    if (format === 'json') return parseLooseJson(code);
+    const { syntax } = await (format === 'toml'
+      ? import('../config/formats/toml.ts')
+      : import('../config/formats/yaml.ts'));
+    return syntax.parse(code).value;
   } catch (cause) {
-    // The rest of the message quotes the text, which may hold a credential.
-    throw badSnippet(`Cannot read ${origin}: ${messageOf(cause).split('\n')[0]}`);
+    if (cause instanceof RangeError) throw badSnippet(`${origin} is nested too deeply.`);
+    const place = cause instanceof ParseFault ? `:${offset + cause.line}:${cause.column}` : '';
+    throw badSnippet(
+      `${origin}${place} is not valid ${format.toUpperCase()}: ${messageOf(cause)}.`,
+    );
   }
 }
 
-function parseJson(block: string, origin: string): Json {
-  const straight = block.includes('"') ? block : block.replace(/[“”]/g, '"');
+function formatOf(code: string): Format {
+  const lines = code.split('\n').map((line) => line.trim());
+  const first = lines.find((line) => !/^(?:$|\/\/|#|---$)/.test(line)) ?? '';
+  const has = (pattern: RegExp): boolean => lines.some((line) => pattern.test(line));
+  if (has(/^\[\s*mcp_servers/) || /^mcp_servers(?:\.|\s*=)/.test(first)) return 'toml';
+  return /^(?:- +)?[\w.-]+:(?:\s|$)/.test(first) && !has(/^[{"]/) ? 'yaml' : 'json';
+}
+
+function parseLooseJson(code: string): Json {
+  const straight = code.includes('"') ? code : code.replace(/[“”]/g, '"');
   // Outside strings: spaces that a web page leaves, and the dots that stand for other servers.
   const text = straight.replace(
     /("(?:[^"\\\n]|\\.)*")|[\u00a0\u200b\ufeff]|(?:\.{3}|…),?/g,
@@ -55,13 +64,8 @@ function parseJson(block: string, origin: string): Json {
   const value = parse(isFragment ? `{${text}\n}` : text, errors, { allowTrailingComma: true });
   const [first] = errors;
   if (!first) return value;
-  const lines = text.slice(0, first.offset - Number(isFragment)).split('\n');
-  const problem = printParseErrorCode(first.error)
-    .replace(/\B[A-Z]/g, ' $&')
-    .toLowerCase();
-  throw badSnippet(
-    `${origin}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1} is not valid JSON: ${problem}.`,
-  );
+  const problem = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
+  throw faultAfter(text.slice(0, first.offset - Number(isFragment)), problem.toLowerCase());
 }
 
 export function badSnippet(message: string): CodedError {

@@ -1,27 +1,21 @@
+import { AGENTS } from '../agents/registry.ts';
 import { isObject } from '../config/tree.ts';
-import type { Json, JsonObject } from '../config/types.ts';
+import type { Json } from '../config/types.ts';
 import { usageError } from '../core/errors.ts';
+import { groupBy } from '../core/group-by.ts';
 import type { Host } from '../core/host.ts';
+import { listOf } from '../core/text.ts';
 import { showValue } from '../core/values.ts';
 import { deriveName, nameOfPackage, nameOfUrl } from './names.ts';
 import { nameOfProgram, programOf } from './program.ts';
 import { serverAsItIs } from './server.ts';
-import { isEntry, type Pasted, readEntry } from './snippet-entry.ts';
-import { badSnippet, blocksOf, parseBlock } from './snippet-text.ts';
+import { isEntry, type PastedEntry, type PastedServer, readEntry } from './snippet-entry.ts';
+import { badSnippet, codeBlocksOf, parseBlock } from './snippet-text.ts';
 import type { SourcedServer, SourceRequest } from './types.ts';
 
 /** Where agents keep their servers. `mcp` may hold `servers` in turn. */
-const MAP_KEYS = [
-  'mcpServers',
-  'servers',
-  'mcp',
-  'context_servers',
-  'mcp_servers',
-  'amp.mcpServers',
-  'extensions',
-];
-
-type Named = [name: string, entry: JsonObject];
+const MAP_KEYS = [...new Set(AGENTS.map(({ key }) => key))];
+const MOST_NAMES_OFFERED = 30;
 
 /** The servers of a pasted snippet, of the first such snippet in a README, or of a `server.json`. */
 export async function fromSnippet(
@@ -32,7 +26,7 @@ export async function fromSnippet(
 ): Promise<SourcedServer[]> {
   if (!text.trim()) throw badSnippet(`${origin} is empty.`);
   let problem: unknown;
-  for (const block of blocksOf(text)) {
+  for (const block of codeBlocksOf(text)) {
     const value = await parseBlock(block, origin).catch((error) => {
       problem ??= error;
       return null;
@@ -51,48 +45,60 @@ export async function fromSnippet(
   );
 }
 
-/** In a map that is known to hold servers, a broken one is reported and not passed over. */
-function entriesOf(value: Json | undefined, known = false): Named[] {
-  if (Array.isArray(value)) return value.filter(isEntry).map((it) => [String(it.name ?? ''), it]);
+/** Under an agent's `key`, a broken server is reported and not passed over. */
+function entriesOf(value: Json | undefined, key?: string): PastedEntry[] {
+  if (isEntry(value) || Array.isArray(value)) {
+    return [value]
+      .flat()
+      .filter(isEntry)
+      .map((entry) => {
+        const { name } = entry;
+        return { name: typeof name === 'object' ? '' : String(name ?? ''), entry, key };
+      });
+  }
   if (!isObject(value)) return [];
-  if (isEntry(value)) return [[typeof value.name === 'string' ? value.name : '', value]];
-  const map = MAP_KEYS.map((key) => value[key]).find(
-    (it) => it && typeof it === 'object' && !isEntry(it),
+  const members: Record<string, Json> = value;
+  const isMap = (it?: Json): boolean => Array.isArray(it) || (isObject(it) && !isEntry(it));
+  const mapKey = MAP_KEYS.find((it) => isMap(members[it]));
+  if (mapKey) return entriesOf(members[mapKey], mapKey);
+  return Object.entries(members).flatMap(([name, entry]) =>
+    isObject(entry) && (key ? Object.keys(entry).length > 0 : isEntry(entry))
+      ? [{ name, entry, key }]
+      : [],
   );
-  if (map) return entriesOf(map, true);
-  const counts = (it: Json): boolean =>
-    isEntry(it) || (known && isObject(it) && Object.keys(it).length > 0);
-  return Object.entries<Json>(value).filter((pair): pair is Named => counts(pair[1]));
 }
 
-function serversOf(entries: Named[], request: SourceRequest, host: Host): SourcedServer[] {
+function serversOf(entries: PastedEntry[], request: SourceRequest, host: Host): SourcedServer[] {
   const chosen = entries.length > 1 && request.name ? [pick(entries, request.name)] : entries;
-  const pasted = chosen.map(([name, entry]) => readEntry(name, entry, request, host));
-  const names = pasted.map((it, index) => nameOf(chosen[index]?.[0], it));
-  const twice = names.find((name, index) => names.indexOf(name) !== index);
-  if (twice) throw badSnippet(`Two servers in the snippet would both be called ${twice}.`);
-  if (pasted.length > 1) refuseUnaddressed(pasted, request);
-  return pasted.map((it, index) => {
-    const own = pasted.length > 1 ? addressedTo(it, request) : request;
-    return serverAsItIs(names[index] ?? '', it.spec, own, host, it.notes);
+  const servers = chosen.map((entry) => {
+    const server = readEntry(entry, request, host);
+    return { ...server, name: nameOf(entry.name, server) };
+  });
+  const [, twice] = groupBy(servers, ({ name }) => name).find((it) => it.length > 1) ?? [];
+  if (twice) throw badSnippet(`Two servers in the snippet would both be called ${twice.name}.`);
+  if (servers.length > 1) refuseUnaddressed(servers, request);
+  return servers.map((server) => {
+    const own = servers.length > 1 ? addressedTo(server, request) : request;
+    return serverAsItIs(server.name, server.spec, own, host, server.notes);
   });
 }
 
-function pick(entries: Named[], wanted: string): Named {
-  const found = entries.find(([name]) => name === wanted || deriveName(name) === wanted);
+function pick(entries: PastedEntry[], wanted: string): PastedEntry {
+  const found = entries.find(({ name }) => name === wanted || deriveName(name) === wanted);
   if (found) return found;
-  const hint = `Choose one of ${entries.map(([name]) => name).join(', ')}, or leave --name out to take them all.`;
+  const names = entries.map(({ name }) => name);
+  const hint = `Choose one of ${listOf(names, MOST_NAMES_OFFERED)}, or leave --name out to take them all.`;
   throw usageError('usage', `The snippet has several servers, and none is called ${wanted}.`, hint);
 }
 
-function nameOf(given: string | undefined, { spec }: Pasted): string {
-  if (given && /[a-z\d]/i.test(given)) return nameOfPackage(given);
+function nameOf(given: string, { spec }: PastedServer): string {
+  if (/[a-z\d]/i.test(given)) return nameOfPackage(given);
   if (spec.transport !== 'stdio') return nameOfUrl(showValue(spec.url));
   return nameOfProgram(programOf([spec.command, ...spec.args].map(showValue)));
 }
 
 /** Among several servers, a variable or header goes only to those that name it: it may be a credential. */
-function addressedTo({ spec }: Pasted, request: SourceRequest): SourceRequest {
+function addressedTo({ spec }: PastedServer, request: SourceRequest): SourceRequest {
   const local = spec.transport === 'stdio';
   const known = Object.keys(local ? spec.env : spec.headers).map((key) => key.toLowerCase());
   const given = Object.entries((local ? request.env : request.headers) ?? {});
@@ -100,7 +106,7 @@ function addressedTo({ spec }: Pasted, request: SourceRequest): SourceRequest {
   return { ...request, env: local ? own : {}, headers: local ? {} : own };
 }
 
-function refuseUnaddressed(pasted: Pasted[], request: SourceRequest): void {
+function refuseUnaddressed(pasted: PastedServer[], request: SourceRequest): void {
   const keysOf = ({ env, headers }: SourceRequest): string[] => Object.keys({ ...env, ...headers });
   const taken = pasted.flatMap((it) => keysOf(addressedTo(it, request)));
   const stray =

@@ -1,5 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { encodeEntry } from '../../src/agents/encode.ts';
+import { locate } from '../../src/agents/locations.ts';
+import { AGENTS } from '../../src/agents/registry.ts';
+import type { ServerSpec } from '../../src/core/server.ts';
 import { resolveSource } from '../../src/sources/resolve.ts';
 import { resolveOne } from '../releases/support.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
@@ -95,6 +99,105 @@ test("placeholders and other agents' references become references", async () => 
   });
 });
 
+test.each([
+  [
+    "Goose's timeout in seconds",
+    'extensions:\n  a:\n    cmd: x\n    timeout: 1800',
+    { timeoutMs: 1_800_000 },
+  ],
+  ['a bare Goose entry', '---\ncmd: x\ntimeout: 300', { timeoutMs: 300_000 }],
+  [
+    "Zed's timeout in seconds",
+    { context_servers: { a: { command: 'x', timeout: 90 } } },
+    { timeoutMs: 90_000 },
+  ],
+  [
+    "Cline's timeout in seconds",
+    { a: { type: 'streamableHttp', url: 'https://a.test', timeout: 60 } },
+    { timeoutMs: 60_000 },
+  ],
+  [
+    'the usual timeout in milliseconds',
+    { a: { type: 'stdio', command: 'x', timeout: 30000 } },
+    { timeoutMs: 30_000 },
+  ],
+  [
+    "Crush's start-up timeout",
+    { mcp: { a: { type: 'http', url: 'https://a.test', timeout: 120 } } },
+    { startupTimeoutMs: 120_000 },
+  ],
+  [
+    "Continue's headers",
+    'mcpServers:\n  - name: a\n    url: https://a.test\n    requestOptions:\n      headers:\n        X-Key: ${{ secrets.KEY }}',
+    { headers: { 'X-Key': [{ variable: 'KEY' }] } },
+  ],
+  [
+    "Codex's fields that name variables",
+    '[mcp_servers.a]\nurl = "https://a.test"\nbearer_token_env_var = "T"\nenv_http_headers = { X-Org = "ORG" }\nstartup_timeout_sec = 2.5',
+    {
+      headers: { Authorization: ['Bearer ', { variable: 'T' }], 'X-Org': [{ variable: 'ORG' }] },
+      startupTimeoutMs: 2500,
+    },
+  ],
+  [
+    "Gemini's bare reference",
+    { mcpServers: { a: { httpUrl: 'https://a.test', headers: { Authorization: 'Bearer $PAT' } } } },
+    { headers: { Authorization: ['Bearer ', { variable: 'PAT' }] } },
+  ],
+  [
+    'a long unquoted id',
+    'command: x\nargs: [1234567890123456789]',
+    { args: ['1234567890123456789'] },
+  ],
+  [
+    'a mix of dialects',
+    {
+      a: {
+        transportType: 'sse',
+        serverUrl: 'https://a.test',
+        http_headers: { A: 'b' },
+        toolTimeoutMs: 900,
+      },
+    },
+    { transport: 'sse', headers: { A: 'b' }, timeoutMs: 900 },
+  ],
+])("reads %s by the agents' definitions", async (_, snippet, wanted) => {
+  const { spec, notes } = await paste(snippet);
+  expect(spec).toMatchObject(wanted);
+  expect(['timeoutMs' in spec, notes]).toEqual(['timeoutMs' in wanted, []]);
+});
+
+test('what each agent is given reads back as the same server', async () => {
+  const { host } = testSandbox();
+  const env = { LEVEL: '2' };
+  const specs = [
+    { transport: 'stdio', command: 'serve-it', args: ['a b'], env },
+    { transport: 'http', url: 'https://a.test/mcp', headers: env },
+  ] as ServerSpec[];
+  for (const agent of AGENTS) {
+    for (const spec of specs.filter(({ transport }) => agent.dialect[transport])) {
+      const { entry } = encodeEntry(locate(agent, 'user', host), 'demo', spec, host);
+      const read = await paste({ [agent.key]: agent.list ? [entry] : { demo: entry } });
+      expect([agent.id, read.name, read.spec]).toEqual([agent.id, 'demo', spec]);
+    }
+  }
+});
+
+test('a timeout that could be in either unit is left out, and listed with the other such fields', async () => {
+  const requestOptions = { headers: {}, verifySsl: false };
+  const entry = { url: 'https://a.test', timeout: 1800, requestOptions };
+  const { spec, notes } = await paste({ mcpServers: { a: entry } });
+  expect(spec).toEqual({ transport: 'http', url: 'https://a.test', headers: {} });
+  expect(notes).toEqual([expect.stringContaining(': timeout, requestOptions.verifySsl.')]);
+});
+
+test('reads 5,000 servers', async () => {
+  const servers = Array.from({ length: 5000 }, (_, index) => `  s${index}:\n    command: x`);
+  const text = `mcpServers:\n${servers.join('\n')}`;
+  const read = await resolveSource({ source: '-', text, scope: 'user' }, testSandbox());
+  expect([read.length, read.at(-1)?.name]).toEqual([5000, 's4999']);
+});
+
 test('among several servers, --name picks one and a variable goes only where it is named', async () => {
   const text = JSON.stringify({
     servers: { 'My One': { command: 'a', env: { TOKEN: '' } }, two: { command: 'b' } },
@@ -114,6 +217,8 @@ test.each([
   ['', 'stdin is empty'],
   ['{"theme": "dark"}', 'describes no server'],
   [`text\n\`\`\`\n{\n  "command" "x"\n}\n\`\`\``, 'stdin:4:13 is not valid JSON: colon expected'],
+  ['text\n```\ncommand: x\ncommand: y\n```', 'stdin:4:1 is not valid YAML'],
+  ['[mcp_servers.a]\ncommand = x', 'stdin:2:11 is not valid TOML'],
   ['{"a": {"command": "x", "args": "y"}}', '"args" of a must be a list'],
   ['{"a": {"command": "x", "env": {"A": {}}}}', '"env" of a must hold only text'],
   ['{"servers": {"a": {"command": "x"}, "b": {"comand": "y"}}}', 'b has neither'],
