@@ -17,13 +17,19 @@ function folder(kind: string) {
   ]);
 }
 
-/** Every example in the manual that begins with its file's name, exactly as it is printed. */
+/** Every example on a page of the manual that begins with its file's name, as it is printed. */
+export function examplesIn(page: string): Record<string, string> {
+  const text = readFileSync(join(ROOT, 'docs', page), 'utf8');
+  const examples = [...text.matchAll(/^```(?:ts|sql)\n(?:\/\/|--) (\S+)\n(.*?)^```/gms)];
+  return Object.fromEntries(examples.map(([, file, source]) => [file, source]));
+}
+
+/** The examples that need no further package. */
 export function documentedFiles(template: TemplateId): Record<string, string> {
-  const page = readFileSync(join(ROOT, 'docs/templates.md'), 'utf8');
-  const examples = [...page.matchAll(/^```ts\n\/\/ (\S+)\n(.*?)^```/gms)];
-  const foreign = hasFeature({ template }, 'sdk') ? /jsonSchema/ : /define(Resource|Prompt)/;
-  const usable = examples.filter(([, , source]) => !foreign.test(source!));
-  return Object.fromEntries(usable.map(([, file, source]) => [file, source]));
+  const tools = examplesIn('templates.md');
+  if (!hasFeature({ template }, 'sdk')) return tools;
+  const withZod = Object.entries(tools).filter(([, source]) => !source.includes('jsonSchema'));
+  return { ...Object.fromEntries(withZod), ...examplesIn('resources.md') };
 }
 
 export function fixtureFiles(template: TemplateId): Record<string, string> {

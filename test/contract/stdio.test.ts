@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { MODERN, type Program } from './clients.ts';
 import { fixtureFiles } from './fixtures.ts';
+import { PATIENTLY } from './shared-cases.ts';
 import { useProject } from './targets.ts';
 import { cancel, initialize, meta, modern, openWire, request } from './wire.ts';
 
@@ -145,6 +146,15 @@ describe.each(['sdk', 'raw'] as const)('%s on stdio', (template) => {
     wire.child.kill('SIGTERM');
     expect(await wire.exited).toBe(0);
     expect(wire.stderr()).toContain('wait stopped');
+  });
+
+  test.runIf(template === 'sdk')('runs the documented task', async () => {
+    const wire = open();
+    const _meta = { [meta('clientCapabilities')]: { extensions: { [meta('tasks')]: {} } } };
+    const { result } = await wire.ask(modern(0, 'tools/call', { name: 'sales_report', _meta }));
+    let id = 0;
+    const read = () => wire.ask(modern(++id, 'tasks/get', { taskId: result.taskId, _meta }));
+    await expect.poll(read, PATIENTLY).toMatchObject({ result: { status: 'completed' } });
   });
 
   test('exits when nobody reads its output', async () => {

@@ -4,6 +4,8 @@ import { PATIENTLY, type Subject } from './shared-cases.ts';
 
 const errorOf = (result: any) => result.structuredContent.error;
 
+const DECORATED = { icons: [{ src: 'data:image/png;base64,AQID' }], _meta: { 'example.com/a': 1 } };
+
 export function toolCases(session: Session) {
   test('rejects an unknown tool as a protocol error', async () => {
     await expect(session.call('nope')).rejects.toMatchObject({ code: -32602 });
@@ -49,6 +51,14 @@ export function toolCases(session: Session) {
     expect((await give('large')).structuredContent.text === 'é'.repeat(1_000_000)).toBe(true);
   });
 
+  test('lists icons and _meta, and sends a raw result as it is', async () => {
+    expect(session.tools.find(({ name }) => name === 'fixture_raw')).toMatchObject(DECORATED);
+    expect(await session.call('fixture_raw')).toMatchObject({
+      content: [{ type: 'text', text: 'raw' }],
+      _meta: { 'example.com/b': 2 },
+    });
+  });
+
   test('runs the documented header parameter', async () => {
     const { structuredContent } = await session.call('stock_count', { region: 'eu', sku: 'MUG' });
     expect(structuredContent).toEqual({ region: 'eu', sku: 'MUG', count: 12 });
@@ -63,6 +73,11 @@ export function toolCases(session: Session) {
     const guessed = await session.call('cart_add', { cart: 'guess', sku: 'CAP' });
     expect(errorOf(guessed).code).toBe('UNKNOWN_CART');
   });
+}
+
+function answerTo(message: string) {
+  if (message === 'What went wrong?') return { reason: 'a late mug' };
+  return /ORD/.test(message) ? { confirm: true } : { word: message };
 }
 
 export function inputCases({ target, transport }: Subject, kind: ClientKind, mute: Session) {
@@ -83,7 +98,7 @@ export function inputCases({ target, transport }: Subject, kind: ClientKind, mut
           ? { action: 'decline' }
           : {
               action: 'accept',
-              content: /ORD/.test(message) ? { confirm: true } : { word: message },
+              content: answerTo(message),
             },
     });
     onTestFinished(session.close);
@@ -95,6 +110,12 @@ export function inputCases({ target, transport }: Subject, kind: ClientKind, mut
       version: '1.2.3',
       capabilities: { elicitation: {} },
     });
+    if (session.client.getServerCapabilities()?.prompts) {
+      const apology = { name: 'apology', arguments: { tone: 'warm' } };
+      expect((await session.client.getPrompt(apology)).messages[0]!.content).toMatchObject({
+        text: 'Write a warm apology for a late mug.',
+      });
+    }
     expect(await data('fixture_ask', ASK)).toEqual({ words: ['Word 1', 'Word 2'] });
     expect(await data('fixture_ask', { ...ASK, about: 'Refuse' })).toEqual({ action: 'decline' });
     expect(await data('orders_cancel', { id: 'ORD-1' })).toEqual({ id: 'ORD-1', cancelled: true });
@@ -115,14 +136,39 @@ export function resourceAndPromptCases(session: Session) {
     expect(await read('policy://returns')).toMatchObject({ text: expect.stringContaining('30') });
   });
 
+  test('lists and completes a template, and completes a prompt', async () => {
+    const { resources } = await session.client.listResources();
+    expect(resources).toContainEqual(
+      expect.objectContaining({ name: 'MUG', uri: 'products://by-sku/MUG' }),
+    );
+    const complete = async (ref: any, name: string, value: string) =>
+      (await session.client.complete({ ref, argument: { name, value } })).completion.values;
+    const product = { type: 'ref/resource', uri: 'products://by-sku/{sku}' };
+    expect(await complete(product, 'sku', 'M')).toEqual(['MUG']);
+    expect(await complete(product, 'constructor', '')).toEqual([]);
+    expect(await complete({ type: 'ref/prompt', name: 'apology' }, 'tone', 'w')).toEqual(['warm']);
+    expect(await complete({ type: 'ref/prompt', name: 'review' }, 'topic', '')).toEqual([]);
+  });
+
+  test('lists icons and _meta', async () => {
+    const { resources } = await session.client.listResources();
+    expect(resources.find(({ name }) => name === 'logo')).toMatchObject(DECORATED);
+    expect((await session.client.listPrompts()).prompts.at(-1)).toMatchObject(DECORATED);
+  });
+
+  test('answers directly where a client takes no tasks', async () => {
+    expect((await session.call('sales_report')).content[0].text).toBe('12 mugs were sold.');
+  });
+
   test('reports a missing resource, and masks a crash', async () => {
     await expect(read('orders://by-id/missing')).rejects.toThrow(/not found/i);
+    await expect(read('orders://by-id/%E0%A4')).rejects.toThrow(/not found/i);
     await expect(read('orders://by-id/crash')).rejects.toThrow(/failed unexpectedly/);
   });
 
   test('lists and fills prompts', async () => {
     const { prompts } = await session.client.listPrompts();
-    expect(prompts[0]).toMatchObject({ arguments: [{ name: 'topic', required: true }] });
+    expect(prompts.at(-1)).toMatchObject({ arguments: [{ name: 'topic', required: true }] });
     const { messages } = await session.client.getPrompt({
       name: 'review',
       arguments: { topic: 'it' },

@@ -5,7 +5,15 @@ import {
   RESOURCE,
   startIssuer,
 } from '../../templates/layers/oauth/test/support/issuer.ts';
-import { call, freePort, HTTP_TEMPLATES, httpClient, MULTIPLY } from '../support/http-server.ts';
+import {
+  call,
+  freePort,
+  HTTP_TEMPLATES,
+  httpClient,
+  MULTIPLY,
+  modern,
+  withHeaders,
+} from '../support/http-server.ts';
 import { legacy, POLL, useHttpProject } from './support.ts';
 
 // The generated project's own tests cover issuer, audience, expiry and signature.
@@ -42,6 +50,20 @@ describe.each(HTTP_TEMPLATES)('%s with oauth', (template) => {
     const { json } = await (await as(claims)).send(call('fixture_scoped'));
     const caller = { subject: 'user-1', clientId: 'app', scopes: ['a', 'orders:write'] };
     expect(json.result.structuredContent).toEqual({ caller });
+  });
+
+  test.runIf(template === 'http')('runs the documented task, for its own user only', async () => {
+    const extensions = { 'io.modelcontextprotocol/tasks': {} };
+    const _meta = { 'io.modelcontextprotocol/clientCapabilities': { extensions } };
+    const { json } = await (await as()).send(call('sales_report', {}, { _meta }));
+    const { resultType, taskId } = json.result;
+    expect(resultType).toBe('task');
+    const get = withHeaders(modern('tasks/get', { taskId, _meta }), { 'mcp-name': taskId });
+    const read = async (claims = {}) => (await (await as(claims)).send(get)).json;
+    await expect.poll(read, POLL).toMatchObject({
+      result: { status: 'completed', result: { content: [{ text: '12 mugs were sold.' }] } },
+    });
+    expect((await read({ sub: 'user-2' })).error.message).toContain('Task not found');
   });
 
   test("does not let one user resume another's call", async () => {

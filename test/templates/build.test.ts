@@ -8,6 +8,7 @@ const DESCRIPTION = 'Sells mugs: caps & "more", too.';
 const skill = (description: string, body = 'One.\n\n---\n\nTwo.') =>
   `---\nname: shop\ndescription: ${description}\n---\n\n${body}\n`;
 const QUOTED = skill(JSON.stringify(DESCRIPTION));
+const DEFINE = "import { defineTool } from '../mcp/index.ts';\n";
 const renamed = (name: string) =>
   `import tool from './calculator.ts';\nexport default { ...tool, name: '${name}' };`;
 
@@ -27,7 +28,7 @@ describe.each(['raw', 'sdk'] as const)('the build of %s', (template) => {
     project.write('src/resources/b.ts', source.replace("name: 'returns'", "name: 'other'"));
     await project.build();
     const { stderr } = await sandbox.run(process.execPath, [project.entry]);
-    expect(stderr).toContain('src/resources/b.ts: another file already uses the uri');
+    expect(stderr).toContain('src/resources/b.ts: src/resources/a.ts already uses the uri');
   });
 });
 
@@ -84,11 +85,39 @@ describe('the build', () => {
     await build({
       "src/tools/it's new.ts": `${renamed('shop_new')}\nawait 0;`,
       'src/tools/_helper.ts': 'broken(',
-      'src/tools/lib/helper.ts': 'broken(',
+      'src/tools/_lib/helper.ts': 'broken(',
       'src/tools/calculator.test.ts': 'broken(',
     });
     const { tools } = await ask('tools/list');
     expect(tools.map(({ name }: any) => name)).toEqual(['calculator', 'shop_new', 'timestamp']);
+  });
+
+  test('serves tools at any depth, and takes a file that exports none for a helper', async () => {
+    const deep = (name: string, up: string) => renamed(name).replace('./', up);
+    const names = Array.from({ length: 30 }, (_, index) => `orders_${index + 10}`);
+    await build({
+      ...Object.fromEntries(
+        names.map((name) => [`src/tools/orders/${name}.ts`, deep(name, '../')]),
+      ),
+      'src/tools/orders/re funds/[id].ts': deep('orders_refund', '../../'),
+      'src/tools/orders/seed.ts': "throw new Error('never imported, so never run');",
+      'src/tools/orders/client.ts': 'export default class Client { run() {} }',
+      'src/tools/orders/job.ts': "export default { name: 'job', run() {} };",
+      'src/tools/orders/types.ts': 'export default interface Order { id: string }',
+      'src/tools/plain.ts': 'export const a = 1;',
+      'src/tools/twice.ts': "export { default } from './orders/orders_10.ts';",
+      'src/tools/named.ts': `${DEFINE}import tool from './calculator.ts';
+export const named = defineTool({ ...tool, name: 'shop_named' });`,
+      'src/tools/via.ts': "export { named as default } from './named.ts';",
+    });
+    const { tools } = await ask('tools/list');
+    expect(tools.map(({ name }: any) => name)).toEqual([
+      'calculator',
+      ...names,
+      'orders_refund',
+      'timestamp',
+      'shop_named',
+    ]);
   });
 
   test('bundles CommonJS that needs Node', async () => {
@@ -100,7 +129,10 @@ describe('the build', () => {
   });
 
   test.each([
-    ['src/tools/helper.ts', 'export const a = 1;', 'src/tools/helper.ts'],
+    ['src/tools/a/broken.ts', 'broken(', 'src/tools/a/broken.ts:1'],
+    ['src/tools/a.ts', `${DEFINE}export const a = defineTool({});`, 'only a default export'],
+    ['src/middleware.ts', 'export const a = defineMiddleware(f);', 'only a default export'],
+    ['mcp-server.json', '{"assets": "migrations"}', '"assets" must be a list'],
     ['src/prompts/review.ts', renamed('x').replace('./', '../tools/'), 'offers tools only'],
   ])('refuses %s', async (file, source, cause) => {
     const { exitCode, stderr } = await build({ [file]: source });
@@ -108,10 +140,17 @@ describe('the build', () => {
     expect(stderr).toContain(cause);
   });
 
+  test('makes a server that does not start without the middleware that was meant', async () => {
+    await build({ 'src/middleware.ts': 'export default { auth() {} };' });
+    const { exitCode, stderr } = await node([project.entry]);
+    expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/^src\/middleware.ts: /)]);
+  });
+
   test.each([
     [renamed('two words'), 'src/tools/more.ts: a name is'],
-    [renamed('calculator'), 'src/tools/more.ts: another file already uses'],
-    ['export default 7;', 'src/tools/more.ts: its default export'],
+    [renamed('calculator'), 'src/tools/more.ts: src/tools/calculator.ts already uses'],
+    [`${DEFINE}export default defineTool({});`, 'src/tools/more.ts: its default export'],
+    [`${DEFINE}export default defineTool({ name: 'a' });`, 'with an input and a run'],
   ])('makes a server that names a faulty tool file (%#)', async (source, cause) => {
     await build({ 'src/tools/more.ts': source });
     expect(await node([project.entry])).toMatchObject({

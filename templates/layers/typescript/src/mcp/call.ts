@@ -1,11 +1,19 @@
 import type { Catalog } from './catalog.ts';
-import { type Call, Context } from './context.ts';
+import { type Call, Context, type Handler } from './context.ts';
 import { describeError, isToolError, ToolError, ToolErrorCode } from './errors.ts';
 import { type InputRequests, type InputRequired, missingCapabilities } from './input.ts';
 import { ErrorCode, RpcError } from './jsonrpc.ts';
 import { log } from './log.ts';
+import { runMiddleware } from './middleware.ts';
 import type { Binding } from './request-state.ts';
-import { type Content, dataResult, errorResult, KIND, type ToolResult } from './result.ts';
+import {
+  type Content,
+  dataResult,
+  errorResult,
+  KIND,
+  type RawResult,
+  type ToolResult,
+} from './result.ts';
 import { describeIssues, isObject } from './schema.ts';
 import type { Tool } from './tool.ts';
 
@@ -19,6 +27,15 @@ export type CallResult = ToolResult | InputRequiredResult;
 
 export type Eventually<T> = T | Promise<T>;
 
+/** How one kind of request is answered. */
+export interface Ending<Result> {
+  /** Gets what the handler returned. */
+  succeed(value: unknown): Eventually<Result>;
+  fail(error: ToolError): Result;
+  /** Tells an error that the engine sends as it is. */
+  passes?(error: unknown): boolean;
+}
+
 /** Like `await`, but a tool that answers at once needs no promise, timer or later turn. */
 export function andThen<T, U>(
   value: Eventually<T>,
@@ -27,58 +44,78 @@ export function andThen<T, U>(
   return value instanceof Promise ? value.then(next) : next(value);
 }
 
-/** Runs one round of a call. Whatever the tool does ends as a result; only an RpcError is thrown. */
-export function callTool(catalog: Catalog, tool: Tool, call: Call): Eventually<CallResult> {
+/** Runs one round of a request: middleware, the check of its input, and then the handler. */
+export function runCall<Result>(
+  catalog: Catalog,
+  handler: Handler,
+  call: Call,
+  ending: Ending<Result>,
+): Eventually<Result | InputRequiredResult> {
+  const { middleware, signer, running } = catalog;
   const { requestState } = call;
   const state =
-    requestState === undefined ? undefined : catalog.signer.open(requestState, bind(tool, call));
+    requestState === undefined ? undefined : signer.open(requestState, bind(handler.name, call));
   const context = new Context(call, state);
   try {
     const result = andThen(
-      run(tool, call.args, context),
-      (value): Eventually<CallResult> =>
-        isKind(value, 'input') ? ask(catalog, tool, call, value) : toResult(tool, value),
+      middleware.length === 0
+        ? run(handler, call.args, context)
+        : runMiddleware(middleware, handler, call, context, (args) => run(handler, args, context)),
+      (value): Eventually<Result | InputRequiredResult> =>
+        isKind(value, 'input') ? ask(catalog, handler, call, value) : ending.succeed(value),
     );
     if (result instanceof Promise) {
+      running?.add(result);
       return withinLimit(result, call, catalog.settings.callTimeoutMs)
-        .catch((error) => report(tool, call, error))
+        .catch((error) => report(handler, call, ending, error))
         .finally(() => {
           context.answered = true;
+          running?.delete(result);
         });
     }
     context.answered = true;
     return result;
   } catch (error) {
     context.answered = true;
-    return report(tool, call, error);
+    return report(handler, call, ending, error);
   }
 }
 
-function bind(tool: Tool, { args, caller }: Call): Binding {
-  return { tool: tool.name, args, subject: caller?.subject };
+/** Whatever a tool does ends as a result. */
+export function toolEnding(tool: Tool, passes?: (error: unknown) => boolean): Ending<ToolResult> {
+  return { succeed: (value) => toResult(tool, value), fail: errorResult, passes };
 }
 
-function isKind<K extends 'content' | 'input'>(
+export function bind(
+  name: string,
+  { kind, args, caller }: Pick<Call, 'kind' | 'args' | 'caller'>,
+): Binding {
+  return { target: `${kind} ${name}`, args, subject: caller?.subject };
+}
+
+function isKind<K extends 'content' | 'input' | 'raw'>(
   value: unknown,
   kind: K,
-): value is Extract<Content | InputRequired, { [KIND]: K }> {
+): value is Extract<Content | InputRequired | RawResult, { [KIND]: K }> {
   return (value as Partial<Content> | undefined)?.[KIND] === kind;
 }
 
-function run(tool: Tool, args: unknown, context: Context): unknown {
-  return andThen(tool.input['~standard'].validate(args), (checked) => {
+function run(handler: Handler, args: unknown, context: Context): unknown {
+  const { name, input } = handler;
+  return andThen(input ? input['~standard'].validate(args) : { value: args }, (checked) => {
     if (!checked.issues) {
-      const value = tool.run(checked.value, context);
+      const value = handler.run(checked.value, context);
       // Query builders and the like can be awaited without being promises.
       return isObject(value) && typeof value.then === 'function' ? Promise.resolve(value) : value;
     }
     const problems = describeIssues(checked.issues);
-    const message = `Invalid arguments for ${tool.name}: ${problems}. Correct them and call again.`;
+    const message = `Invalid arguments for ${name}: ${problems}. Correct them and call again.`;
     throw new ToolError(ToolErrorCode.invalidInput, message);
   });
 }
 
 function toResult({ output }: Tool, value: unknown): Eventually<ToolResult> {
+  if (isKind(value, 'raw')) return { ...value.result } as ToolResult;
   if (typeof value === 'string' && !output) return { content: [{ type: 'text', text: value }] };
   const { blocks, data } = isKind(value, 'content') ? value : { blocks: undefined, data: value };
   if (blocks && !data && !output) return { content: blocks };
@@ -91,12 +128,17 @@ function toResult({ output }: Tool, value: unknown): Eventually<ToolResult> {
   });
 }
 
-function ask(catalog: Catalog, tool: Tool, call: Call, asked: InputRequired): InputRequiredResult {
+function ask(
+  catalog: Catalog,
+  { name }: Handler,
+  call: Call,
+  asked: InputRequired,
+): InputRequiredResult {
   const requiredCapabilities = missingCapabilities(asked.requests, call.client.capabilities);
   const missing = Object.keys(requiredCapabilities).join(' and ');
   if (missing) {
     const message =
-      `${tool.name} needs more input, but this client cannot be asked for it: it does not offer ` +
+      `${name} needs more input, but this client cannot be asked for it: it does not offer ` +
       `${missing} on this connection. Use a client that does.`;
     throw call.modern
       ? new RpcError(ErrorCode.missingCapability, message, { requiredCapabilities })
@@ -105,7 +147,7 @@ function ask(catalog: Catalog, tool: Tool, call: Call, asked: InputRequired): In
   return {
     resultType: 'input_required',
     ...(Object.keys(asked.requests).length > 0 && { inputRequests: asked.requests }),
-    requestState: catalog.signer.seal(asked.state, bind(tool, call)),
+    requestState: catalog.signer.seal(asked.state, bind(name, call)),
   };
 }
 
@@ -130,13 +172,18 @@ export function withinLimit<T>(
   }).finally(() => clearTimeout(timer));
 }
 
-function report(tool: Tool, call: Call, error: unknown): ToolResult {
-  if (error instanceof RpcError) throw error;
-  if (isToolError(error)) return errorResult(error);
+function report<Result>(
+  { name }: Handler,
+  { kind, cancellation }: Call,
+  ending: Ending<Result>,
+  error: unknown,
+): Result {
+  if (error instanceof RpcError || ending.passes?.(error)) throw error;
+  if (isToolError(error)) return ending.fail(error);
   // An unplanned error may hold paths, queries or credentials, so the client learns nothing of it.
-  if (!call.cancellation.cancelled) {
-    log('error', 'tool_failed', { tool: tool.name, error: describeError(error) });
+  if (!cancellation.cancelled) {
+    log('error', `${kind}_failed`, { [kind]: name, error: describeError(error) });
   }
-  const message = `${tool.name} failed unexpectedly. The cause is in the server's log (stderr).`;
-  return errorResult(new ToolError(ToolErrorCode.internal, message));
+  const message = `${name} failed unexpectedly. The cause is in the server's log (stderr).`;
+  return ending.fail(new ToolError(ToolErrorCode.internal, message));
 }

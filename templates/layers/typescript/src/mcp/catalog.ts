@@ -1,11 +1,13 @@
 import { ConfigError } from './errors.ts';
+import { type Middleware, toMiddlewareList } from './middleware.ts';
 import { StateSigner } from './request-state.ts';
-import { admitErrors } from './result.ts';
-import { type JsonObject, toJsonSchema } from './schema.ts';
+import { admitErrors, KIND } from './result.ts';
+import { isObject, type JsonObject, toJsonSchema } from './schema.ts';
 import { readSettings } from './settings.ts';
-import type { Annotations, Tool } from './tool.ts';
+import type { Annotations, Described, Tool } from './tool.ts';
 
 const TOOL_NAME = /^[\w.-]{1,128}$/;
+const ONE_OF_TWO = "Change one, or start a file's name with _ to make it a helper.";
 
 export interface Identity {
   name: string;
@@ -23,16 +25,15 @@ export interface Named {
 /** What the build finds. Each record maps a file to its default export. */
 export interface Project {
   identity: Identity;
-  tools: Record<string, Tool>;
-  resources: Record<string, Named>;
-  prompts: Record<string, Named>;
+  tools: Record<string, unknown>;
+  resources: Record<string, unknown>;
+  prompts: Record<string, unknown>;
+  middleware?: unknown;
+  server?: unknown;
 }
 
 /** A tool as `tools/list` shows it. */
-export interface Listing {
-  name: string;
-  title: string;
-  description: string;
+export interface Listing extends Described {
   inputSchema: JsonObject;
   outputSchema?: JsonObject;
   annotations: Annotations;
@@ -49,14 +50,20 @@ export class Catalog {
   tools!: ReadonlyMap<string, ListedTool>;
   resources!: ReadonlyMap<string, Named>;
   prompts!: ReadonlyMap<string, Named>;
+  middleware!: readonly Middleware[];
+  /** What `src/server.ts` asks of the SDK. */
+  server: object | undefined;
   readonly settings = readSettings(process.env);
   readonly signer = new StateSigner(this.settings.stateSecret);
   /** More may be added while clients are connected. */
   readonly live: boolean;
+  /** Kept only when live: the calls that a reload lets finish before it stops their services. */
+  readonly running: Set<Promise<unknown>> | undefined;
   readonly #listeners = new Set<() => void>();
 
   constructor(project: Project, { live = false } = {}) {
     this.live = live;
+    this.running = live ? new Set() : undefined;
     this.replace(project);
   }
 
@@ -64,9 +71,11 @@ export class Catalog {
   replace(project: Project): void {
     Object.assign(this, {
       identity: project.identity,
-      tools: byName(project.tools, listTool),
-      resources: byName(project.resources, (resource) => resource),
-      prompts: byName(project.prompts, (prompt) => prompt),
+      tools: byName(project.tools, isTool, listTool),
+      resources: byName(project.resources, isRegistrable, (resource) => resource),
+      prompts: byName(project.prompts, isRegistrable, (prompt) => prompt),
+      middleware: 'middleware' in project ? toMiddlewareList(project.middleware) : [],
+      server: isObject(project.server) && KIND in project.server ? project.server : undefined,
     });
     for (const listener of this.#listeners) listener();
   }
@@ -78,19 +87,35 @@ export class Catalog {
   }
 }
 
+/** `defineTool` marks a tool, so that one with a part missing is not taken for a helper. */
+function isTool(value: unknown): value is Tool {
+  return isObject(value) && (KIND in value || ('run' in value && 'input' in value));
+}
+
+function isRegistrable(value: unknown): value is Named {
+  return isObject(value) && 'register' in value && 'complete' in value;
+}
+
+/** Any other default export is a helper's. A definition that two files export counts once. */
 function byName<In extends Named, Out>(
-  files: Record<string, In>,
+  files: Record<string, unknown>,
+  isDefinition: (value: unknown) => value is In,
   prepare: (definition: In) => Out,
 ): Map<string, Out> {
   const prepared = new Map<string, Out>();
-  const uris = new Set<string>();
+  const seen = new Set<In>();
+  const owners = new Map<string, string>();
   for (const [file, definition] of Object.entries(files)) {
+    if (!isDefinition(definition) || seen.has(definition)) continue;
+    seen.add(definition);
     try {
-      const { name, uri }: Partial<Named> = definition ?? {};
+      const { name, uri } = definition;
       if (typeof name !== 'string') throw new Error('its default export has no name.');
-      if (prepared.has(name)) throw new Error(`another file already uses the name ${name}.`);
-      if (uri && uris.has(uri)) throw new Error(`another file already uses the uri ${uri}.`);
-      if (uri) uris.add(uri);
+      for (const claim of [`name ${name}`, ...(uri ? [`uri ${uri}`] : [])]) {
+        const owner = owners.get(claim);
+        if (owner) throw new Error(`${owner} already uses the ${claim}. ${ONE_OF_TWO}`);
+        owners.set(claim, file);
+      }
       prepared.set(name, prepare(definition));
     } catch (cause) {
       throw new ConfigError(`${file}: ${(cause as Error).message}`);
@@ -100,11 +125,20 @@ function byName<In extends Named, Out>(
 }
 
 function listTool(definition: Tool): ListedTool {
-  const { name, title, description, input, output, annotations, run } = definition;
+  const { name, title, description, input, output, annotations, icons, _meta, run } = definition;
   if (!input || !run) throw new Error('export defineTool({ ... }) with an input and a run.');
   if (!TOOL_NAME.test(name)) throw new Error('a name is 1 to 128 letters, digits, _, . or -.');
   const inputSchema = toJsonSchema(input, 'input');
   const outputSchema = output && admitErrors(toJsonSchema(output, 'output'));
-  const listing = { name, title, description, inputSchema, outputSchema, annotations };
+  const listing = {
+    name,
+    title,
+    description,
+    inputSchema,
+    outputSchema,
+    annotations,
+    icons,
+    _meta,
+  };
   return { definition, listing };
 }

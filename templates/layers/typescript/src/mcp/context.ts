@@ -1,17 +1,37 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import type { Cancellation } from './cancellation.ts';
+import type { SdkContext } from './engine/kinds.ts';
 import { type Answer, readAnswer } from './input.ts';
 import { isId, type Notification } from './jsonrpc.ts';
 import { isObject, type JsonObject, type Schema } from './schema.ts';
-import type { Caller, Client, ToolContext } from './tool.ts';
+import type { Annotations, Caller, Client, ToolContext } from './tool.ts';
 
-/** One round of a `tools/call`, in the terms of neither engine. */
+/** The project's code for one kind of request. A tool is one as it stands. */
+export interface Handler<Args = unknown> {
+  name: string;
+  input?: Schema<Args>;
+  annotations?: Annotations;
+  run(args: Args, context: ToolContext): unknown;
+}
+
+/** One round of a request, in the terms of neither engine. */
 export interface Call {
-  args: unknown;
+  kind: 'tool' | 'resource' | 'prompt';
+  method:
+    | 'tools/call'
+    | 'resources/read'
+    | 'resources/list'
+    | 'prompts/get'
+    | 'completion/complete';
+  args: JsonObject;
+  uri?: string;
   client: Client;
   caller: Caller | undefined;
   /** It came under the revision that has no handshake. */
   modern: boolean;
-  progressToken: unknown;
+  meta: JsonObject | undefined;
+  headers: IncomingHttpHeaders | undefined;
+  sdk: SdkContext;
   inputResponses: unknown;
   requestState: unknown;
   cancellation: Cancellation;
@@ -25,7 +45,7 @@ export function toClient(info: unknown, capabilities: unknown): Client {
 
 export class Context implements ToolContext {
   readonly client: Client;
-  readonly caller: Caller | undefined;
+  caller: Caller | undefined;
   readonly inputResponses: JsonObject;
   readonly state: unknown;
   /** Once the call is answered, a tool that runs on can no longer reach the client. */
@@ -45,13 +65,30 @@ export class Context implements ToolContext {
     return this.#call.cancellation.signal;
   }
 
+  get meta(): JsonObject {
+    return this.#call.meta ?? {};
+  }
+
+  get headers(): Record<string, string> {
+    // The credential has been checked, and would only find its way into a log.
+    const entries = Object.entries(this.#call.headers ?? {}).filter(
+      ([name]) => name !== 'authorization',
+    );
+    return Object.fromEntries(entries.map(([name, value]) => [name, String(value)]));
+  }
+
+  get sdk(): SdkContext {
+    return this.#call.sdk;
+  }
+
   // These two are fields so that a tool can destructure its context.
 
   readonly answer = <T>(key: string, form: Schema<T>): Answer<T> | undefined =>
     readAnswer(this.inputResponses[key], form);
 
   readonly progress = (progress: number, total?: number, message?: string): void => {
-    const { progressToken, cancellation } = this.#call;
+    const { meta, cancellation } = this.#call;
+    const progressToken = meta?.progressToken;
     if (!isId(progressToken) || this.answered || cancellation.cancelled) return;
     if (!Number.isFinite(progress) || progress <= this.#reported) return;
     this.#reported = progress;

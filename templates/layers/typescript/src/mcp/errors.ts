@@ -5,6 +5,7 @@ export const ToolErrorCode = {
   invalidInput: 'INVALID_INPUT',
   inputUnavailable: 'INPUT_UNAVAILABLE',
   timeout: 'TIMEOUT',
+  unavailable: 'UNAVAILABLE',
   internal: 'INTERNAL_ERROR',
 } as const;
 
@@ -47,5 +48,7 @@ export function describeError(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   if (error.name === 'ConfigError') return error.message;
   const cause = error.cause instanceof Error ? `\nCaused by ${error.cause.stack}` : '';
-  return `${error.stack}${cause}`;
+  // A refused connection to a name with several addresses has no message of its own.
+  const parts = error instanceof AggregateError ? error.errors.map((part) => `\n${part}`) : [];
+  return `${error.stack}${parts.join('')}${cause}`;
 }

@@ -3,6 +3,7 @@
 // These load before any tool does, so that even a tool's imports are guarded.
 
 import './safety-net.ts';
+import './environment.ts';
 import { Catalog } from './catalog.ts';
 import { serve } from './serve.ts';
 

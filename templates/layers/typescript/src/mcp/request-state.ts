@@ -5,7 +5,8 @@ const LIFETIME_MS = 10 * 60_000;
 
 /** The call that a state belongs to. It is worthless for any other. */
 export interface Binding {
-  tool: string;
+  /** Such as `tool orders_cancel`. */
+  target: string;
   args: unknown;
   subject: string | undefined;
 }
@@ -45,10 +46,10 @@ export class StateSigner {
     );
   }
 
-  #sign(payload: string, { tool, args, subject }: Binding): string {
+  #sign(payload: string, { target, args, subject }: Binding): string {
     this.#secret ??= crypto().randomBytes(32);
     // A client may reorder the arguments when it repeats a call.
-    const signed = canonicalJson([payload, tool, args, subject]);
+    const signed = canonicalJson([payload, target, args, subject]);
     const signature = crypto().createHmac('sha256', this.#secret).update(signed);
     return `${payload}.${signature.digest('base64url')}`;
   }

@@ -1,7 +1,7 @@
 import type { ToolError } from './errors.ts';
 import { isObject, type JsonObject } from './schema.ts';
 
-/** Marks what a tool returns in place of plain data. */
+/** Marks a definition, and what a tool returns in place of plain data. */
 export const KIND: unique symbol = Symbol.for('mcp.kind');
 
 type Embedded = { uri: string; mimeType?: string } & ({ text: string } | { blob: string });
@@ -19,6 +19,11 @@ export interface Content {
   data: object | undefined;
 }
 
+export interface RawResult {
+  [KIND]: 'raw';
+  result: object;
+}
+
 export type ToolResult = {
   content: ContentBlock[];
   structuredContent?: JsonObject;
@@ -28,6 +33,11 @@ export type ToolResult = {
 /** A result with images, audio or resources. `data` is what the tool would otherwise return. */
 export function content(blocks: ContentBlock[], data?: object): Content {
   return { [KIND]: 'content', blocks, data };
+}
+
+/** A result in the protocol's own form, such as one with `_meta`. It is sent unchecked. */
+export function rawResult(result: object): RawResult {
+  return { [KIND]: 'raw', result };
 }
 
 /** Some agents show the model only the text and others only the data, so each says everything. */

@@ -1,5 +1,4 @@
-import { basename, resolve } from 'node:path';
-
+const { basename, resolve } = process.getBuiltinModule('node:path');
 const bundled = basename(import.meta.filename) !== 'root.mjs';
 
 /** The folder that holds `dist`: the project, or the place where the server is installed. */

@@ -24,3 +24,8 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
   }
   return { callTimeoutMs: Math.min(callTimeoutMs, LONGEST_TIMER_MS), stateSecret };
 }
+
+/** `mcp-install` has started this server only to see that it answers. */
+export function isVerifying(): boolean {
+  return process.env.MCP_VERIFY === '1';
+}

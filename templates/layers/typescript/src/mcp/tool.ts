@@ -1,5 +1,6 @@
+import type { SdkContext } from './engine/kinds.ts';
 import type { Answer, InputRequired } from './input.ts';
-import type { Content } from './result.ts';
+import { type Content, KIND, type RawResult } from './result.ts';
 import type { JsonObject, Schema } from './schema.ts';
 
 /** What a client says about itself. Nothing here is proof of identity. */
@@ -16,12 +17,19 @@ export interface Caller {
   scopes: readonly string[];
 }
 
+/** The last argument of a tool's `run`, a resource's `read` and a prompt's `get`. */
 export interface ToolContext {
   /** Aborts when the call is cancelled or overruns its time limit. Pass it to slow work. */
   readonly signal: AbortSignal;
   readonly client: Client;
-  /** Set when the server checks OAuth tokens. */
+  /** Set when the server checks OAuth tokens, or by middleware. */
   readonly caller: Caller | undefined;
+  /** The request's `_meta`, such as `traceparent`. */
+  readonly meta: JsonObject;
+  /** The HTTP request's, by lowercase name, less `authorization`. Empty on stdio. */
+  readonly headers: Readonly<Record<string, string | undefined>>;
+  /** The SDK's own context for this request. */
+  readonly sdk: SdkContext;
   /** The client's replies to the last `inputRequired`, by key, unchecked. */
   readonly inputResponses: JsonObject;
   /** The state given to the last `inputRequired`, verified. Undefined on a first call. */
@@ -44,12 +52,28 @@ export interface Annotations {
   openWorldHint?: boolean;
 }
 
-type Outcome<Result> = Result | Content | InputRequired;
+export interface Icon {
+  /** An https or data URL. */
+  src: string;
+  mimeType?: string;
+  /** Such as `48x48`, or `any`. */
+  sizes?: string[];
+  theme?: 'light' | 'dark';
+}
 
-export interface Tool<Args = unknown, Result = unknown> {
+/** What a list shows of a tool, resource or prompt. */
+export interface Described {
   name: string;
   title: string;
   description: string;
+  icons?: Icon[];
+  /** Sent as it is, for extensions and for particular clients. */
+  _meta?: JsonObject;
+}
+
+type Outcome<Result> = Result | Content | RawResult | InputRequired;
+
+export interface Tool<Args = unknown, Result = unknown> extends Described {
   input: Schema<Args>;
   output?: Schema<unknown, Result>;
   annotations: Annotations;
@@ -62,5 +86,5 @@ export interface Tool<Args = unknown, Result = unknown> {
 export function defineTool<Args, Result = object | string>(
   tool: Tool<Args, Result>,
 ): Tool<Args, Result> {
-  return tool;
+  return Object.assign(tool, { [KIND]: 'tool' });
 }

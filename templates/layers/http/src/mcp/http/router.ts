@@ -20,6 +20,7 @@ export function createRouter(
   settings: HttpSettings,
   auth: Auth,
   endpoint: Endpoint,
+  isReady: () => boolean,
 ): RequestListener {
   function route(
     path: string,
@@ -34,6 +35,9 @@ export function createRouter(
     // Browsers send no credentials with a preflight.
     if (request.method === 'OPTIONS') return void response.writeHead(204).end();
     if (path === MCP_PATH) return endpoint.serve(request, response, facts);
+    if (path === HEALTH_PATH && !isReady()) {
+      return sendJson(response, 503, JSON.stringify({ status: 'starting' }));
+    }
     const document = path === HEALTH_PATH ? { status: 'ok' } : auth.document?.(path);
     if (!document) throw new Refusal(404, 'not_found', `The MCP endpoint is ${MCP_PATH}.`);
     sendJson(response, 200, JSON.stringify(document));

@@ -2,14 +2,11 @@ import type { Catalog } from '../catalog.ts';
 import { log } from '../log.ts';
 import { loadAuth } from './auth.ts';
 import { Endpoint } from './endpoint.ts';
-import { loadEnvFile } from './env-file.ts';
 import { listen, originOf } from './listen.ts';
+import { startServices } from './readiness.ts';
 import { createRouter, MCP_PATH } from './router.ts';
 import { readHttpSettings } from './settings.ts';
 import { drainOnSignals } from './shutdown.ts';
-
-// This file loads before the tools, so they see these variables even as they are imported.
-loadEnvFile();
 
 /** Serves stateless Streamable HTTP until the process is told to stop. */
 export async function serve(catalog: Catalog): Promise<void> {
@@ -19,7 +16,11 @@ export async function serve(catalog: Catalog): Promise<void> {
   delete process.env.MCP_API_KEY;
   delete process.env.MCP_STATE_SECRET;
   const endpoint = new Endpoint(catalog, auth);
-  const server = await listen(createRouter(settings, auth, endpoint), settings);
+  let isReady = (): boolean => false;
+  const router = createRouter(settings, auth, endpoint, () => isReady());
+  const server = await listen(router, settings);
+  // Only now, so that a second copy, which finds the port taken, runs no migration.
+  isReady = startServices(catalog);
   drainOnSignals(server, endpoint, settings.shutdownMs);
   log('info', 'listening', { url: originOf(server) + MCP_PATH });
 }

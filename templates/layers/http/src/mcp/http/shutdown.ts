@@ -2,14 +2,16 @@ import { once } from 'node:events';
 import type { Server, ServerResponse } from 'node:http';
 import { Server as NetServer, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { exitWhenIdle } from '../exit.ts';
 import { log } from '../log.ts';
+import { settlesWithin, stopServices } from '../services.ts';
 import type { Endpoint } from './endpoint.ts';
 import { flushRequestLog } from './request-log.ts';
 
 /** A stream has promised to keep its connection, so a proxy may send one more request on it. */
 const LINGER_MS = 250;
-/** Time for aborted tools to react before the process ends. */
-const CLEAN_UP_MS = 100;
+/** Time for aborted tools to react before their services stop. */
+const ABORT_MS = 100;
 
 /** On SIGTERM or Ctrl-C, takes no new connection, lets running calls finish, and exits. */
 export function drainOnSignals(server: Server, endpoint: Endpoint, timeoutMs: number): void {
@@ -19,7 +21,7 @@ export function drainOnSignals(server: Server, endpoint: Endpoint, timeoutMs: nu
     socket.on('close', () => sockets.delete(socket));
   });
 
-  async function drain(): Promise<boolean> {
+  async function drain(): Promise<void> {
     // The HTTP server's own `close` would cut off a long answer that is still being sent.
     NetServer.prototype.close.call(server);
     const open = endpoint.stop();
@@ -29,7 +31,6 @@ export function drainOnSignals(server: Server, endpoint: Endpoint, timeoutMs: nu
     server.prependListener('request', (_request, response) => makeLast(response));
     server.keepAliveTimeout = LINGER_MS;
     await once(server, 'close');
-    return true;
   }
 
   async function stop(signal: NodeJS.Signals): Promise<void> {
@@ -37,16 +38,16 @@ export function drainOnSignals(server: Server, endpoint: Endpoint, timeoutMs: nu
     if (!server.listening) return signal === 'SIGINT' ? process.exit(130) : undefined;
     const draining = drain();
     log('info', 'stopping', { signal });
-    const drained = await Promise.race([draining, sleep(timeoutMs, false)]);
+    const drained = await settlesWithin(draining, timeoutMs);
     if (!drained) {
       log('warn', 'calls_abandoned', { afterMs: timeoutMs });
       server.closeAllConnections();
-      await sleep(CLEAN_UP_MS);
+      await sleep(ABORT_MS);
     }
+    await stopServices();
     flushRequestLog();
     log('info', 'stopped');
-    // A tool may have left a timer or socket open.
-    process.exit(drained ? 0 : 1);
+    exitWhenIdle(drained ? 0 : 1);
   }
 
   process.on('SIGTERM', stop).on('SIGINT', stop);

@@ -7,7 +7,8 @@ let server: Listening;
 let authorization: string;
 
 beforeAll(async () => {
-  server = await listen({ env: { MCP_ALLOWED_ORIGINS: APP } });
+  // No service starts, so these tests need no database.
+  server = await listen({ env: { MCP_ALLOWED_ORIGINS: APP, MCP_VERIFY: '1' } });
   authorization = `Bearer ${server.key}`;
 });
 afterAll(() => server.stop());

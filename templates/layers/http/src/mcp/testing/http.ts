@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { devNull } from 'node:os';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
-import { ENTRY, type Launched, type LaunchOptions } from './launch.ts';
+import { ENTRY, type Launched, type LaunchOptions, temporaryData } from './launch.ts';
 
 export interface Listening {
   url: string;
@@ -16,11 +16,13 @@ export interface Listening {
 /** Starts the built server on a free port, with a key of its own and without your `.env`. */
 export async function listen({ env, args = [] }: LaunchOptions = {}): Promise<Listening> {
   const key = env?.MCP_API_KEY ?? randomBytes(32).toString('hex');
+  const { MCP_DATA_DIR, remove } = temporaryData();
+  const own = { MCP_ENV_FILE: devNull, MCP_API_KEY: key, PORT: '0', MCP_DATA_DIR };
   const child = spawn(process.execPath, [ENTRY, ...args], {
-    env: { ...getDefaultEnvironment(), MCP_ENV_FILE: devNull, MCP_API_KEY: key, PORT: '0', ...env },
+    env: { ...getDefaultEnvironment(), ...own, ...env },
     stdio: ['ignore', 'ignore', 'pipe'],
   });
-  const closed = once(child, 'close');
+  const closed = once(child, 'close').finally(remove);
   let stderr = '';
   child.stderr.setEncoding('utf8').on('data', (text) => {
     stderr += text;

@@ -38,6 +38,7 @@ export function createEngine(catalog: Catalog): Engine {
     const reply = handle(catalog, message, {
       cancellation,
       caller,
+      headers: request.headers,
       checkHeaders: check,
       notify(notification) {
         const takesStreams = /text\/event-stream|\*\/\*/.test(request.headers.accept ?? '*/*');

@@ -1,4 +1,4 @@
-import { andThen, type CallResult, callTool, type Eventually } from '../call.ts';
+import { andThen, type CallResult, type Eventually, runCall, toolEnding } from '../call.ts';
 import type { Cancellation } from '../cancellation.ts';
 import type { Catalog } from '../catalog.ts';
 import { type Call, toClient } from '../context.ts';
@@ -35,6 +35,7 @@ export interface Exchange {
   notify(notification: Notification): void;
   session?: Session;
   caller?: Caller;
+  headers?: Call['headers'];
   /** Throws an RpcError if the headers of a modern request disagree with its body. */
   checkHeaders?(): void;
 }
@@ -144,7 +145,7 @@ function listTools(catalog: Catalog, { cursor }: JsonObject): object[] {
 function call(
   catalog: Catalog,
   { params = {} }: Request,
-  { cancellation, notify, caller, session }: Exchange,
+  { cancellation, notify, caller, headers, session }: Exchange,
   client: Client,
   modern: boolean,
 ): Eventually<CallResult> {
@@ -155,17 +156,22 @@ function call(
   const tool = catalog.tools.get(name)?.definition;
   if (!tool) throw invalid(`Tool ${name} not found. See tools/list for those on offer.`);
   const round: Call = {
+    kind: 'tool',
+    method: 'tools/call',
     args,
     client,
     caller,
     modern,
-    progressToken: _meta?.progressToken,
+    meta: _meta,
+    headers,
+    sdk: undefined,
     inputResponses,
     requestState,
     cancellation,
     notify,
   };
-  return modern ? callTool(catalog, tool, round) : callAsking(catalog, tool, round, session?.ask);
+  if (modern) return runCall(catalog, tool, round, toolEnding(tool));
+  return callAsking(catalog, tool, round, session?.ask);
 }
 
 function listen(catalog: Catalog, request: Request, exchange: Exchange): Promise<JsonObject> {

@@ -1,9 +1,10 @@
 import type { ServerResponse } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
-import { createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
+import { type AuthInfo, createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
 import type { Catalog } from '../catalog.ts';
 import { createServer } from '../engine/server.ts';
+import { bearerToken } from './auth.ts';
 import { LIMITS } from './limits.ts';
 import { calledTool, type Engine, isRequest, type Post } from './post.ts';
 import { dropIfStalled, isBehind, isOpen, openStream } from './reply.ts';
@@ -20,7 +21,12 @@ export function createEngine(catalog: Catalog): Engine {
       ({ era, requestInfo }) => {
         const post = requestInfo && posts.get(requestInfo);
         const only = post && calledTool(post.body);
-        return createServer(catalog, { era, caller: post?.caller, only });
+        return createServer(catalog, {
+          era,
+          caller: post?.caller,
+          headers: post?.request.headers,
+          only,
+        });
       },
       // Heartbeats come from `openStream`.
       { keepAliveMs: 0, maxSubscriptions: LIMITS.subscriptions },
@@ -40,7 +46,10 @@ export function createEngine(catalog: Catalog): Engine {
     const post = posts.get(incoming) as Post;
     posts.set(request, post);
     const handler = isRequest(post.body, 'subscriptions/listen') ? subscriptions : calls;
-    const reply = await handler.fetch(request, { parsedBody: post.body });
+    const reply = await handler.fetch(request, {
+      parsedBody: post.body,
+      authInfo: authInfoOf(post),
+    });
     if (reply.headers.get('content-type') !== 'text/event-stream' || !reply.body) return reply;
     await forward(reply.body, post.response);
     return RESPONSE_ALREADY_SENT;
@@ -54,6 +63,14 @@ export function createEngine(catalog: Catalog): Engine {
     },
     endSubscriptions: () => void subscriptions.close(),
   };
+}
+
+/** The caller in the SDK's terms, by which its extensions keep one user's tasks from another. */
+function authInfoOf({ caller, request }: Post): AuthInfo | undefined {
+  if (!caller) return undefined;
+  const { subject, clientId = '', scopes } = caller;
+  const token = bearerToken(request) ?? '';
+  return { token, clientId, scopes: [...scopes], extra: { sub: subject } };
 }
 
 /** Takes events as they come: the SDK would queue them without limit for a slow reader. */

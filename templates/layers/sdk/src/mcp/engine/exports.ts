@@ -1,2 +1,3 @@
 export { definePrompt } from './prompt.ts';
 export { defineResource } from './resource.ts';
+export { defineServer } from './setup.ts';

@@ -1,34 +1,49 @@
-import type { GetPromptResult, PromptMessage, ServerContext } from '@modelcontextprotocol/server';
-import type { Schema } from '../schema.ts';
-import { masked, type ReadContext, type Registrable } from './registration.ts';
+import type { GetPromptResult, PromptMessage } from '@modelcontextprotocol/server';
+import type { Handler } from '../context.ts';
+import type { InputRequired } from '../input.ts';
+import { type JsonObject, type Schema, toJsonSchema } from '../schema.ts';
+import type { Described, ToolContext } from '../tool.ts';
+import { endingIn } from './invoke.ts';
+import { type Completer, listedAs, type Registrable } from './registration.ts';
 
 type Messages = string | PromptMessage[];
 
-export interface Prompt<Args> {
-  name: string;
-  title: string;
-  description: string;
+export interface Prompt<Args> extends Described {
   /** An object of strings, since that is all that a client can send to a prompt. */
   input?: Schema<Args>;
-  /** Returns the text of one message from the user, or a whole conversation. */
-  get(args: Args, context: ReadContext): Messages | Promise<Messages>;
+  /** Suggests values for arguments. */
+  complete?: { [Name in keyof NoInfer<Args> & string]?: Completer };
+  /** Returns the text of one message from the user, a whole conversation, or a question. */
+  get(
+    args: Args,
+    context: ToolContext,
+  ): Messages | InputRequired | Promise<Messages | InputRequired>;
 }
 
 /** Default-export the result from a file in `src/prompts`. */
 export function definePrompt<Args = Record<string, never>>(prompt: Prompt<Args>): Registrable {
-  const { name, title, description, input } = prompt;
-
-  async function get(args: unknown, ctx: ServerContext): Promise<GetPromptResult> {
-    const text = await masked(name, () => prompt.get(args as Args, { signal: ctx.mcpReq.signal }));
-    if (typeof text !== 'string') return { messages: text };
-    return { messages: [{ role: 'user', content: { type: 'text', text } }] };
-  }
-
+  const { name, title, description, icons, _meta, input, complete } = prompt;
+  const handler: Handler<Args> = { name, input, run: (args, context) => prompt.get(args, context) };
+  // The SDK looks in `shape` for fields that are `completable`.
+  const { shape } = (input ?? {}) as { shape?: object };
+  const argsSchema = {
+    ...listedAs(input ? toJsonSchema(input, 'input') : { type: 'object' }),
+    shape,
+  };
+  const config = { title, description, icons, _meta, argsSchema: argsSchema as Schema };
   return {
     name,
-    register: (server) =>
-      input
-        ? server.registerPrompt(name, { title, description, argsSchema: input as Schema }, get)
-        : server.registerPrompt(name, { title, description }, (ctx) => get({}, ctx)),
+    complete,
+    register: (server, invoke) =>
+      server.registerPrompt(name, config, (args, sdk) => {
+        const asked = { kind: 'prompt', method: 'prompts/get', args: args as JsonObject } as const;
+        return invoke(handler, asked, sdk, endingIn(toResult));
+      }),
   };
+}
+
+function toResult(text: Messages): GetPromptResult {
+  if (Array.isArray(text)) return { messages: text };
+  if (typeof text !== 'string') throw new Error('The prompt returned neither text nor messages.');
+  return { messages: [{ role: 'user', content: { type: 'text', text } }] };
 }

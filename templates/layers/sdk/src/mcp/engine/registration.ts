@@ -1,35 +1,34 @@
-import { type McpServer, ProtocolError } from '@modelcontextprotocol/server';
+import type { McpServer } from '@modelcontextprotocol/server';
 import type { Named } from '../catalog.ts';
-import { describeError, isToolError } from '../errors.ts';
-import { ErrorCode } from '../jsonrpc.ts';
-import { log } from '../log.ts';
+import type { JsonObject, Schema } from '../schema.ts';
+import type { ToolContext } from '../tool.ts';
+import type { Invoke } from './invoke.ts';
 
 export interface Registration {
   remove(): void;
 }
 
+/** Suggests values for what the user has typed so far. `given` holds the other arguments. */
+export type Completer = (
+  typed: string,
+  given: Record<string, string>,
+  context: ToolContext,
+) => string[] | Promise<string[]>;
+
 /** A resource or prompt, ready to be added to any number of servers. */
 export interface Registrable extends Named {
-  register(server: McpServer): Registration;
+  /** By the name of the variable or argument. */
+  complete?: Partial<Record<string, Completer>>;
+  register(server: McpServer, invoke: Invoke): Registration;
 }
 
-export interface ReadContext {
-  /** Aborts when the request is cancelled. */
-  signal: AbortSignal;
-}
-
-/** Keeps unplanned errors from the client, which the SDK would send their message to. */
-export async function masked<T>(name: string, work: () => T | Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    if (error instanceof ProtocolError) throw error;
-    if (isToolError(error)) {
-      const { code, retryable, message } = error;
-      throw new ProtocolError(ErrorCode.invalidParams, message, { code, retryable });
-    }
-    log('error', 'request_failed', { name, error: describeError(error) });
-    const message = `${name} failed unexpectedly. The cause is in the server's log (stderr).`;
-    throw new ProtocolError(ErrorCode.internalError, message);
-  }
+/**
+ * Hands the SDK a schema that was converted once, at start-up. It lets every value through, since
+ * `runCall` runs the Zod schema itself, after middleware, and reports a mismatch with an error code.
+ */
+export function listedAs(json: JsonObject): Schema {
+  const jsonSchema = { input: () => json, output: () => json };
+  return {
+    '~standard': { version: 1, vendor: 'mcp', validate: (value) => ({ value }), jsonSchema },
+  };
 }

@@ -2,22 +2,18 @@ import {
   type CallToolRequestParams,
   type CallToolResult,
   McpServer,
-  ProtocolError,
-  type ServerContext,
 } from '@modelcontextprotocol/server';
-import { callTool } from '../call.ts';
-import { Cancellation } from '../cancellation.ts';
+import { bind, toolEnding } from '../call.ts';
 import type { Catalog, ListedTool } from '../catalog.ts';
-import { type Call, toClient } from '../context.ts';
-import { META, RpcError } from '../jsonrpc.ts';
-import type { JsonObject, Schema } from '../schema.ts';
-import type { Caller } from '../tool.ts';
+import { ErrorCode } from '../jsonrpc.ts';
+import type { JsonObject } from '../schema.ts';
+import { serveCompletions } from './completion.ts';
+import { createInvoke, type Invoke, isProtocolError, type Peer } from './invoke.ts';
 import { SERVED_KINDS } from './kinds.ts';
-import type { Registrable, Registration } from './registration.ts';
+import { listedAs, type Registrable, type Registration } from './registration.ts';
+import type { ServerSetup } from './setup.ts';
 
-export interface ServerOptions {
-  era: 'legacy' | 'modern';
-  caller?: Caller;
+export interface ServerOptions extends Peer {
   /** The server lives for one call of this tool, so nothing else is worth registering. */
   only?: string;
   /** The server lives as long as a connection, and keeps up with the catalog. */
@@ -29,57 +25,73 @@ const LIST_CHANGES = SERVED_KINDS.map((kind) => `notifications/${kind}/list_chan
 /** An SDK server for one connection or one HTTP request. */
 export function createServer(catalog: Catalog, options: ServerOptions): McpServer {
   const { instructions, ...info } = catalog.identity;
+  const own: ServerSetup = catalog.server ?? {};
   const whole = options.only === undefined;
+  // Capabilities are fixed on connecting, so in development they allow for files yet to come.
+  const offers = (any: boolean): boolean => whole && (catalog.live || any);
+  const completes = offers(whole && othersIn(catalog).some(({ complete }) => complete));
   const server = new McpServer(info, {
     instructions,
+    debouncedNotificationMethods: LIST_CHANGES,
+    ...own,
     capabilities: {
       tools: {},
-      // Capabilities are fixed on connecting, so in development they allow for files yet to come.
-      ...(whole && (catalog.live || catalog.resources.size > 0) && { resources: {} }),
-      ...(whole && (catalog.live || catalog.prompts.size > 0) && { prompts: {} }),
+      ...(offers(catalog.resources.size > 0) && { resources: {} }),
+      ...(offers(catalog.prompts.size > 0) && { prompts: {} }),
+      ...(completes && { completions: {} }),
+      ...own.capabilities,
     },
-    inputRequired: { roundTimeoutMs: catalog.settings.callTimeoutMs },
-    debouncedNotificationMethods: LIST_CHANGES,
+    inputRequired: { roundTimeoutMs: catalog.settings.callTimeoutMs, ...own.inputRequired },
   });
+  const invoke = createInvoke(server, catalog, options);
+  if (completes) serveCompletions(server, catalog, invoke);
 
   // Inside a tool's handler, the SDK would turn this protocol error into a result.
-  server.server.use('tools/call', (request, ctx, next) => {
-    const token = ctx.mcpReq.requestState();
-    const { name: tool, arguments: args = {} } = request.params as CallToolRequestParams;
-    if (token !== undefined) {
-      catalog.signer.open(token, { tool, args, subject: options.caller?.subject });
+  server.server.use('tools/call', (request, sdk, next) => {
+    const token = sdk.mcpReq.requestState();
+    const { name, arguments: args = {} } = (request.params ?? {}) as CallToolRequestParams;
+    if (token !== undefined && catalog.tools.has(name)) {
+      catalog.signer.open(token, bind(name, { kind: 'tool', args, caller: options.caller }));
     }
-    return next(request, ctx);
+    return next(request, sdk);
   });
 
-  let registrations = registerAll(server, catalog, options);
+  let registrations = registerAll(server, catalog, invoke, options);
   if (options.follow) {
     server.server.onclose = catalog.onChange(() => {
       for (const registration of registrations) registration.remove();
-      registrations = registerAll(server, catalog, options);
+      registrations = registerAll(server, catalog, invoke, options);
     });
   }
+  own.setup?.(server);
   return server;
 }
 
-function registerAll(server: McpServer, catalog: Catalog, options: ServerOptions): Registration[] {
-  const register = (tool: ListedTool): Registration => registerTool(server, catalog, tool, options);
-  if (options.only !== undefined) {
-    const tool = catalog.tools.get(options.only);
+function othersIn({ resources, prompts }: Catalog): Registrable[] {
+  return [...resources.values(), ...prompts.values()] as Registrable[];
+}
+
+function registerAll(
+  server: McpServer,
+  catalog: Catalog,
+  invoke: Invoke,
+  { only }: ServerOptions,
+): Registration[] {
+  const register = (tool: ListedTool): Registration => registerTool(server, invoke, tool);
+  if (only !== undefined) {
+    const tool = catalog.tools.get(only);
     return tool ? [register(tool)] : [];
   }
-  const others = [...catalog.resources.values(), ...catalog.prompts.values()] as Registrable[];
   return [
     ...Array.from(catalog.tools.values(), register),
-    ...others.map((other) => other.register(server)),
+    ...othersIn(catalog).map((other) => other.register(server, invoke)),
   ];
 }
 
 function registerTool(
   server: McpServer,
-  catalog: Catalog,
+  invoke: Invoke,
   { definition, listing }: ListedTool,
-  options: ServerOptions,
 ): Registration {
   const { name, inputSchema, outputSchema, ...metadata } = listing;
   const config = {
@@ -87,56 +99,14 @@ function registerTool(
     inputSchema: listedAs(inputSchema),
     outputSchema: outputSchema && listedAs(outputSchema),
   };
-  return server.registerTool(name, config, async (args, ctx) => {
-    const call = toCall(server, args, ctx, options);
-    const { signal } = ctx.mcpReq;
-    const cancel = (): void => call.cancellation.cancel();
-    signal.throwIfAborted();
-    try {
-      const result = callTool(catalog, definition, call);
-      if (result instanceof Promise) signal.addEventListener('abort', cancel);
-      return (await result) as CallToolResult;
-    } catch (error) {
-      if (!(error instanceof RpcError)) throw error;
-      throw ProtocolError.fromError(error.code, error.message, error.data);
-    } finally {
-      // Over HTTP, the SDK's signal also fires after a call that went well.
-      signal.removeEventListener('abort', cancel);
-    }
+  const ending = toolEnding(definition, lacksCapability);
+  return server.registerTool(name, config, (args, sdk) => {
+    const asked = { kind: 'tool', method: 'tools/call', args: args as JsonObject } as const;
+    return invoke(definition, asked, sdk, ending) as Promise<CallToolResult>;
   });
 }
 
-/**
- * Hands the SDK a schema that was converted once, at start-up. It lets every value through, since
- * `callTool` runs the Zod schema itself and reports a mismatch with an error code.
- */
-function listedAs(json: JsonObject): Schema {
-  const jsonSchema = { input: () => json, output: () => json };
-  return {
-    '~standard': { version: 1, vendor: 'mcp', validate: (value) => ({ value }), jsonSchema },
-  };
-}
-
-function toCall(
-  { server }: McpServer,
-  args: unknown,
-  { mcpReq }: ServerContext,
-  { era, caller }: ServerOptions,
-): Call {
-  const envelope = mcpReq.envelope as JsonObject | undefined;
-  const modern = era === 'modern';
-  return {
-    args,
-    caller,
-    modern,
-    client: modern
-      ? toClient(envelope?.[META.clientInfo], envelope?.[META.clientCapabilities])
-      : toClient(server.getClientVersion(), server.getClientCapabilities()),
-    progressToken: mcpReq._meta?.progressToken,
-    inputResponses: mcpReq.inputResponses,
-    requestState: mcpReq.requestState(),
-    cancellation: new Cancellation(),
-    // A client that has gone needs no progress.
-    notify: ({ method, params }) => void mcpReq.notify({ method, params }).catch(() => {}),
-  };
+/** An extension throws this for a client that has not declared it. */
+function lacksCapability(error: unknown): boolean {
+  return isProtocolError(error) && error.code === ErrorCode.missingCapability;
 }

@@ -1,29 +1,34 @@
 import type { Catalog } from '../catalog.ts';
+import { CLEAN_UP_MS, exitWhenIdle } from '../exit.ts';
+import { settlesWithin, stopServices } from '../services.ts';
 import { Connection } from './connection.ts';
 import { attachEngine } from './engine.ts';
 import { readLines } from './lines.ts';
 import { closeOutput, onOutputLost, writeLine } from './output.ts';
 
-/** How long a client that has stopped reading can delay the end. */
-const GRACE_MS = 1000;
-
 /** Serves one client on stdin and stdout, and exits when that client has gone. */
 export function serve(catalog: Catalog): void {
   const connection = new Connection(writeLine, (send) => attachEngine(catalog, send));
-  let stopping = false;
+  let stopping: Promise<void> | undefined;
 
   async function stop(): Promise<void> {
-    if (stopping) return;
-    stopping = true;
-    await connection.close();
-    await closeOutput();
-    // A tool may have left a timer or socket open.
-    process.exit();
+    process.stdin.destroy();
+    await settlesWithin(Promise.resolve(connection.close()), CLEAN_UP_MS);
+    await stopServices();
   }
 
-  function interrupt(): void {
-    setTimeout(() => process.exit(), GRACE_MS);
-    void stop();
+  /** The client still reads, however slowly, and is owed every byte. */
+  async function finish(): Promise<void> {
+    stopping ??= stop();
+    await stopping;
+    await closeOutput();
+    exitWhenIdle(0);
+  }
+
+  async function interrupt(): Promise<void> {
+    stopping ??= stop();
+    await stopping;
+    exitWhenIdle(0);
   }
 
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt).once('SIGHUP', interrupt);
@@ -36,6 +41,6 @@ export function serve(catalog: Catalog): void {
   readLines(process.stdin, {
     line: (text) => connection.receive(text),
     tooLong: (start, end) => connection.refuse(start, end),
-    end: () => connection.drain(stop),
+    end: () => connection.drain(finish),
   });
 }

@@ -7,7 +7,7 @@ try {
   await build({
     ...BUNDLE_OPTIONS,
     entryPoints: ['src/mcp/main.ts'],
-    plugins: [projectPlugin()],
+    plugins: [await projectPlugin()],
     logLevel: 'info',
   });
 } catch (error) {

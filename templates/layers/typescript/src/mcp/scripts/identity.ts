@@ -15,7 +15,7 @@ export function readIdentity(): Identity {
   return { ...readFile(SKILL_FILE, parseSkill), version };
 }
 
-function readFile<T>(file: string, read: (text: string) => T): T {
+export function readFile<T>(file: string, read: (text: string) => T): T {
   try {
     return read(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(join(ROOT, file))));
   } catch (error) {

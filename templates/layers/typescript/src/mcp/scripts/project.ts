@@ -1,53 +1,80 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Plugin } from 'esbuild';
+import { existsSync, realpathSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import type { Plugin, PluginBuild } from 'esbuild';
 import { SERVED_KINDS } from '../engine/kinds.ts';
 import { ConfigError } from '../errors.ts';
 import { ROOT } from '../root.mjs';
+import { exportsDefinitionByName, sourcesIn, withDefaultExport } from './discover.ts';
 import { readIdentity } from './identity.ts';
+import { readManifest } from './manifest.ts';
 
 const KINDS = ['tools', 'resources', 'prompts'];
-/** Helpers (`_name.ts`), editors' hidden files, tests and type declarations. */
-const NOT_A_DEFINITION = /^[_.]|\.(test|spec|d)\.ts$/;
-
-function findFiles(kind: string): string[] {
-  const folder = join(ROOT, 'src', kind);
-  const names = existsSync(folder) ? readdirSync(folder).sort() : [];
-  const files = names
-    .filter((name) => name.endsWith('.ts') && !NOT_A_DEFINITION.test(name))
-    .map((name) => `src/${kind}/${name}`);
-  if (files.length > 0 && !SERVED_KINDS.includes(kind)) {
-    throw new ConfigError(
-      `${files[0]}: this server offers tools only. Move it out of src/${kind}.`,
-    );
-  }
-  return files;
-}
-
-function projectSource(): string {
-  const imports: string[] = [];
-  const fields = KINDS.map((kind) => {
-    const entries = findFiles(kind).map((file, index) => {
-      imports.push(`import ${kind}${index} from ${JSON.stringify(`./${file}`)};`);
-      return `${JSON.stringify(file)}: ${kind}${index}`;
-    });
-    return `${kind}: { ${entries.join(', ')} }`;
-  });
-  const identity = JSON.stringify(readIdentity());
-  return [...imports, `export default { identity: ${identity}, ${fields.join(', ')} };`].join('\n');
-}
+/** A project may have one `src/NAME.ts` for each. */
+const SINGLES = ['middleware', 'server'];
 
 /** Supplies `virtual:project`, so that there is no list of tools to keep up to date. */
-export function projectPlugin(): Plugin {
-  const contents = projectSource();
+export async function projectPlugin({ dev = false } = {}): Promise<Plugin> {
+  const identity = readIdentity();
+  const facts: ImportMeta['project'] = { name: dev ? undefined : identity.name, ...readManifest() };
+  const sources = [
+    ...KINDS.flatMap(sourcesOfKind),
+    ...SINGLES.map((name) => `src/${name}.ts`).filter((file) => existsSync(join(ROOT, file))),
+  ];
+  const exporting = await withDefaultExport(sources);
+  const contents = projectSource(identity, [...exporting]);
+  const helpers = sources.filter((file) => !exporting.has(file));
   return {
     name: 'project',
     setup(build): void {
+      const options = build.initialOptions;
+      options.define = { ...options.define, 'import.meta.project': JSON.stringify(facts) };
       build.onResolve({ filter: /^virtual:project$/ }, () => ({
         namespace: 'virtual',
         path: 'project',
       }));
       build.onLoad({ namespace: 'virtual', filter: /^/ }, () => ({ contents, resolveDir: ROOT }));
+      refuseUnused(build, helpers.filter(exportsDefinitionByName));
     },
   };
+}
+
+function sourcesOfKind(kind: string): string[] {
+  const files = sourcesIn(`src/${kind}`);
+  if (SERVED_KINDS.includes(kind)) return files;
+  const stray = files.find((file) => file.split('/').length === 3);
+  if (!stray) return [];
+  throw new ConfigError(`${stray}: this server offers tools only. Move it out of src/${kind}.`);
+}
+
+function projectSource(identity: object, files: string[]): string {
+  const nameOf = (file: string): string => `definition${files.indexOf(file)}`;
+  const lists = KINDS.map((kind) => {
+    const own = files.filter((file) => file.startsWith(`src/${kind}/`));
+    return `${kind}: { ${own.map((file) => `${JSON.stringify(file)}: ${nameOf(file)}`).join()} }`;
+  });
+  const singles = SINGLES.filter((name) => files.includes(`src/${name}.ts`)).map(
+    (name) => `${name}: ${nameOf(`src/${name}.ts`)}`,
+  );
+  return [
+    ...files.map((file) => `import ${nameOf(file)} from ${JSON.stringify(`./${file}`)};`),
+    `export default { identity: ${JSON.stringify(identity)}, ${[...lists, ...singles].join()} };`,
+  ].join('\n');
+}
+
+/** A definition that is exported by name, and that nothing imports, was meant to be served. */
+function refuseUnused(build: PluginBuild, files: string[]): void {
+  if (files.length === 0) return;
+  build.initialOptions.metafile = true;
+  const inputFor = (file: string): string =>
+    relative(ROOT, realpathSync(join(ROOT, file))).replaceAll(sep, '/');
+  build.onEnd(({ metafile }) => {
+    const unused = files.filter((file) => metafile && !(inputFor(file) in metafile.inputs));
+    const advice = 'Write "export default", or start the name of a helper with _.';
+    const errors = unused.map((file) => ({
+      text: `${file}: only a default export is served. ${advice}`,
+    }));
+    // esbuild has already printed its own.
+    for (const { text } of errors) console.error(text);
+    return { errors };
+  });
 }

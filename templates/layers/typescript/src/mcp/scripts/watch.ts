@@ -4,9 +4,11 @@ import { ROOT } from '../root.mjs';
 
 /** An editor's save is several events in quick succession. */
 const SETTLE_MS = 20;
+/** It is the transport that keeps the process alive. */
+const OPTIONS = { persistent: false };
 
-/** Runs `task` now and after every change in `folders`, never twice at once. */
-export function watchFolders(folders: string[], task: () => Promise<void>): Promise<void> {
+/** Runs `task` now and after every change to `paths`, never twice at once. They lie in the root. */
+export function watchPaths(paths: string[], task: () => Promise<void>): Promise<void> {
   let watchers: FSWatcher[] = [];
   let queue = Promise.resolve();
   let timer: NodeJS.Timeout | undefined;
@@ -19,12 +21,13 @@ export function watchFolders(folders: string[], task: () => Promise<void>): Prom
   function run(): Promise<void> {
     // Folders come and go, so they are looked up each time.
     const previous = watchers;
-    watchers = folders.flatMap((folder) => watchTree(join(ROOT, folder), changed));
+    watchers = paths.flatMap((path) => watchTree(join(ROOT, path), changed));
     for (const watcher of previous) watcher.close();
     queue = queue.then(task);
     return queue;
   }
 
+  watch(ROOT, OPTIONS, (_, name) => paths.includes(name ?? '') && changed()).on('error', changed);
   return run();
 }
 
@@ -34,9 +37,10 @@ function watchTree(folder: string, changed: () => void): FSWatcher[] {
     const children = readdirSync(folder, { withFileTypes: true })
       .filter((entry) => entry.isDirectory())
       .flatMap((entry) => watchTree(join(folder, entry.name), changed));
-    return [...children, watch(folder, changed).on('error', changed)];
+    return [...children, watch(folder, OPTIONS, changed).on('error', changed)];
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT' || code === 'ENOTDIR') return [];
     throw error;
   }
 }

@@ -8,7 +8,7 @@ import { useServer } from './server.ts';
 // shows in review. To accept one, run the tests with --update and commit the result.
 
 const FOLDER = join(ROOT, 'test/contracts');
-const server = useServer();
+const server = useServer({ env: { MCP_VERIFY: '1' } });
 
 /** Rewording breaks no client. */
 function withoutProse(key: string, value: unknown): unknown {

@@ -1,3 +1,5 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Transport } from '@modelcontextprotocol/client';
 import { ROOT } from '../root.mjs';
@@ -16,4 +18,11 @@ export interface Launched {
   transport: Transport;
   stderr(): string;
   stop(): Promise<void>;
+}
+
+/** An empty data folder, so that no test sees or harms real data. */
+export function temporaryData(): { MCP_DATA_DIR: string; remove(): void } {
+  const folder = mkdtempSync(join(tmpdir(), 'mcp-data-'));
+  const remove = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  return { MCP_DATA_DIR: folder, remove };
 }
