@@ -12,7 +12,7 @@ export interface EntryProblem {
   message: string;
   hint: string;
   /** The corrected entry, where there is only one possible fix. */
-  mended?: JsonObject;
+  fixed?: JsonObject;
 }
 
 const QUIRK_NAMES = {
@@ -44,11 +44,11 @@ function rejection(agent: Agent, entry: JsonObject): EntryProblem | undefined {
   const written = writtenTransport(dialect, entry);
   const type = typeOf(dialect, body);
   const outcome = agent.strictEntries ? 'loads none of the file' : 'skips it';
-  const rejected = (cause: string, hint: string, mended?: JsonObject): EntryProblem => ({
+  const rejected = (cause: string, hint: string, fixed?: JsonObject): EntryProblem => ({
     kind: 'rejected',
     message: `The entry ${cause}, so ${agent.name} ${outcome}.`,
     hint,
-    mended,
+    fixed,
   });
 
   if (!written) {
@@ -70,13 +70,13 @@ function rejection(agent: Agent, entry: JsonObject): EntryProblem | undefined {
     const shape = dialect.commandList ? 'a list' : 'a string';
     const { command, args } = written;
     const { args: _, ...rest } = entry;
-    const mended = dialect.commandList
+    const fixed = dialect.commandList
       ? { ...rest, [dialect.stdio.field]: [command, ...args] }
       : { ...rest, [dialect.stdio.field]: command, args };
     // A command with a space in it is ambiguous: it may include arguments.
     const isPlain = body === entry && !/\s/.test(command);
     const hint = `Write it as ${shape}, or register it again.`;
-    return rejected(`has a command that is not ${shape}`, hint, isPlain ? mended : undefined);
+    return rejected(`has a command that is not ${shape}`, hint, isPlain ? fixed : undefined);
   }
   const args = body.args ?? [];
   const texts = [args, Object.values(objectAt(body, [dialect.env]))].flat();
@@ -121,7 +121,7 @@ function ignoredTimeout(agent: Agent, entry: JsonObject): EntryProblem | undefin
       message: `${agent.name} ignores "${timeout.field}": it takes a number of ${timeout.unit}, from ${least} up.`,
       hint: 'Register the server again with --timeout.',
       // Under a second in a field of milliseconds was meant as seconds.
-      mended: isTooSmall ? { ...entry, [timeout.field]: amount * 1000 } : undefined,
+      fixed: isTooSmall ? { ...entry, [timeout.field]: amount * 1000 } : undefined,
     };
   }
   const isRead = [timeout, agent.startupTimeout].some((known) => known?.field === 'timeout');

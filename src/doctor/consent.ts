@@ -11,7 +11,7 @@ export function describeEntry({ name, location, spec }: Subject): string[] {
   const details =
     shown.transport === 'stdio'
       ? [
-          `runs ${[shown.command, ...shown.args].map(word).join(' ')}`,
+          `runs ${[shown.command, ...shown.args].map(quoted).join(' ')}`,
           ...pairs(shown.env, '='),
           ...(shown.cwd ? [`in ${shown.cwd}`] : []),
         ]
@@ -20,13 +20,13 @@ export function describeEntry({ name, location, spec }: Subject): string[] {
   return lines.map((line) => line.replaceAll('\n', '\\n'));
 }
 
-function word(text: string): string {
+function quoted(text: string): string {
   return /^[^\s"]+$/.test(text) ? text : JSON.stringify(text);
 }
 
 /**
  * Those of the entries that may be started or contacted. One from a project file needs the user's
- * word: `granted` gives it for this run, and an answer to the question until the entry changes.
+ * consent: `granted` gives it for this run, and a yes at the prompt until the entry changes.
  */
 export async function permitted<Entry extends Subject>(
   entries: Entry[],

@@ -16,7 +16,7 @@ import { type Finding, isError, redactFinding } from '../probe/findings.ts';
 import { deploymentOf } from '../releases/store.ts';
 import { createRedactor } from '../secrets/redactor.ts';
 import { permitted } from './consent.ts';
-import { fileFindings, findingsOf, type Patient, type Status } from './examine.ts';
+import { type CheckedEntry, fileFindings, findingsOf, type Status } from './entry-findings.ts';
 import { fixesFor } from './fix.ts';
 import { misplacedServers } from './misplaced.ts';
 import { deploymentFindings } from './paths.ts';
@@ -33,13 +33,11 @@ export interface DoctorRequest extends Selection {
   timeoutMs?: number;
 }
 
-export type Place = Placement;
-
-/** A server, in all the places where it fares alike. */
+/** A server, in all the places where it has the same status and tools. */
 export interface Health {
   name: string;
   status: Status;
-  places: Place[];
+  places: Placement[];
   tools: string[];
   startupMs?: number;
 }
@@ -47,8 +45,8 @@ export interface Health {
 export interface Diagnosis extends Finding {
   /** Absent for a finding about a whole file. */
   server?: string;
-  places: Place[];
-  /** `fix` mends it. */
+  places: Placement[];
+  /** `fix` corrects it. */
   fixable: boolean;
 }
 
@@ -67,10 +65,10 @@ export async function diagnose(request: DoctorRequest, context: Context): Promis
     fixes = await applyPlan('doctor --fix', fixesFor(inventory.entries), context, request);
     inventory = await inventoryFor(request, host);
   }
-  const patients = admit(inventory, host);
-  if (!request.dryRun) await probe(patients, request, context);
+  const checked = withInitialStatus(inventory, host);
+  if (!request.dryRun) await probe(checked, request, context);
 
-  const byName = groupBy(patients, ({ name }) => name);
+  const byName = groupBy(checked, ({ name }) => name);
   const aboutFiles = [...fileFindings(inventory), ...(await misplacedServers(inventory))].map(
     ([location, finding]) => ({
       ...redactFinding(finding, createRedactor()),
@@ -78,8 +76,8 @@ export async function diagnose(request: DoctorRequest, context: Context): Promis
       fixable: false,
     }),
   );
-  const findings = [...aboutFiles, ...byName.flatMap((namesakes) => examine(namesakes, host))];
-  return { servers: byName.flatMap(healthOf), findings: merged(findings), fixes };
+  const findings = [...aboutFiles, ...byName.flatMap((sameName) => diagnosesOf(sameName, host))];
+  return { servers: byName.flatMap(healthOf), findings: mergeDuplicates(findings), fixes };
 }
 
 async function inventoryFor(request: DoctorRequest, host: Host): Promise<Inventory> {
@@ -93,9 +91,9 @@ async function inventoryFor(request: DoctorRequest, host: Host): Promise<Invento
 }
 
 /** Gives each entry the status that it has before anything is started. */
-function admit({ entries, maps }: Inventory, host: Host): Patient[] {
+function withInitialStatus({ entries, maps }: Inventory, host: Host): CheckedEntry[] {
   const refused = maps.filter(({ location, view }) => fileProblem(location.agent, view));
-  return entries.flatMap((registered): Patient[] => {
+  return entries.flatMap((registered): CheckedEntry[] => {
     const { location, entry, spec, state, shadowedBy } = registered;
     const isRejected = entryProblems(location.agent, entry).some(({ kind }) => kind === 'rejected');
     // An agent's built-ins share the map with its servers.
@@ -110,46 +108,48 @@ function admit({ entries, maps }: Inventory, host: Host): Patient[] {
   });
 }
 
-async function probe(patients: Patient[], request: DoctorRequest, context: Context): Promise<void> {
-  const candidates = patients.flatMap((patient) => {
-    const { name, location, spec, start, status } = patient;
+async function probe(
+  entries: CheckedEntry[],
+  request: DoctorRequest,
+  context: Context,
+): Promise<void> {
+  const candidates = entries.flatMap((checked) => {
+    const { name, location, spec, start, status } = checked;
     const isReady = status === 'not-probed' && spec && start?.unresolved.length === 0;
-    return isReady ? [{ patient, name, location, spec, launch: start.launch }] : [];
+    return isReady ? [{ checked, name, location, spec, launch: start.launch }] : [];
   });
   const allowed = await permitted(candidates, context, request.trust);
   const results = await probeAll([...allowed], context, request.timeoutMs);
   for (const candidate of candidates) {
     const verification = results.get(candidate);
-    Object.assign(candidate.patient, { verification, status: verification?.status ?? 'untrusted' });
+    Object.assign(candidate.checked, { verification, status: verification?.status ?? 'untrusted' });
   }
 }
 
-function examine(namesakes: Patient[], host: Host): Diagnosis[] {
+function diagnosesOf(sameName: CheckedEntry[], host: Host): Diagnosis[] {
   const deployments = new Map<string, Finding[]>();
-  return namesakes.flatMap((patient) => {
-    const { name, location, spec, start, status } = patient;
+  return sameName.flatMap((checked) => {
+    const { name, location, spec, start, status } = checked;
     const deployed = spec && status !== 'disabled' && deploymentOf(spec, host);
     if (deployed && !deployments.has(deployed)) {
       deployments.set(deployed, deploymentFindings(deployed, location, host));
     }
     const own = createRedactor(spec, { env: host.env });
     const redactor = start ? own.forLaunch(start.launch) : own;
-    const found = findingsOf(patient, namesakes, host).concat(
-      deployments.get(deployed || '') ?? [],
-    );
-    return found.map(({ mended, ...finding }) => ({
+    const found = findingsOf(checked, sameName, host).concat(deployments.get(deployed || '') ?? []);
+    return found.map(({ fixed, ...finding }) => ({
       ...redactFinding(finding, redactor),
       server: name,
       places: [placementOf(location)],
-      fixable: mended !== undefined,
+      fixable: fixed !== undefined,
     }));
   });
 }
 
-function healthOf(namesakes: Patient[]): Health[] {
-  const toolsOf = ({ verification }: Patient): string[] =>
+function healthOf(sameName: CheckedEntry[]): Health[] {
+  const toolsOf = ({ verification }: CheckedEntry): string[] =>
     verification?.tools.map(({ name }) => name) ?? [];
-  return groupBy(namesakes, (one) => JSON.stringify([one.status, toolsOf(one)])).map((alike) => {
+  return groupBy(sameName, (one) => JSON.stringify([one.status, toolsOf(one)])).map((alike) => {
     const [first] = alike;
     return {
       name: first.name,
@@ -161,8 +161,8 @@ function healthOf(namesakes: Patient[]): Health[] {
   });
 }
 
-/** Errors first, and what several agents have in common said once. */
-function merged(findings: Diagnosis[]): Diagnosis[] {
+/** Errors first, and one finding for what several agents have in common. */
+function mergeDuplicates(findings: Diagnosis[]): Diagnosis[] {
   const keyOf = ({ server, severity, message, places }: Diagnosis): string =>
     JSON.stringify([server ?? places[0]?.file, severity, message]);
   return groupBy(findings, keyOf)

@@ -4,15 +4,15 @@ import { isObject, sameJson } from '../config/tree.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { Decision, Operation } from '../install/apply.ts';
 import type { Registered } from '../install/inventory.ts';
-import { ailmentsOf, mend } from './entry-rules.ts';
+import { fixEntry, staticFindings } from './entry-rules.ts';
 
-/** One operation for each entry that can be mended, however many agents read it. */
+/** One operation for each entry that can be fixed, however many agents read it. */
 export function fixesFor(entries: Registered[]): Operation[] {
-  const ailing = entries.filter(
+  const fixable = entries.filter(
     ({ state, location, entry }) =>
-      state === 'on' && ailmentsOf(location.agent, entry).some(({ mended }) => mended),
+      state === 'on' && staticFindings(location.agent, entry).some(({ fixed }) => fixed),
   );
-  return groupBy(ailing, ({ location, name }) => JSON.stringify([mapId(location), name])).map(
+  return groupBy(fixable, ({ location, name }) => JSON.stringify([mapId(location), name])).map(
     (group) => {
       const [{ name, location }] = group;
       const agents = group.map((registered) => registered.location.agent);
@@ -22,7 +22,7 @@ export function fixesFor(entries: Registered[]): Operation[] {
         location,
         decide(view): Decision {
           const entry = view.get(path);
-          const value = isObject(entry) ? mend(agents, entry) : entry;
+          const value = isObject(entry) ? fixEntry(agents, entry) : entry;
           return sameJson(value, entry)
             ? { action: 'unchanged', edits: [] }
             : { action: 'updated', edits: [{ path, value }] };

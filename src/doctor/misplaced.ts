@@ -2,7 +2,7 @@ import type { Location } from '../agents/types.ts';
 import { readConfig } from '../config/file.ts';
 import { isObject } from '../config/tree.ts';
 import type { Inventory } from '../install/inventory.ts';
-import { advice, type Finding, quotedList } from '../probe/findings.ts';
+import { type Finding, quotedList, warningFinding } from '../probe/findings.ts';
 
 const USUAL_KEYS = ['mcpServers', 'servers', 'mcp_servers'];
 
@@ -27,7 +27,7 @@ export async function misplacedServers({ maps }: Inventory): Promise<[Location, 
       if (names.length === 0) continue;
       const message = `${agent.name} looks for servers under "${key[0]}", but "${other}" holds ${quotedList(names)}.`;
       const hint = `Register each one for this agent, then delete "${other}".`;
-      found.push([location, advice('key-ignored', message, hint)]);
+      found.push([location, warningFinding('key-ignored', message, hint)]);
     }
   }
   return found;

@@ -4,7 +4,7 @@ import type { Location } from '../agents/types.ts';
 import type { Host } from '../core/host.ts';
 import { shellWord } from '../core/printable.ts';
 import type { StdioTransport } from '../core/server.ts';
-import { advice, type Finding, fault } from '../probe/findings.ts';
+import { errorFinding, type Finding, warningFinding } from '../probe/findings.ts';
 import { spellingHint } from '../probe/rules/start.ts';
 import { deploymentStatus } from '../releases/status.ts';
 
@@ -26,7 +26,11 @@ export function deadPaths({ command, args, cwd = '' }: StdioTransport<string>): 
     .filter((path) => !existsSync(resolve(cwd, path)))
     .map((path) => {
       const message = `${path} does not exist${isAbsolute(path) ? '' : ` in ${cwd}`}.`;
-      return (needed.includes(path) ? fault : advice)('dead-path', message, hintFor(path, command));
+      return (needed.includes(path) ? errorFinding : warningFinding)(
+        'dead-path',
+        message,
+        hintFor(path, command),
+      );
     });
 }
 
@@ -48,10 +52,16 @@ export function deploymentFindings(
   const { folder, source, missing } = status;
   const hint = `Run mcp-install register ${shellWord(source)} --name ${name} -a ${agent.id} -s ${scope}`;
   if (missing.length > 0) {
-    return [fault('dead-path', `Files are missing from ${folder}.`, hint, missing.slice(0, 5))];
+    return [
+      errorFinding('dead-path', `Files are missing from ${folder}.`, hint, missing.slice(0, 5)),
+    ];
   }
   if (status.sourceState !== 'changed') return [];
   return [
-    advice('stale-deployment', `The deployed copy is older than its source, ${source}.`, hint),
+    warningFinding(
+      'stale-deployment',
+      `The deployed copy is older than its source, ${source}.`,
+      hint,
+    ),
   ];
 }

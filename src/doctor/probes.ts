@@ -10,7 +10,7 @@ import { createRedactor } from '../secrets/redactor.ts';
 import { findProgram } from '../system/programs.ts';
 
 /** Most of a probe is waiting, so this is well above the number of cores. */
-const AT_ONCE = 25;
+const CONCURRENCY = 25;
 const MOST_NAMED = 3;
 
 export interface Candidate {
@@ -38,9 +38,9 @@ export async function probeAll<One extends Candidate>(
 
   async function probeServer(server: Group<One>): Promise<void> {
     const [{ spec }] = server;
-    const ways = groupBy(server, ({ launch }) => surroundingsOf(launch));
-    const verdicts = await judge(
-      ways.map(([{ launch }]) => launch),
+    const variants = groupBy(server, ({ launch }) => variantOf(launch));
+    const byLaunch = await verifyVariants(
+      variants.map(([{ launch }]) => launch),
       context.host,
       (launch) =>
         verifyServer(launch, context, {
@@ -48,8 +48,8 @@ export async function probeAll<One extends Candidate>(
           redactor: createRedactor(spec, { env: context.host.env }),
         }),
     );
-    for (const way of ways) {
-      for (const candidate of way) results.set(candidate, verdicts.get(way[0].launch));
+    for (const variant of variants) {
+      for (const candidate of variant) results.set(candidate, byLaunch.get(variant[0].launch));
     }
     waiting.delete(server);
     showProgress();
@@ -57,7 +57,7 @@ export async function probeAll<One extends Candidate>(
 
   if (context.signal) setMaxListeners(0, context.signal);
   showProgress();
-  const limit = pLimit(AT_ONCE);
+  const limit = pLimit(CONCURRENCY);
   // Even when cancelled, every probe must have ended its server before we return.
   const outcomes = await Promise.allSettled(servers.map((server) => limit(probeServer, server)));
   for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
@@ -79,40 +79,42 @@ function identityOf({ spec, launch }: Candidate, host: Host): string {
   ]);
 }
 
-function surroundingsOf(launch: Launch): string {
+/** What differs between the agents that start one server. */
+function variantOf(launch: Launch): string {
   if (launch.transport !== 'stdio') return '';
   return JSON.stringify([launch.cwd, { ...launch.env, [TIMEOUT_VARIABLE]: undefined }]);
 }
 
 /**
- * Tries the ways in which agents start one server, as few of them as will do. What works with the
- * fewest variables and away from the working folder works in all of them; what fails with the
- * most variables, in that folder, fails in all.
+ * Agents start one server with different variables and folders: this tries as few as it can.
+ * What works with the fewest variables and outside the working folder works in all; what fails
+ * with the most variables, in that folder, fails in all.
  */
-async function judge(
+async function verifyVariants(
   launches: Launch[],
   host: Host,
   verify: (launch: Launch) => Promise<Verification>,
 ): Promise<Map<Launch, Verification>> {
-  const isAway = (launch: Launch): boolean => 'cwd' in launch && launch.cwd !== host.cwd;
-  const comfort = (launch: Launch): number =>
-    'env' in launch ? Object.keys(launch.env).length - Number(isAway(launch)) / 2 : 0;
-  const ways = launches.toSorted((one, other) => comfort(one) - comfort(other));
-  const [barest, richest] = [ways[0], ways.at(-1)] as [Launch, Launch];
-  const away = isAway(barest) ? undefined : ways.find(isAway);
-  const harshest = away && 'cwd' in away ? { ...barest, cwd: away.cwd } : barest;
+  const startsElsewhere = (launch: Launch): boolean => 'cwd' in launch && launch.cwd !== host.cwd;
+  const rank = (launch: Launch): number =>
+    'env' in launch ? Object.keys(launch.env).length - Number(startsElsewhere(launch)) / 2 : 0;
+  const variants = launches.toSorted((one, other) => rank(one) - rank(other));
+  const [fewest, most] = [variants[0], variants.at(-1)] as [Launch, Launch];
+  const elsewhere = startsElsewhere(fewest) ? undefined : variants.find(startsElsewhere);
+  const strictest = elsewhere && 'cwd' in elsewhere ? { ...fewest, cwd: elsewhere.cwd } : fewest;
 
-  const verdicts = new Map<Launch, Verification>();
-  const verdictOn = async (way: Launch): Promise<Verification> => {
-    const verdict = verdicts.get(way) ?? (await verify(way));
-    verdicts.set(way, verdict);
-    return verdict;
+  const results = new Map<Launch, Verification>();
+  const resultFor = async (variant: Launch): Promise<Verification> => {
+    const result = results.get(variant) ?? (await verify(variant));
+    results.set(variant, result);
+    return result;
   };
-  let shared: Verification | undefined = await verdictOn(harshest);
+  let shared: Verification | undefined = await resultFor(strictest);
   if (shared.status === 'failed') {
-    const best = await verdictOn(richest);
-    shared = best.status === 'failed' && !isAway(richest) ? best : undefined;
+    const best = await resultFor(most);
+    shared = best.status === 'failed' && !startsElsewhere(most) ? best : undefined;
   }
-  for (const way of ways) verdicts.set(way, verdicts.get(way) ?? shared ?? (await verdictOn(way)));
-  return verdicts;
+  for (const variant of variants)
+    results.set(variant, results.get(variant) ?? shared ?? (await resultFor(variant)));
+  return results;
 }

@@ -5,7 +5,7 @@ import { mapValues } from '../core/objects.ts';
 import type { Launch, ServerSpec } from '../core/server.ts';
 import { settingsOf, valuesIn } from '../core/server.ts';
 import { expandValue, referencesIn, type Value } from '../core/values.ts';
-import { advice, type Finding, fault } from '../probe/findings.ts';
+import { errorFinding, type Finding, warningFinding } from '../probe/findings.ts';
 
 /** A whole value in the syntax of some agent. */
 const ANY_REFERENCE = /^(?:Bearer )?((?:\$\{(?:env:)?|\{env:)([A-Za-z_]\w*)\})$/;
@@ -53,11 +53,11 @@ export function foreignReferences(location: Location, spec: ServerSpec): Finding
         ? `Write it as ${syntax.write(variable)}.`
         : 'Register the server again with -e or -H, which write what this agent reads.';
     const message = `${name} does not expand ${written}, so the server gets that very text.`;
-    return advice('reference-ignored', message, hint);
+    return warningFinding('reference-ignored', message, hint);
   });
 }
 
 export function unsetFinding(variable: string): Finding {
   const hint = `Export ${variable} where the server or its agent is started.`;
-  return fault('unset-reference', `It refers to ${variable}, which is not set.`, hint);
+  return errorFinding('unset-reference', `It refers to ${variable}, which is not set.`, hint);
 }

@@ -3,19 +3,23 @@ import type { Agent } from '../agents/types.ts';
 import type { JsonObject } from '../config/types.ts';
 import { formatDuration } from '../core/duration.ts';
 import { DEFAULT_TIMEOUT_MS, type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
-import { advice } from '../probe/findings.ts';
-import type { Ailment } from './entry-rules.ts';
+import { warningFinding } from '../probe/findings.ts';
+import type { FixableFinding } from './entry-rules.ts';
 
 const ENDLESS_MS = 2 * 3_600_000;
 
 function withTimeout(agent: Agent, spec: ServerSpec, entry: JsonObject, ms: number): JsonObject {
-  const mended = { ...entry };
-  writeTimeouts(agent, { ...spec, timeoutMs: ms, startupTimeoutMs: undefined }, mended);
-  return mended;
+  const fixed = { ...entry };
+  writeTimeouts(agent, { ...spec, timeoutMs: ms, startupTimeoutMs: undefined }, fixed);
+  return fixed;
 }
 
 /** Where the agent would wait without end, or for less than a server is given by default. */
-export function missingTimeout(agent: Agent, spec: ServerSpec, entry: JsonObject): Ailment[] {
+export function missingTimeout(
+  agent: Agent,
+  spec: ServerSpec,
+  entry: JsonObject,
+): FixableFinding[] {
   const { timeout } = agent;
   if (!timeout || timeout.field in entry || 'timeout' in entry) return [];
   const { defaultMs = DEFAULT_TIMEOUT_MS } = timeout;
@@ -27,9 +31,9 @@ export function missingTimeout(agent: Agent, spec: ServerSpec, entry: JsonObject
       ? `ends each call after ${formatDuration(defaultMs)}`
       : 'may wait for hours on a call that hangs';
   const message = `It has no timeout, so ${agent.name} ${outcome}.`;
-  const mended = withTimeout(agent, spec, entry, wanted);
-  const hint = `Set "${timeout.field}" to ${mended[timeout.field]}, which is ${formatDuration(wanted)}.`;
-  return [{ ...advice('timeout-missing', message, hint), mended }];
+  const fixed = withTimeout(agent, spec, entry, wanted);
+  const hint = `Set "${timeout.field}" to ${fixed[timeout.field]}, which is ${formatDuration(wanted)}.`;
+  return [{ ...warningFinding('timeout-missing', message, hint), fixed }];
 }
 
 /** A `timeout` in quotes, or where the agent has another name for it, moved to where it is read. */

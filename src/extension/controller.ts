@@ -14,13 +14,13 @@ export interface State {
 
 export type Step = 'setUp' | 'enable' | 'disable' | 'refresh';
 
-/** Runs one step at a time, across windows, and says where things stand afterwards. */
+/** Runs one step at a time, across windows, and returns the state after it. */
 export class Controller {
   state: State = { kind: 'starting' };
   private queue: Promise<unknown> = Promise.resolve();
   private readonly installation: Installation;
   private readonly preferences: () => Preferences;
-  /** Remembers Disable for as long as no agent's entry can. */
+  /** Records Disable where no agent has an entry to switch off. */
   private readonly disabledMarker: string;
 
   constructor(installation: Installation, preferences: () => Preferences, storageFolder: string) {

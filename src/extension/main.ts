@@ -4,7 +4,7 @@ import type { ExtensionContext } from 'vscode';
 import { currentHost } from '../core/host.ts';
 import { Installation } from './installation.ts';
 
-/** Returns as soon as the commands exist. Set-up goes on behind it. */
+/** Returns as soon as the commands exist. Set-up continues in the background. */
 export async function activate(context: ExtensionContext): Promise<void> {
   // Loaded late, as `uninstall` runs in a plain Node that has no `vscode` module. For the same
   // reason that module is taken with `require`: the bundler would move an `import` to the top.

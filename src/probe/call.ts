@@ -8,7 +8,7 @@ import { findTool, invoke } from './invoke.ts';
 import { type Fields, stringOf, type Tool, type ToolResult } from './protocol.ts';
 import { describeError } from './replies.ts';
 import { shapeFindings } from './rules/results.ts';
-import { announcer, type ProbeOptions, sessionOptions, visit } from './visit.ts';
+import { noiseReporter, type ProbeOptions, runSession, sessionOptions } from './run-session.ts';
 
 export interface CallRequest extends ProbeOptions {
   tool: string;
@@ -33,7 +33,7 @@ export async function callTool(
   request: CallRequest,
 ): Promise<ToolResult> {
   let result: ToolResult = {};
-  await converse(launch, context, request, async (connection, tools) => {
+  await withTools(launch, context, request, async (connection, tools) => {
     result = await call(connection, findTool(tools, request.tool), context, request);
   });
   return result;
@@ -44,10 +44,10 @@ export async function toolsOf(
   context: CallContext,
   options: ProbeOptions,
 ): Promise<Tool[]> {
-  return converse(launch, context, options);
+  return withTools(launch, context, options);
 }
 
-async function converse(
+async function withTools(
   launch: Launch,
   context: CallContext,
   request: Omit<CallRequest, 'tool'>,
@@ -56,9 +56,9 @@ async function converse(
   const options = {
     ...sessionOptions(launch, context, request),
     toleratesNoise: true,
-    onNoise: announcer(context),
+    onNoise: noiseReporter(context),
   };
-  const { failure, noise, list } = await visit(launch, options, connectForCalls, then);
+  const { failure, noise, list } = await runSession(launch, options, connectForCalls, then);
   for (const finding of noise) request.onFinding?.(redactFinding(finding, options.redactor));
   if (failure) throw errorOf(redactFinding(failure.finding, options.redactor));
   return list?.tools ?? [];

@@ -1,7 +1,14 @@
 import type { Context } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
-import { type Connection, connect, discoverBriskly } from './connection.ts';
-import { advice, asFailure, clip, type Finding, isError, redactFinding } from './findings.ts';
+import { type Connection, connect, discoverWithDeadline } from './connection.ts';
+import {
+  asFailure,
+  clip,
+  type Finding,
+  isError,
+  redactFinding,
+  warningFinding,
+} from './findings.ts';
 import { findTool } from './invoke.ts';
 import type { Era, Tool } from './protocol.ts';
 import { type CallOutcome, type PlannedCall, tryCalls } from './rules/calls.ts';
@@ -10,9 +17,15 @@ import { descriptionFindings, hiddenFindings } from './rules/descriptions.ts';
 import { envelopeFindings } from './rules/envelopes.ts';
 import { exposureFindings } from './rules/exposure.ts';
 import { schemaFindings } from './rules/schemas.ts';
+import {
+  noiseReporter,
+  type ProbeOptions,
+  runSession,
+  type SessionResult,
+  sessionOptions,
+} from './run-session.ts';
 import type { Session, SessionOptions } from './session.ts';
 import { type Verification, verificationOf } from './verify.ts';
-import { announcer, type ProbeOptions, sessionOptions, type Visit, visit } from './visit.ts';
 
 const BYTES_PER_TOKEN = 4;
 
@@ -32,13 +45,13 @@ export interface CheckReport extends Verification {
   calls: CallOutcome[];
 }
 
-/** Tries each era in a conversation of its own, as the first request may fix a process's era. */
+/** Tries each era in a session of its own, as the first request may fix a process's era. */
 export async function checkServer(
   launch: Launch,
   context: Pick<Context, 'signal' | 'onProgress'>,
   options: CheckOptions = {},
 ): Promise<CheckReport> {
-  const settings = { ...sessionOptions(launch, context, options), onNoise: announcer(context) };
+  const settings = { ...sessionOptions(launch, context, options), onNoise: noiseReporter(context) };
   const { calls = [], snapshot } = options;
   const outcomes: CallOutcome[] = [];
   const findings: Finding[] = [];
@@ -49,31 +62,31 @@ export async function checkServer(
     await tryCalls(connection, tools, calls, context, { outcomes, findings });
   }
 
-  const first = await visit(launch, settings, connect, async (connection, tools) => {
+  const first = await runSession(launch, settings, connect, async (connection, tools) => {
     for (const { tool } of calls) findTool(tools, tool);
     if (connection.era === 'modern') await makeCalls(connection, tools);
   });
-  const visits = [first];
+  const sessions = [first];
   if (first.connection?.era === 'legacy' && !first.failure) {
     if (launch.transport !== 'sse') {
       // As agents do, fall back on the same process: that saves a start if there are calls to make.
       const open = (session: Session): Promise<Connection> =>
-        discoverBriskly(session, first.startupMs).catch((error) => {
+        discoverWithDeadline(session, first.startupMs).catch((error) => {
           if (called || asFailure(error).reason !== 'refused') throw error;
           return connect(session);
         });
-      const second = await visit(launch, settings, open, makeCalls);
-      if (second.connection) visits.push(second);
+      const second = await runSession(launch, settings, open, makeCalls);
+      if (second.connection) sessions.push(second);
       else findings.push(...discoverFindings(second));
     }
     // Agents prefer the modern era, so calls are made in this one only where it is the only one.
-    if (!called) visits.push(await visit(launch, settings, connect, makeCalls));
+    if (!called) sessions.push(await runSession(launch, settings, connect, makeCalls));
   }
 
   const verification = verificationOf(first, settings.redactor, options.name);
   const { tools, instructions } = verification;
   const more = [
-    ...visits.slice(1).flatMap(laterFindings),
+    ...sessions.slice(1).flatMap(laterFindings),
     ...findings,
     ...(snapshot && first.list ? contractFindings(snapshot, tools) : []),
     ...(await staticFindings(launch, settings, first)),
@@ -86,7 +99,7 @@ export async function checkServer(
     ...verification,
     findings: ordered(all),
     listed: first.list !== undefined,
-    eras: erasOf(visits),
+    eras: erasOf(sessions),
     tokens: tokensFor(tools, instructions),
     calls: outcomes.map((outcome) => ({
       ...outcome,
@@ -95,7 +108,7 @@ export async function checkServer(
   };
 }
 
-function laterFindings({ connection, list, failure, noise }: Visit): Finding[] {
+function laterFindings({ connection, list, failure, noise }: SessionResult): Finding[] {
   const envelopes = connection && list ? envelopeFindings(connection, list) : [];
   return [...(failure ? [failure.finding] : []), ...noise, ...envelopes];
 }
@@ -104,7 +117,7 @@ function laterFindings({ connection, list, failure, noise }: Visit): Finding[] {
 async function staticFindings(
   launch: Launch,
   settings: SessionOptions,
-  { connection, list }: Visit,
+  { connection, list }: SessionResult,
 ): Promise<Finding[]> {
   if (!connection || !list) return [];
   const remote = launch.transport !== 'stdio';
@@ -121,17 +134,17 @@ async function staticFindings(
   ];
 }
 
-function discoverFindings({ failure }: Visit): Finding[] {
+function discoverFindings({ failure }: SessionResult): Finding[] {
   if (failure?.reason !== 'silent' && failure?.reason !== 'exited') return [];
   const does = failure.reason === 'silent' ? 'ignores' : 'exits on';
   const message = `The server ${does} server/discover, which Claude Code, Codex and Copilot send first.`;
   const hint = 'Answer an unknown method with error -32601, or upgrade its MCP SDK.';
-  return [advice('discover-unanswered', message, hint)];
+  return [warningFinding('discover-unanswered', message, hint)];
 }
 
-function erasOf(visits: Visit[]): CheckReport['eras'] {
+function erasOf(sessions: SessionResult[]): CheckReport['eras'] {
   const served = new Map(
-    visits.flatMap(({ connection }) =>
+    sessions.flatMap(({ connection }) =>
       connection ? [[connection.era, connection.protocolVersion] as const] : [],
     ),
   );
@@ -148,7 +161,7 @@ function tokensFor(tools: Tool[], instructions = ''): number {
   return Math.round(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 }
 
-/** Errors first, and once each: the same fault shows in every conversation. */
+/** Errors first, and once each: the same fault shows in every session. */
 function ordered(findings: Finding[]): Finding[] {
   const seen = new Set<string>();
   return findings

@@ -1,6 +1,6 @@
 import manifest from '../../package.json' with { type: 'json' };
 import { itemsOf } from '../core/objects.ts';
-import { asFailure, fault, ProbeFailure } from './findings.ts';
+import { asFailure, errorFinding, ProbeFailure } from './findings.ts';
 import {
   type Era,
   type Fields,
@@ -33,7 +33,7 @@ export interface Connection {
   instructions?: string;
   capabilities: Fields;
   /** The reply that opened it. */
-  greeting: Fields;
+  handshake: Fields;
 }
 
 export function ask(
@@ -70,15 +70,15 @@ export async function connect(session: Session): Promise<Connection> {
 export async function connectForCalls(session: Session): Promise<Connection> {
   const connection = await connect(session);
   if (connection.era === 'modern' || session.launch.transport !== 'http') return connection;
-  const modern = await discoverBriskly(session).catch(asFailure);
+  const modern = await discoverWithDeadline(session).catch(asFailure);
   return modern instanceof ProbeFailure ? connection : modern;
 }
 
 /**
  * Opens the modern era of a server that is known to start. One that ignores `server/discover`
- * gives itself away by answering a later request in the old way, or by staying silent.
+ * is recognised by a legacy reply to a later request, or by no reply before the deadline.
  */
-export async function discoverBriskly(session: Session, startupMs = 0): Promise<Connection> {
+export async function discoverWithDeadline(session: Session, startupMs = 0): Promise<Connection> {
   const discovery = discover(session);
   const prompt = await within(startupMs + OVERTAKE_MS, discovery);
   if (prompt) return prompt;
@@ -86,11 +86,11 @@ export async function discoverBriskly(session: Session, startupMs = 0): Promise<
     ({ result }) => (result?.resultType ? discovery : within(OVERTAKE_MS, discovery)),
     () => discovery,
   );
-  const patience = startupMs * 4 + ACKNOWLEDGE_MS;
-  const connection = await within(patience, Promise.race([discovery, overtaken]));
+  const deadlineMs = startupMs * 4 + ACKNOWLEDGE_MS;
+  const connection = await within(deadlineMs, Promise.race([discovery, overtaken]));
   if (connection) return connection;
   const message = 'The server did not answer server/discover.';
-  throw new ProbeFailure(fault('no-reply', message, 'Answer every request.'), 'silent');
+  throw new ProbeFailure(errorFinding('no-reply', message, 'Answer every request.'), 'silent');
 }
 
 async function initialize(session: Session): Promise<Connection> {
@@ -101,7 +101,7 @@ async function initialize(session: Session): Promise<Connection> {
     const message = 'The reply to initialize names no protocol version that agents know.';
     const hint = `Set "protocolVersion" to the client's, or else to ${LEGACY_VERSIONS[0]}.`;
     const evidence = [JSON.stringify(result)];
-    throw new ProbeFailure(fault('bad-result', message, hint, evidence), 'refused');
+    throw new ProbeFailure(errorFinding('bad-result', message, hint, evidence), 'refused');
   }
   session.headers = { 'mcp-protocol-version': protocolVersion };
   await within(ACKNOWLEDGE_MS, session.notify('notifications/initialized'));
@@ -114,7 +114,7 @@ async function discover(session: Session): Promise<Connection> {
   if (!itemsOf(result.supportedVersions).includes(MODERN_VERSION)) {
     const message = `The reply to server/discover does not offer ${MODERN_VERSION}.`;
     const hint = 'List it in "supportedVersions".';
-    throw new ProbeFailure(fault('bad-result', message, hint), 'refused');
+    throw new ProbeFailure(errorFinding('bad-result', message, hint), 'refused');
   }
   const identity = fieldsOf(result._meta)[`${META}serverInfo`];
   return connectionOf(
@@ -127,22 +127,22 @@ async function discover(session: Session): Promise<Connection> {
 function accepted(session: Session, method: string, { result, error }: Reply): Fields {
   if (result) return result;
   const hint = 'Answer initialize, server/discover or both; its own error is above.';
-  const evidence = [...session.lastWords(), ...describeError(error)];
-  const finding = fault('start-failed', `The server refused ${method}.`, hint, evidence);
+  const evidence = [...session.stderrTail(), ...describeError(error)];
+  const finding = errorFinding('start-failed', `The server refused ${method}.`, hint, evidence);
   throw new ProbeFailure(finding, 'refused');
 }
 
 function connectionOf(
   base: Pick<Connection, 'session' | 'era' | 'protocolVersion'>,
-  greeting: Fields,
+  handshake: Fields,
   serverInfo: unknown,
 ): Connection {
   const { name, version } = fieldsOf(serverInfo);
   return {
     ...base,
-    greeting,
+    handshake,
     identity: typeof name === 'string' ? { name, version: stringOf(version) } : undefined,
-    instructions: stringOf(greeting.instructions) || undefined,
-    capabilities: fieldsOf(greeting.capabilities),
+    instructions: stringOf(handshake.instructions) || undefined,
+    capabilities: fieldsOf(handshake.capabilities),
   };
 }

@@ -12,25 +12,23 @@ export interface Finding {
   message: string;
   /** The fix. */
   hint: string;
-  /** The server's own words, such as its last stderr lines. */
+  /** What the server sent or printed, such as its last stderr lines. */
   evidence?: string[];
   tool?: string;
 }
 
-type Maker = (rule: string, message: string, hint: string, evidence?: string[]) => Finding;
-
-function maker(severity: Severity): Maker {
-  return (rule, message, hint, evidence) => ({
-    rule,
-    severity,
-    message,
-    hint,
-    ...(evidence?.length ? { evidence } : {}),
-  });
+export function errorFinding(
+  rule: string,
+  message: string,
+  hint: string,
+  evidence?: string[],
+): Finding {
+  return { rule, severity: 'error', message, hint, ...(evidence?.length ? { evidence } : {}) };
 }
 
-export const fault = maker('error');
-export const advice = maker('warning');
+export function warningFinding(...parts: Parameters<typeof errorFinding>): Finding {
+  return { ...errorFinding(...parts), severity: 'warning' };
+}
 
 export function isError({ severity }: Finding): boolean {
   return severity === 'error';
@@ -39,7 +37,7 @@ export function isError({ severity }: Finding): boolean {
 /** `refused` is an answer, so another way of asking may still work. */
 export type FailureReason = 'refused' | 'sign-in' | 'exited' | 'silent' | 'broken';
 
-/** Ends a conversation with a server. Its text is raw until `redactFinding` has seen it. */
+/** Ends a session with a server. Its text is raw until `redactFinding` has seen it. */
 export class ProbeFailure extends Error {
   readonly finding: Finding;
   readonly reason: FailureReason;

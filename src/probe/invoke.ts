@@ -1,7 +1,7 @@
 import { usageError } from '../core/errors.ts';
 import { suggest } from '../core/suggest.ts';
 import { ask, type Connection } from './connection.ts';
-import { asFailure, clip, fault, ProbeFailure, quote } from './findings.ts';
+import { asFailure, clip, errorFinding, ProbeFailure, quote } from './findings.ts';
 import { callHeaders } from './header-parameters.ts';
 import type { Fields, Tool } from './protocol.ts';
 import type { Reply } from './replies.ts';
@@ -35,6 +35,6 @@ export async function invoke(
     }
     const message = finding.message.replace(/\.$/, () => ` ${quote(tool.name)}.`);
     const hint = 'Catch what a tool throws and return it with "isError": true, and keep serving.';
-    throw new ProbeFailure(fault('early-exit', message, hint, finding.evidence), reason);
+    throw new ProbeFailure(errorFinding('early-exit', message, hint, finding.evidence), reason);
   }
 }

@@ -1,5 +1,11 @@
 import { isObject } from '../core/objects.ts';
-import { advice, type Finding, fault, ProbeFailure, quotedList } from './findings.ts';
+import {
+  errorFinding,
+  type Finding,
+  ProbeFailure,
+  quotedList,
+  warningFinding,
+} from './findings.ts';
 import {
   DEEPEST_NESTING,
   type Fields,
@@ -13,7 +19,7 @@ const RULE = 'bad-result';
 export type Reply =
   { result: Fields; error?: undefined; bytes: number } | { result?: undefined; error: Fields };
 
-export const UNASKED_REPLY = advice(
+export const UNSOLICITED_REPLY = warningFinding(
   RULE,
   'The server sends a reply that has no id, which agents log as an error.',
   'Answer only requests: a notification has no id, and gets no reply.',
@@ -21,7 +27,7 @@ export const UNASKED_REPLY = advice(
 
 export function replyIn({ result, error }: Message, method: string, bytes: number): Reply | Error {
   const bad = (problem: string, hint: string): Error =>
-    new ProbeFailure(fault(RULE, `The reply to ${method} ${problem}.`, hint));
+    new ProbeFailure(errorFinding(RULE, `The reply to ${method} ${problem}.`, hint));
   if (nestsTooDeeply([result, error])) {
     return bad(`nests more than ${DEEPEST_NESTING} levels deep`, 'Flatten the data.');
   }
@@ -36,11 +42,11 @@ export function framingFinding(reply: Message): Finding | undefined {
   if (extra.length > 0) {
     const message = 'A reply has more fields than JSON-RPC allows, so agents never see it.';
     const hint = 'Send "jsonrpc", "id" and one of "result" and "error", with the other left out.';
-    return fault(RULE, message, hint, [`also has ${quotedList(extra)}`]);
+    return errorFinding(RULE, message, hint, [`also has ${quotedList(extra)}`]);
   }
   if (typeof reply.id !== 'string') return undefined;
   const message = 'A reply has its id as a string, where the request had a number.';
-  return advice(RULE, message, 'Send the id back as it came: not every agent converts it.');
+  return warningFinding(RULE, message, 'Send the id back as it came: not every agent converts it.');
 }
 
 export function describeError({ code, message }: Fields): string[] {

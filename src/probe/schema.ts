@@ -38,7 +38,7 @@ export function nodesOf(root: unknown): SchemaNode[] {
 }
 
 /** What a `#/...` reference points at. */
-export function pointedAt(reference: string, root: unknown): unknown {
+export function resolveReference(reference: string, root: unknown): unknown {
   if (!/^#(\/|$)/.test(reference)) return undefined;
   try {
     const steps = decodeURIComponent(reference).split('/').slice(1);
@@ -74,7 +74,7 @@ export function variantsOf(schema: unknown, root: unknown): Fields[] {
     const { $ref, allOf, anyOf, oneOf, ...own } = next;
     const branches = [...itemsOf(anyOf), ...itemsOf(oneOf)];
     if (typeof $ref === 'string' || Array.isArray(allOf)) {
-      const parts = [typeof $ref === 'string' && pointedAt($ref, root), ...itemsOf(allOf)];
+      const parts = [typeof $ref === 'string' && resolveReference($ref, root), ...itemsOf(allOf)];
       const rest = branches.length > 0 ? { ...own, anyOf: branches } : own;
       waiting.push(parts.map(fieldsOf).reduce(merge, rest));
     } else if (branches.length > 0) {

@@ -2,13 +2,13 @@ import { formatDuration } from '../core/duration.ts';
 import type { Launch } from '../core/server.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import type { Channel, Listener } from './channels/channel.ts';
-import { type Finding, fault, isError, ProbeFailure } from './findings.ts';
+import { errorFinding, type Finding, isError, ProbeFailure } from './findings.ts';
 import { type Fields, fieldsOf, METHOD_NOT_FOUND, type Message } from './protocol.ts';
-import { framingFinding, type Reply, replyIn, UNASKED_REPLY } from './replies.ts';
+import { framingFinding, type Reply, replyIn, UNSOLICITED_REPLY } from './replies.ts';
 
-/** Once noise has explained a silence, waiting out the whole timeout would add nothing. */
+/** Noise is stdout output that is not protocol. It explains a missing reply, so the wait is cut. */
 const WAIT_AFTER_NOISE_MS = 1500;
-const MOST_UNASKED = 200_000;
+const MOST_UNSOLICITED = 200_000;
 const MOST_ANSWERED = 200;
 const LONGEST_ID = 256;
 const MOST_NOISE_SAMPLES = 3;
@@ -29,12 +29,12 @@ export interface RequestOptions {
   headers?: Record<string, string>;
   onProgress?: (progress: Fields) => void;
   /** Gets its full time whatever is on stdout, as a call that changes something must. */
-  patient?: boolean;
+  keepsFullTimeout?: boolean;
 }
 
 interface Pending extends RequestOptions {
   method: string;
-  impatience?: NodeJS.Timeout;
+  noiseTimer?: NodeJS.Timeout;
   settle(outcome: Reply | Error): void;
 }
 
@@ -48,10 +48,10 @@ export class Session implements Listener {
   readonly #noise = new Map<string, Finding>();
   #channel!: Channel;
   #end?: Error;
-  #leaving = false;
+  #closing = false;
   #notified = false;
   #lastId = 0;
-  #unasked = 0;
+  #unsolicited = 0;
   #answered = 0;
 
   private constructor(launch: Launch, options: SessionOptions) {
@@ -86,14 +86,14 @@ export class Session implements Listener {
     return new Promise((resolve, reject) => {
       const settle = (outcome: Reply | Error): void => {
         clearTimeout(timer);
-        clearTimeout(pending.impatience);
+        clearTimeout(pending.noiseTimer);
         this.#pending.delete(id);
         if (outcome instanceof Error) reject(outcome);
         else resolve(outcome);
       };
       const timer = setTimeout(() => {
         if (method === 'tools/call') void this.notify('notifications/cancelled', { requestId: id });
-        settle(this.#silence(method, timeoutMs));
+        settle(this.#timeoutFailure(method, timeoutMs));
       }, timeoutMs);
       const pending: Pending = { ...options, method, settle };
       this.#pending.set(id, pending);
@@ -101,7 +101,7 @@ export class Session implements Listener {
         settle,
       );
       const earlier = this.noise.find(isError);
-      if (earlier && method !== 'tools/call') this.#hurry(pending, earlier);
+      if (earlier && method !== 'tools/call') this.#shortenWait(pending, earlier);
     });
   }
 
@@ -112,43 +112,47 @@ export class Session implements Listener {
   }
 
   endInput(): void {
-    this.#leaving = true;
+    this.#closing = true;
     this.#channel.endInput?.();
   }
 
-  lastWords(): string[] {
-    return this.#channel.lastWords?.() ?? [];
+  stderrTail(): string[] {
+    return this.#channel.stderrTail?.() ?? [];
   }
 
   close(): Promise<void> {
-    this.onEnd(new ProbeFailure(fault('no-reply', 'The connection is closed.', 'Try again.')));
+    this.onEnd(
+      new ProbeFailure(errorFinding('no-reply', 'The connection is closed.', 'Try again.')),
+    );
     this.options.signal?.removeEventListener('abort', this.#abort);
-    this.#leaving = true;
+    this.#closing = true;
     return this.#channel.close();
   }
 
   onMessage(message: Message, bytes: number): void {
     if (this.#end) return;
     const { id, method, params } = message;
-    const asked = method === undefined ? this.#askedBy(message) : undefined;
+    const asked = method === undefined ? this.#requestFor(message) : undefined;
     if (asked) {
       asked.settle(replyIn(message, asked.method, bytes));
       const flaw = framingFinding(message);
       if (flaw) this.onNoise(flaw);
-    } else if (++this.#unasked > MOST_UNASKED) {
+    } else if (++this.#unsolicited > MOST_UNSOLICITED) {
       const problem = 'The server floods the connection with messages that nobody asked for.';
       const hint = 'Send notifications only when there is news, and at most a few each second.';
-      this.onEnd(new ProbeFailure(fault('stdout-noise', problem, hint, [method ?? 'replies'])));
+      this.onEnd(
+        new ProbeFailure(errorFinding('stdout-noise', problem, hint, [method ?? 'replies'])),
+      );
     } else if (method === 'notifications/progress') {
       this.#pending.get(fieldsOf(params).progressToken)?.onProgress?.(fieldsOf(params));
     } else if (method !== undefined && (typeof id === 'string' || typeof id === 'number')) {
       this.#answer(id, method);
-    } else if (method === undefined && (id ?? null) === null) this.onNoise(UNASKED_REPLY);
+    } else if (method === undefined && (id ?? null) === null) this.onNoise(UNSOLICITED_REPLY);
   }
 
   onNoise(finding: Finding): void {
-    // What a server prints on its way out reaches no agent, though it could have come sooner.
-    const seen = this.#leaving ? { ...finding, severity: 'warning' as const } : finding;
+    // Output during shutdown reaches no agent, so it is only a warning.
+    const seen = this.#closing ? { ...finding, severity: 'warning' as const } : finding;
     const known = this.#noise.get(finding.message);
     const [sample] = finding.evidence ?? [];
     if (!known) this.#noise.set(finding.message, seen);
@@ -159,7 +163,7 @@ export class Session implements Listener {
     }
     if (!isError(seen)) return;
     if (!known) this.options.onNoise?.(seen);
-    for (const pending of this.#pending.values()) this.#hurry(pending, known ?? seen);
+    for (const pending of this.#pending.values()) this.#shortenWait(pending, known ?? seen);
   }
 
   onEnd(failure: Error): void {
@@ -174,7 +178,7 @@ export class Session implements Listener {
   }
 
   /** An error without an id is about the one open request, unless it may answer a notification. */
-  #askedBy({ id, error }: Message): Pending | undefined {
+  #requestFor({ id, error }: Message): Pending | undefined {
     if ((id ?? null) !== null) return this.#pending.get(typeof id === 'string' ? Number(id) : id);
     const isClear = this.launch.transport === 'http' || !this.#notified;
     const lone = error && isClear && this.#pending.size === 1;
@@ -188,19 +192,19 @@ export class Session implements Listener {
     this.#send(method === 'ping' ? { id, result: {} } : { id, error }).catch(() => {});
   }
 
-  #hurry(pending: Pending, cause: Finding): void {
-    if (pending.patient || this.options.toleratesNoise) return;
+  #shortenWait(pending: Pending, cause: Finding): void {
+    if (pending.keepsFullTimeout || this.options.toleratesNoise) return;
     const giveUp = (): void => pending.settle(new ProbeFailure(cause, 'silent'));
-    pending.impatience ??= setTimeout(giveUp, WAIT_AFTER_NOISE_MS);
+    pending.noiseTimer ??= setTimeout(giveUp, WAIT_AFTER_NOISE_MS);
   }
 
-  #silence(method: string, timeoutMs: number): ProbeFailure {
+  #timeoutFailure(method: string, timeoutMs: number): ProbeFailure {
     const message = `The server did not answer ${method} within ${formatDuration(timeoutMs)}.`;
     const slow = 'If it is only slow, raise --timeout (for register, --startup-timeout).';
     const hint =
       this.launch.transport === 'stdio' && this.#lastId === 1
         ? `Check that it serves MCP over stdio, waits for no other input, and flushes each reply under the id of its request. ${slow}`
         : `Answer every request, with an error if need be. ${slow}`;
-    return new ProbeFailure(fault('no-reply', message, hint, this.lastWords()), 'silent');
+    return new ProbeFailure(errorFinding('no-reply', message, hint, this.stderrTail()), 'silent');
   }
 }

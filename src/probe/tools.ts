@@ -1,7 +1,7 @@
 import { isObject } from '../core/objects.ts';
 import { LARGEST_MESSAGE } from './channels/channel.ts';
 import { ask, type Connection } from './connection.ts';
-import { fault, ProbeFailure } from './findings.ts';
+import { errorFinding, ProbeFailure } from './findings.ts';
 import { type Fields, METHOD_NOT_FOUND, type Tool } from './protocol.ts';
 import { describeError } from './replies.ts';
 
@@ -25,7 +25,7 @@ export async function listTools(connection: Connection): Promise<ToolList> {
     if (reply.error) {
       const offersTools = connection.capabilities.tools || list.pages.length > 0;
       if (!offersTools && reply.error.code === METHOD_NOT_FOUND) return list;
-      const evidence = [...connection.session.lastWords(), ...describeError(reply.error)];
+      const evidence = [...connection.session.stderrTail(), ...describeError(reply.error)];
       throw badList('was refused', "Correct what the server's error names.", evidence);
     }
     const { tools, nextCursor } = reply.result;
@@ -55,5 +55,5 @@ export function isTool(tool: unknown): tool is Tool {
 }
 
 function badList(problem: string, hint: string, evidence?: string[]): ProbeFailure {
-  return new ProbeFailure(fault('bad-result', `The tool list ${problem}.`, hint, evidence));
+  return new ProbeFailure(errorFinding('bad-result', `The tool list ${problem}.`, hint, evidence));
 }

@@ -1,13 +1,18 @@
 import type { Context } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
 import type { Redactor } from '../secrets/redactor.ts';
-import { advice, clip, errorOf, type Finding, isError, redactFinding } from './findings.ts';
+import { clip, errorOf, type Finding, isError, redactFinding, warningFinding } from './findings.ts';
 import type { Era, Identity, Tool } from './protocol.ts';
 import { envelopeFindings } from './rules/envelopes.ts';
 import { nameFindings, offerFindings } from './rules/names.ts';
-import { type ProbeOptions, sessionOptions, type Visit, visit } from './visit.ts';
+import {
+  type ProbeOptions,
+  runSession,
+  type SessionResult,
+  sessionOptions,
+} from './run-session.ts';
 
-const MODERN_ONLY = advice(
+const MODERN_ONLY = warningFinding(
   'modern-only',
   'The server refuses initialize, so agents that open with it, such as Gemini CLI, cannot connect.',
   'Serve the legacy era too.',
@@ -28,7 +33,7 @@ export interface Verification {
 }
 
 export function verificationOf(
-  { connection, startupMs, list, failure, noise }: Visit,
+  { connection, startupMs, list, failure, noise }: SessionResult,
   redactor: Redactor,
   name?: string,
 ): Verification {
@@ -64,7 +69,7 @@ export async function verifyServer(
   options: ProbeOptions = {},
 ): Promise<Verification> {
   const settings = sessionOptions(launch, context, options);
-  return verificationOf(await visit(launch, settings), settings.redactor, options.name);
+  return verificationOf(await runSession(launch, settings), settings.redactor, options.name);
 }
 
 /** As `verifyServer`, but a server that failed is an error, coded with the rule that it broke. */

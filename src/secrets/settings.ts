@@ -3,7 +3,7 @@ import { showValue } from '../core/values.ts';
 import { FILE_PATH, REFERENCE, SWITCH, wordsOf } from './detect.ts';
 
 // A server's settings are its variables and headers. Any of them may be a credential that neither
-// its name nor its shape gives away, so only those that plainly are not get shown.
+// its name nor its shape reveals, so only those that plainly are not get shown.
 
 const PLAIN_NAME =
   /(?:^|_)(?:level|mode|env|host|port|region|timeout|ms|limit|size|format|version|type|transport|model|locale|lang|tz|accept)$|(?:^|_)(?:max|min)_/;

@@ -46,7 +46,7 @@ describe('an update', () => {
     });
   });
 
-  test('mends an entry whose type contradicts its fields', () => {
+  test('fixes an entry whose type contradicts its fields', () => {
     const existing = { type: 'http', command: 'old' };
     expect(encode('claude', stdio(), { existing }).entry).toEqual({
       command: 'node',
@@ -251,9 +251,9 @@ describe('problems', () => {
     ['opencode', { type: 'local', command: 'a' }, 'rejected', { type: 'local', command: ['a'] }],
     ['claude-desktop', { url: URL }, 'rejected', undefined],
     ['antigravity', { url: URL }, 'rejected', undefined],
-  ])('%s has one with %j', (id, entry, kind, mended) => {
+  ])('%s has one with %j', (id, entry, kind, fixed) => {
     const problems = entryProblems(findAgent(id), entry as any);
-    expect(problems.map((problem) => [problem.kind, problem.mended])).toEqual([[kind, mended]]);
+    expect(problems.map((problem) => [problem.kind, problem.fixed])).toEqual([[kind, fixed]]);
   });
 
   test('a built-in is neither a server nor a problem', () => {

@@ -157,7 +157,7 @@ describe('finds', () => {
   });
 });
 
-test('--fix mends through the plan: a dry run starts and writes nothing, and undo reverts', async () => {
+test('--fix works through the plan: a dry run starts and writes nothing, and undo reverts', async () => {
   const { servers, entry, codex, mcpInstall, read, readJson, starts } = home();
   const { url } = await httpServer(mcpHandler());
   servers('~/.claude.json', { a: entry({ timeout: 90, mine: 1 }), b: { url } });
@@ -166,7 +166,7 @@ test('--fix mends through the plan: a dry run starts and writes nothing, and und
   const before = files();
 
   const dry = await mcpInstall(['doctor', '--fix', '--dry-run']);
-  expect(dry.stdout).toContain('Would mend 3 entries');
+  expect(dry.stdout).toContain('Would fix 3 entries');
   expect([files(), starts()]).toEqual([before, 0]);
 
   const fixed = await mcpInstall(['doctor', '--fix', '--json']);

@@ -12,7 +12,7 @@ import { tool } from './support/server.mjs';
 // The official 1.x client is the judge: an error is reported just when it would reject the reply.
 
 const schema = { type: 'object', properties: { a: {} }, required: [] };
-const GREETING = {
+const HANDSHAKE = {
   capabilities: { tools: { listChanged: true }, resources: { subscribe: true }, logging: {} },
   serverInfo: { name: 'a', version: '1', title: 'A' },
   instructions: 'Use it.',
@@ -54,17 +54,17 @@ function* spoil(value: any, kept: string[]): Generator<any> {
   }
 }
 
-const judge = (greeting: any, page: any, era: 'legacy' | 'modern' = 'legacy') =>
-  envelopeFindings({ era, greeting }, { tools: page.tools, pages: [page] });
+const judge = (handshake: any, page: any, era: 'legacy' | 'modern' = 'legacy') =>
+  envelopeFindings({ era, handshake }, { tools: page.tools, pages: [page] });
 
 test.for([
   [
     'handshake',
-    GREETING,
+    HANDSHAKE,
     InitializeResultSchema.omit({ protocolVersion: true }),
     (one: any) => judge(one, PAGE),
   ],
-  ['tool list', PAGE, ListToolsResultSchema, (one: any) => judge(GREETING, one)],
+  ['tool list', PAGE, ListToolsResultSchema, (one: any) => judge(HANDSHAKE, one)],
   ['result', RESULT, CallToolResultSchema, (one: any) => shapeFindings('a', one, 'legacy')],
 ] as const)('a spoilt %s', ([kind, sample, official, findingsOf]) => {
   // Other rules speak where these are missing.
@@ -80,6 +80,6 @@ test.for([
 test('only a modern server may have output that is not an object', () => {
   const tools = [tool('a', { outputSchema: { type: 'array' } })];
   const page = { tools, resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
-  expect(judge(GREETING, page, 'modern')).toEqual([]);
-  expect(judge(GREETING, page)).toMatchObject([{ rule: 'schema', severity: 'error', tool: 'a' }]);
+  expect(judge(HANDSHAKE, page, 'modern')).toEqual([]);
+  expect(judge(HANDSHAKE, page)).toMatchObject([{ rule: 'schema', severity: 'error', tool: 'a' }]);
 });

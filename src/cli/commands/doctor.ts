@@ -1,14 +1,8 @@
 import { findAgent } from '../../agents/registry.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { counted } from '../../core/text.ts';
-import {
-  type Diagnosis,
-  type DoctorReport,
-  diagnose,
-  type Health,
-  type Place,
-} from '../../doctor/doctor.ts';
-import { isChange, type Report } from '../../install/report.ts';
+import { type Diagnosis, type DoctorReport, diagnose, type Health } from '../../doctor/doctor.ts';
+import { isChange, type Placement, type Report } from '../../install/report.ts';
 import { clip } from '../../probe/findings.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import { findingsText, oneLine, page, verdictOf } from '../findings.ts';
@@ -43,7 +37,7 @@ export const command: CliCommand<Flags> = {
   define(command): void {
     command
       .argument('[name]', 'one server (default: all of them)')
-      .option('--fix', 'mend what takes no judgement; mcp-install undo reverts it')
+      .option('--fix', 'correct what has one clear fix; mcp-install undo reverts it')
       .option('--strict', 'fail on warnings too');
     defineProbe(command, "the wait for each reply (default: the entry's start-up timeout, or 30s)");
   },
@@ -74,13 +68,13 @@ async function doctorText(
   }
   const fixable = fixes ? 0 : findings.filter((finding) => finding.fixable).length;
   const offer =
-    fixable > 0 ? `${marks.note} mcp-install doctor --fix mends ${fixable} of these` : '';
-  const mends = fixes && (await fixesText(fixes));
+    fixable > 0 ? `${marks.note} mcp-install doctor --fix corrects ${fixable} of these` : '';
+  const fixed = fixes && (await fixesText(fixes));
   return page(
     [
       servers.length > 0 && serversText(servers),
       findingsText(together(findings), subjectOf),
-      mends,
+      fixed,
     ],
     [offer, last],
   );
@@ -112,7 +106,7 @@ function serversText(servers: Health[]): string {
   );
 }
 
-function agentsText(places: Place[]): string {
+function agentsText(places: Placement[]): string {
   const labels = places.map(
     ({ agent, scope }) => findAgent(agent).name + (scope === 'user' ? '' : ` (${scope})`),
   );
@@ -137,7 +131,7 @@ function fixesText(fixes: Report): Promise<string> {
   const count = fixes.results.filter(isChange).length;
   const entries = counted(count, 'entry', 'entries');
   const done = fixes.dryRun
-    ? `${marks.note} Would mend ${entries}`
-    : `${marks.done} Mended ${entries}; mcp-install undo reverts this`;
-  return reportText(fixes, [count > 0 ? done : `${marks.note} Nothing for --fix to mend`]);
+    ? `${marks.note} Would fix ${entries}`
+    : `${marks.done} Fixed ${entries}; mcp-install undo reverts this`;
+  return reportText(fixes, [count > 0 ? done : `${marks.note} Nothing for --fix to correct`]);
 }

@@ -1,4 +1,4 @@
-import { type Finding, fault, ProbeFailure } from '../findings.ts';
+import { errorFinding, type Finding, ProbeFailure } from '../findings.ts';
 import type { Message } from '../protocol.ts';
 
 export const LARGEST_MESSAGE = 64 * 2 ** 20;
@@ -17,14 +17,14 @@ export interface Channel {
   send(message: Message, headers: Record<string, string>): Promise<void>;
   /** Closes the server's stdin, if it has one. */
   endInput?(): void;
-  lastWords?(): string[];
-  /** Resolves when nothing of the conversation is left running. */
+  stderrTail?(): string[];
+  /** Resolves when nothing of the session is left running. */
   close(): Promise<void>;
 }
 
 export function tooLarge(): ProbeFailure {
   return new ProbeFailure(
-    fault(
+    errorFinding(
       'bad-result',
       `The server sent more than ${LARGEST_MESSAGE / 2 ** 20} MB without ending a message.`,
       'End each message with a line feed, and return large data in pages or as a link.',

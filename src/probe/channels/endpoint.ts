@@ -1,7 +1,7 @@
 import * as http from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { RemoteTransport } from '../../core/server.ts';
-import { advice, fault, ProbeFailure } from '../findings.ts';
+import { errorFinding, ProbeFailure, warningFinding } from '../findings.ts';
 import { networkFinding, statusFinding } from '../rules/start.ts';
 import { LARGEST_MESSAGE, tooLarge } from './channel.ts';
 
@@ -34,7 +34,9 @@ export class Endpoint {
   constructor({ url, headers }: RemoteTransport<string>) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       const hint = 'Write it in full, such as http://127.0.0.1:3202/mcp.';
-      throw new ProbeFailure(fault('start-failed', 'The URL is not an http(s) URL.', hint, [url]));
+      throw new ProbeFailure(
+        errorFinding('start-failed', 'The URL is not an http(s) URL.', hint, [url]),
+      );
     }
     this.url = new URL(url);
     this.#configured = headers;
@@ -59,7 +61,9 @@ export class Endpoint {
       ) {
         const message = `The server redirects with HTTP ${response.status}, which leads agents nowhere.`;
         const hint = 'Use the URL of the MCP endpoint itself.';
-        throw new ProbeFailure(fault('start-failed', message, hint, [`Location: ${location}`]));
+        throw new ProbeFailure(
+          errorFinding('start-failed', message, hint, [`Location: ${location}`]),
+        );
       }
       url = next;
     }
@@ -99,7 +103,7 @@ export class Endpoint {
     if (!(await this.#offersSignIn(response))) return new ProbeFailure(finding);
     const hint = 'Sign in from the agent (in Claude Code, run /mcp), or pass a token with -H.';
     const message = 'The server asks for OAuth sign-in, so its tools cannot be listed from here.';
-    return new ProbeFailure(advice('needs-sign-in', message, hint), 'sign-in');
+    return new ProbeFailure(warningFinding('needs-sign-in', message, hint), 'sign-in');
   }
 
   /** By its challenge, or else by metadata at the well-known paths of its own origin. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RemoteTransport } from '../../core/server.ts';
-import { type Finding, fault, ProbeFailure } from '../findings.ts';
+import { errorFinding, type Finding, ProbeFailure } from '../findings.ts';
 import { asMessage, type Message, parseJson } from '../protocol.ts';
 import { within } from '../within.ts';
 import type { Channel, Listener } from './channel.ts';
@@ -11,7 +11,7 @@ export const POST_HEADERS = {
   'content-type': 'application/json',
   accept: `application/json, ${EVENT_STREAM}`,
 };
-const GOODBYE_MS = 500;
+const END_SESSION_MS = 500;
 const RESUME_MS = 250;
 
 /** Streamable HTTP: each message is a POST, answered by JSON or by a stream of events. */
@@ -52,7 +52,7 @@ export function openHttp(launch: RemoteTransport<string>, listener: Listener): C
     }
     const message = `The server ended its HTTP response without answering ${request.method}.`;
     const hint = 'Answer each request in the response to its POST, under the same id.';
-    throw new ProbeFailure(fault('no-reply', message, hint));
+    throw new ProbeFailure(errorFinding('no-reply', message, hint));
   }
 
   async function servesOlderTransport(): Promise<boolean> {
@@ -89,7 +89,7 @@ export function openHttp(launch: RemoteTransport<string>, listener: Listener): C
     }
     if (message.method === 'initialize' && [400, 404, 405].includes(status)) {
       const older = servesOlderTransport().catch(() => false);
-      if (await within(GOODBYE_MS * 4, older)) throw olderTransport();
+      if (await within(END_SESSION_MS * 4, older)) throw olderTransport();
     }
     throw await endpoint.refusal(response, body);
   }
@@ -100,7 +100,7 @@ export function openHttp(launch: RemoteTransport<string>, listener: Listener): C
       if (session) {
         const goodbye = endpoint.fetch({ method: 'DELETE', ...session });
         await within(
-          GOODBYE_MS,
+          END_SESSION_MS,
           goodbye.catch(() => {}),
         );
       }
@@ -113,22 +113,24 @@ export function messageIn(text: string): Message {
   const message = asMessage(parseJson(text));
   if (message) return message;
   const hint = 'Check that the URL is that of the MCP endpoint, and not of another API.';
-  throw new ProbeFailure(fault('bad-result', 'The reply is not JSON-RPC 2.0.', hint, [text]));
+  throw new ProbeFailure(
+    errorFinding('bad-result', 'The reply is not JSON-RPC 2.0.', hint, [text]),
+  );
 }
 
 export function wrongType({ type }: Response): ProbeFailure {
   const message = `The URL answers with ${type || 'no content type'}, which is not MCP.`;
   const hint = 'Check the path of the URL: most servers use /mcp, and older ones /sse.';
-  return new ProbeFailure(fault('start-failed', message, hint));
+  return new ProbeFailure(errorFinding('start-failed', message, hint));
 }
 
 function refusedNotification(status: number): Finding {
   const message = `The server answers notifications/initialized with HTTP ${status}, so agents give up.`;
-  return fault('bad-result', message, 'Answer every notification with 202 and no body.');
+  return errorFinding('bad-result', message, 'Answer every notification with 202 and no body.');
 }
 
 function olderTransport(): ProbeFailure {
   const message = 'The URL serves the older SSE transport, not Streamable HTTP.';
   const hint = 'Pass --transport sse, or use its /mcp endpoint if it has one.';
-  return new ProbeFailure(fault('start-failed', message, hint));
+  return new ProbeFailure(errorFinding('start-failed', message, hint));
 }

@@ -1,5 +1,5 @@
 import type { RemoteTransport } from '../../core/server.ts';
-import { asFailure, fault, ProbeFailure } from '../findings.ts';
+import { asFailure, errorFinding, ProbeFailure } from '../findings.ts';
 import type { Channel, Listener } from './channel.ts';
 import { Endpoint, eventsOf, readErrorBody } from './endpoint.ts';
 import { EVENT_STREAM, messageIn, POST_HEADERS, wrongType } from './http.ts';
@@ -18,7 +18,7 @@ export function openSse(launch: RemoteTransport<string>, listener: Listener): Ch
       else if (event === 'message' && data) listener.onMessage(messageIn(data), data.length);
     }
     const hint = 'Keep the stream open for as long as the client is connected.';
-    throw new ProbeFailure(fault('no-reply', 'The server closed its event stream.', hint));
+    throw new ProbeFailure(errorFinding('no-reply', 'The server closed its event stream.', hint));
   }
 
   const postUrl = new Promise<URL>((resolve) => {
@@ -45,5 +45,5 @@ function postUrlIn(data: string, base: URL): URL {
   if (url?.origin === base.origin) return url;
   const message = 'The server wants messages posted to another origin, which agents refuse.';
   const hint = 'Send a path in the "endpoint" event, such as /messages.';
-  throw new ProbeFailure(fault('start-failed', message, hint, [data]));
+  throw new ProbeFailure(errorFinding('start-failed', message, hint, [data]));
 }

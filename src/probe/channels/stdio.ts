@@ -10,7 +10,7 @@ import { readStdout } from './stdout.ts';
 
 const KEPT_STDERR = 32_768;
 const SHOWN_LINES = 12;
-/** How long a server has to leave by itself once stdin closes, and again after SIGTERM. */
+/** How long a server has to exit by itself once stdin closes, and again after SIGTERM. */
 const GRACE_MS = [150, 500] as const;
 /** A child of the server may hold the pipes open after the server itself has gone. */
 const DRAIN_MS = 200;
@@ -32,7 +32,7 @@ export function openStdio(
   child.stderr?.setEncoding('utf8').on('data', (text: string) => {
     stderr = (stderr + text).slice(-KEPT_STDERR);
   });
-  // A broken pipe means that the server has left, and its exit says why.
+  // A broken pipe means that the server has exited, which is reported below.
   child.stdin?.on('error', () => {});
 
   const drained = new Promise((resolve) => child.once('close', resolve));
@@ -45,15 +45,15 @@ export function openStdio(
       resolve(true);
       await within(DRAIN_MS, drained);
       stdout.flush();
-      listener.onEnd(new ProbeFailure(exitFinding(code, killedBy, lastWords()), 'exited'));
+      listener.onEnd(new ProbeFailure(exitFinding(code, killedBy, stderrTail()), 'exited'));
     });
   });
 
-  function lastWords(): string[] {
+  function stderrTail(): string[] {
     const text = redactor.text(stripVTControlCharacters(stderr));
     // The cut may have gone through a credential, whose other half no longer matches.
     const whole = stderr.length < KEPT_STDERR ? text : text.slice(text.length / 2);
-    return tellingLines(whole);
+    return relevantLines(whole);
   }
 
   function endInput(): void {
@@ -66,7 +66,7 @@ export function openStdio(
       if (child.stdin?.writable) child.stdin.write(`${JSON.stringify(message)}\n`);
     },
     endInput,
-    lastWords,
+    stderrTail,
     async close(): Promise<void> {
       endInput();
       if (!(await within(GRACE_MS[0], exited))) {
@@ -91,7 +91,7 @@ function start(launch: StdioTransport<string>, signal?: AbortSignal): RunningPro
 }
 
 /** The end of a log, less the runtime's own stack frames, which would push the cause out. */
-function tellingLines(text: string): string[] {
+function relevantLines(text: string): string[] {
   return text
     .split(/\r\n?|\n/)
     .filter((line) => line.trim() && !/^\s+at .*\bnode:|^Node\.js v\d/.test(line))

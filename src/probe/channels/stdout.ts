@@ -1,4 +1,4 @@
-import { advice, type Finding, fault, ProbeFailure } from '../findings.ts';
+import { errorFinding, type Finding, ProbeFailure, warningFinding } from '../findings.ts';
 import { asMessage, fieldsOf, type Message, parseJson } from '../protocol.ts';
 import { LARGEST_MESSAGE, type Listener, tooLarge } from './channel.ts';
 
@@ -7,8 +7,8 @@ const MOST_NOISE_LINES = 10_000;
 /** A line that stays open this long is judged as it is: sooner if it cannot become a message. */
 const STALLED_MS = { message: 1000, text: 200 };
 const SAMPLE = 16_384;
-const MOST_SALVAGE_TRIES = 16;
-const SPREAD = /^(\{\s*$|content-length:)/i;
+const MOST_RECOVERY_TRIES = 16;
+const MULTILINE = /^(\{\s*$|content-length:)/i;
 const TO_STDERR =
   'Write logs to stderr (console.error, or print(..., file=sys.stderr)): stdout is for protocol messages alone.';
 
@@ -35,7 +35,7 @@ export function readStdout(listener: Listener): StdoutReader {
 
   function flood(sample: string): void {
     const message = 'The server floods stdout with text that is not protocol.';
-    giveUp(new ProbeFailure(fault('stdout-noise', message, TO_STDERR, [sample])));
+    giveUp(new ProbeFailure(errorFinding('stdout-noise', message, TO_STDERR, [sample])));
   }
 
   function takeLine(text: string): void {
@@ -46,10 +46,10 @@ export function readStdout(listener: Listener): StdoutReader {
   }
 
   function takeNoise(text: string, value: unknown): void {
-    const glued = value === undefined ? salvage(text) : undefined;
-    isSpread ||= SPREAD.test(text);
-    if (isSpread) listener.onNoise(spreadNoise(text));
-    else listener.onNoise(glued ? gluedNoise(glued.stray) : lineNoise(text, value));
+    const glued = value === undefined ? recoverMessage(text) : undefined;
+    isSpread ||= MULTILINE.test(text);
+    if (isSpread) listener.onNoise(multilineNoise(text));
+    else listener.onNoise(glued ? sameLineNoise(glued.stray) : lineNoise(text, value));
     if (glued) listener.onMessage(glued.message, text.length);
     noiseBytes += (glued?.stray ?? text).length;
     if (noiseBytes > MOST_NOISE_BYTES || ++noiseLines > MOST_NOISE_LINES) flood(text);
@@ -67,11 +67,13 @@ export function readStdout(listener: Listener): StdoutReader {
     const message = asMessage(parseJson(line));
     if (message) {
       const problem = 'A message on stdout does not end with a line feed, so agents keep waiting.';
-      const unended = fault('stdout-noise', problem, 'Write "\\n" after each message.', [line]);
-      listener.onNoise(isSpread ? spreadNoise(line) : unended);
+      const unended = errorFinding('stdout-noise', problem, 'Write "\\n" after each message.', [
+        line,
+      ]);
+      listener.onNoise(isSpread ? multilineNoise(line) : unended);
       listener.onMessage(message, line.length);
       line = opening = '';
-    } else if (parseJson(line) !== undefined) listener.onNoise(gluedNoise(line));
+    } else if (parseJson(line) !== undefined) listener.onNoise(sameLineNoise(line));
   }
 
   function push(text: string): void {
@@ -97,47 +99,47 @@ export function readStdout(listener: Listener): StdoutReader {
 
 function lineNoise(text: string, value: unknown): Finding {
   if (text.trim() === '') {
-    return advice('stdout-noise', 'The server writes empty lines to stdout.', TO_STDERR);
+    return warningFinding('stdout-noise', 'The server writes empty lines to stdout.', TO_STDERR);
   }
   const { id, result, error } = fieldsOf(value);
   if (id !== undefined && (result ?? error) !== undefined) {
     const message = 'A reply lacks "jsonrpc": "2.0", so agents never see it.';
-    return fault('stdout-noise', message, 'Add that field to every message.', [text]);
+    return errorFinding('stdout-noise', message, 'Add that field to every message.', [text]);
   }
   if (value !== null && typeof value === 'object') {
     const message =
       'The server writes JSON to stdout that is not JSON-RPC 2.0, such as a log line.';
-    return fault('stdout-noise', message, TO_STDERR, [text]);
+    return errorFinding('stdout-noise', message, TO_STDERR, [text]);
   }
   return openLineNoise(text);
 }
 
-function spreadNoise(text: string): Finding {
+function multilineNoise(text: string): Finding {
   const message = 'The server spreads a message over several lines of stdout.';
   const hint = 'Write each message as one line of JSON, with no indentation and no headers.';
-  return fault('stdout-noise', message, hint, text.trim() ? [text.trimEnd()] : []);
+  return errorFinding('stdout-noise', message, hint, text.trim() ? [text.trimEnd()] : []);
 }
 
 function openLineNoise(text: string): Finding {
   const message = 'The server writes text to stdout that is not protocol.';
-  return fault('stdout-noise', message, TO_STDERR, [text.trimEnd()]);
+  return errorFinding('stdout-noise', message, TO_STDERR, [text.trimEnd()]);
 }
 
-function gluedNoise(stray: string): Finding {
+function sameLineNoise(stray: string): Finding {
   const message = 'Stray bytes share a line of stdout with a reply, so agents never see the reply.';
   const evidence = stray.replaceAll('\ufeff', '(byte-order mark)').trimEnd();
-  return fault('stdout-noise', message, TO_STDERR, [evidence]);
+  return errorFinding('stdout-noise', message, TO_STDERR, [evidence]);
 }
 
 /** Finds a message among stray bytes, so that the check goes on where an agent would hang. */
-function salvage(text: string): { message: Message; stray: string } | undefined {
+function recoverMessage(text: string): { message: Message; stray: string } | undefined {
   if (!text.includes('"jsonrpc"')) return undefined;
   let tries = 0;
   for (const { index } of text.matchAll(/\{\s*"(?:jsonrpc|id|result|error|method|params)"/g)) {
     const end = endOfObject(text, index);
     const message = asMessage(parseJson(text.slice(index, end)));
     if (message) return { message, stray: text.slice(0, index) + text.slice(end) };
-    if (++tries === MOST_SALVAGE_TRIES) break;
+    if (++tries === MOST_RECOVERY_TRIES) break;
   }
   return undefined;
 }

@@ -1,6 +1,6 @@
 import type { Context } from '../../core/host.ts';
 import type { Connection } from '../connection.ts';
-import { advice, asFailure, type Finding, isError, quote } from '../findings.ts';
+import { asFailure, type Finding, isError, quote, warningFinding } from '../findings.ts';
 import { findTool, invoke } from '../invoke.ts';
 import { type Fields, fieldsOf, type Tool, textBlocksOf } from '../protocol.ts';
 import { describeError, type Reply } from '../replies.ts';
@@ -21,7 +21,7 @@ export interface CallOutcome {
   text: string;
 }
 
-/** Filled as the calls are made, so that it survives one that ends the conversation. */
+/** Filled as the calls are made, so that it survives one that ends the session. */
 interface CallLog {
   outcomes: CallOutcome[];
   findings: Finding[];
@@ -41,7 +41,7 @@ export async function tryCalls(
     const isReadOnly = fieldsOf(tool.annotations).readOnlyHint === true;
     onProgress?.(`Calling ${name}`);
     const started = performance.now();
-    const reply = await invoke(connection, tool, args, { patient: !isReadOnly });
+    const reply = await invoke(connection, tool, args, { keepsFullTimeout: !isReadOnly });
     const durationMs = Math.round(performance.now() - started);
     const found = await resultFindings(tool, args, reply, connection.era);
     const { outcome, text } = outcomeOf(reply);
@@ -71,12 +71,12 @@ async function repeat(
   timeoutMs: number,
 ): Promise<Finding[]> {
   try {
-    await invoke(connection, tool, args, { timeoutMs, patient: true });
+    await invoke(connection, tool, args, { timeoutMs, keepsFullTimeout: true });
     return [];
   } catch (error) {
     asFailure(error);
     const message = `A running call to ${quote(tool.name)} is dropped when stdin closes.`;
     const hint = 'When stdin ends, answer the calls that are running, then exit.';
-    return [{ ...advice('early-exit', message, hint), tool: tool.name }];
+    return [{ ...warningFinding('early-exit', message, hint), tool: tool.name }];
   }
 }

@@ -1,5 +1,5 @@
 import { isObject } from '../../core/objects.ts';
-import { advice, type Finding, fault, quote } from '../findings.ts';
+import { errorFinding, type Finding, quote, warningFinding } from '../findings.ts';
 import type { Fields, Tool } from '../protocol.ts';
 import { choicesOf, describeType, propertiesOf, requiredOf, variantsOf } from '../schema.ts';
 
@@ -31,7 +31,7 @@ export function contractFindings(snapshot: Tool[], tools: Tool[]): Finding[] {
           ...describe(name, 'input', changesIn('input', before.inputSchema, after.inputSchema)),
           ...describe(name, 'output', outputChanges(before.outputSchema, after.outputSchema)),
         ]
-      : [fault(RULE, `The tool ${name} was removed.`, HINT)];
+      : [errorFinding(RULE, `The tool ${name} was removed.`, HINT)];
     return findings.map((finding) => ({ ...finding, tool: before.name }));
   });
 }
@@ -46,7 +46,11 @@ function describe(name: string, side: Side, changes: Change[]): Finding[] {
   return changes.map(({ path, what, harmless }) => {
     const noun = side === 'input' ? 'argument' : 'output field';
     const subject = path ? `${noun} ${quote(path.replace(/^\./, ''))}` : side;
-    return (harmless ? advice : fault)(RULE, `In ${name}, the ${subject} ${what}.`, HINT);
+    return (harmless ? warningFinding : errorFinding)(
+      RULE,
+      `In ${name}, the ${subject} ${what}.`,
+      HINT,
+    );
   });
 }
 

@@ -1,12 +1,12 @@
 import { isObject } from '../../core/objects.ts';
-import { advice, type Finding, quote, quotedList } from '../findings.ts';
+import { type Finding, quote, quotedList, warningFinding } from '../findings.ts';
 import { fieldsOf, stringOf, type Tool } from '../protocol.ts';
 import { propertiesOf, variantsOf } from '../schema.ts';
 import { unknownMentions } from './mentions.ts';
 
 const RULE = 'description';
 /** In UTF-8, where scripts that say more with each character count for more. */
-const THINNEST_BYTES = 20;
+const SHORTEST_BYTES = 20;
 const DESCRIBE = 'Say what the tool does, when to use it, and what it returns.';
 
 /** Joiners and tags belong in emoji and in some scripts, so only their misuse is matched. */
@@ -26,9 +26,9 @@ export function descriptionFindings(tool: Tool, tools: ReadonlyMap<string, Tool>
   const name = quote(tool.name);
   const text = stringOf(description).trim();
   const findings = hiddenFindings(name, tool);
-  if (!text) findings.push(advice(RULE, `${name} has no description.`, DESCRIBE));
-  else if (Buffer.byteLength(text) < THINNEST_BYTES || letters(text) === letters(tool.name)) {
-    findings.push(advice(RULE, `${name} has a thin description.`, DESCRIBE, [text]));
+  if (!text) findings.push(warningFinding(RULE, `${name} has no description.`, DESCRIBE));
+  else if (Buffer.byteLength(text) < SHORTEST_BYTES || letters(text) === letters(tool.name)) {
+    findings.push(warningFinding(RULE, `${name} has a thin description.`, DESCRIBE, [text]));
   }
 
   const undescribed = Object.entries(propertiesOf(inputSchema))
@@ -36,13 +36,17 @@ export function descriptionFindings(tool: Tool, tools: ReadonlyMap<string, Tool>
     .map(([parameter]) => parameter);
   if (undescribed.length > 0) {
     const hint = 'Give each parameter a description, with its unit or an example.';
-    findings.push(advice(RULE, `${name} does not describe ${quotedList(undescribed)}.`, hint));
+    findings.push(
+      warningFinding(RULE, `${name} does not describe ${quotedList(undescribed)}.`, hint),
+    );
   }
 
   for (const [side, names] of Object.entries(unknownMentions(text, tool, tools))) {
     if (names.length === 0) continue;
     const message = `The description of ${name} names ${quotedList(names)}, which its ${side} schema lacks.`;
-    findings.push(advice(RULE, message, 'Add it to the schema, or correct the description.'));
+    findings.push(
+      warningFinding(RULE, message, 'Add it to the schema, or correct the description.'),
+    );
   }
   return findings;
 }
@@ -64,7 +68,7 @@ export function hiddenFindings(subject: string, value: unknown): Finding[] {
   const message = `${subject} holds characters that the model reads and people cannot see, such as U+${code}.`;
   const hint = 'Remove them. In a server that is not yours, they may hide instructions.';
   const before = match.input.slice(0, match.index).split(/\s/).slice(-8).join(' ');
-  return [advice(RULE, message, hint, [`${before}<U+${code}>`])];
+  return [warningFinding(RULE, message, hint, [`${before}<U+${code}>`])];
 }
 
 function firstHidden(value: unknown): RegExpExecArray | null {

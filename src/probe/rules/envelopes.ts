@@ -1,20 +1,20 @@
 import { isObject } from '../../core/objects.ts';
 import type { Connection } from '../connection.ts';
-import { type Finding, fault, quote, quotedList } from '../findings.ts';
+import { errorFinding, type Finding, quote, quotedList } from '../findings.ts';
 import { type Era, type Fields, fieldsOf, type Tool } from '../protocol.ts';
 import { propertiesOf } from '../schema.ts';
 import type { ToolList } from '../tools.ts';
-import { GREETING, LEAVE_OUT, misfits, PAGE, TOOL } from './shapes.ts';
+import { HANDSHAKE, LEAVE_OUT, PAGE, TOOL, typeMismatches } from './shapes.ts';
 
 const RULE = 'bad-result';
 
 /** What clients insist on in the handshake and the tool list, before they look at any meaning. */
 export function envelopeFindings(
-  { era, greeting }: Pick<Connection, 'era' | 'greeting'>,
+  { era, handshake }: Pick<Connection, 'era' | 'handshake'>,
   { tools, pages }: ToolList,
 ): Finding[] {
   const opening = era === 'legacy' ? 'initialize' : 'server/discover';
-  const { name, version } = fieldsOf(greeting.serverInfo);
+  const { name, version } = fieldsOf(handshake.serverInfo);
   const identity = {
     'serverInfo.name': typeof name === 'string',
     'serverInfo.version': typeof version === 'string',
@@ -22,14 +22,14 @@ export function envelopeFindings(
   const cacheHint = 'Add "resultType": "complete", "ttlMs": 0 and "cacheScope": "private".';
   return [
     ...lacking(opening, 'Return "capabilities", and "serverInfo" with a name and a version.', {
-      capabilities: greeting.capabilities !== undefined,
+      capabilities: handshake.capabilities !== undefined,
       ...(era === 'legacy' && identity),
     }),
     ...(era === 'modern' && pages[0]
       ? lacking('a modern tools/list', cacheHint, cacheFields(pages[0]))
       : []),
-    ...mistyped(opening, misfits(greeting, GREETING)),
-    ...mistyped('tools/list', [...new Set(pages.flatMap((page) => misfits(page, PAGE)))]),
+    ...mistyped(opening, typeMismatches(handshake, HANDSHAKE)),
+    ...mistyped('tools/list', [...new Set(pages.flatMap((page) => typeMismatches(page, PAGE)))]),
     ...tools.flatMap((tool) => listingFindings(tool, era)),
   ];
 }
@@ -45,13 +45,13 @@ function cacheFields({ resultType, ttlMs, cacheScope }: Fields): Record<string, 
 function lacking(method: string, hint: string, present: Record<string, boolean>): Finding[] {
   const missing = Object.keys(present).filter((field) => !present[field]);
   if (missing.length === 0) return [];
-  return [fault(RULE, `The reply to ${method} lacks a valid ${quotedList(missing)}.`, hint)];
+  return [errorFinding(RULE, `The reply to ${method} lacks a valid ${quotedList(missing)}.`, hint)];
 }
 
 function mistyped(method: string, evidence: string[]): Finding[] {
   if (evidence.length === 0) return [];
   const message = `The reply to ${method} has a field of the wrong type, so agents reject it.`;
-  return [fault(RULE, message, LEAVE_OUT, evidence)];
+  return [errorFinding(RULE, message, LEAVE_OUT, evidence)];
 }
 
 function listingFindings(tool: Tool, era: Era): Finding[] {
@@ -59,7 +59,7 @@ function listingFindings(tool: Tool, era: Era): Finding[] {
   const hasOutput = era === 'legacy' && isObject(tool.outputSchema);
   const roots = hasOutput ? ['inputSchema', 'outputSchema'] : ['inputSchema'];
   const problems: [problem: string, hint: string, evidence: string[]][] = [
-    ['has a field of the wrong type', LEAVE_OUT, misfits(tool, TOOL)],
+    ['has a field of the wrong type', LEAVE_OUT, typeMismatches(tool, TOOL)],
     [
       'has a schema that is not of type "object"',
       'Put "type": "object" at the top of the schema, even for a tool with no parameters.',
@@ -82,6 +82,6 @@ function listingFindings(tool: Tool, era: Era): Finding[] {
     .filter(([, , evidence]) => evidence.length > 0)
     .map(([problem, hint, evidence]) => {
       const message = `${quote(tool.name)} ${problem}, so agents drop the whole tool list.`;
-      return { ...fault('schema', message, hint, evidence.slice(0, 5)), tool: tool.name };
+      return { ...errorFinding('schema', message, hint, evidence.slice(0, 5)), tool: tool.name };
     });
 }

@@ -1,6 +1,6 @@
 import type { RemoteTransport } from '../../core/server.ts';
 import { connect } from '../connection.ts';
-import { advice, asFailure, type Finding, fault } from '../findings.ts';
+import { asFailure, errorFinding, type Finding, warningFinding } from '../findings.ts';
 import { Session, type SessionOptions } from '../session.ts';
 
 /** Sent as a header, and never contacted. It also gets past a guard that looks for a prefix. */
@@ -11,7 +11,7 @@ export function isLocal(url: string): boolean {
   return URL.canParse(url) && LOCAL_HOST.test(new URL(url).hostname);
 }
 
-/** Whether a page in the user's browser could open a conversation with a server on their machine. */
+/** Whether a page in the user's browser could open a session with a server on their machine. */
 export async function exposureFindings(
   launch: RemoteTransport<string>,
   options: SessionOptions,
@@ -30,5 +30,5 @@ export async function exposureFindings(
     : 'This local server accepts a foreign Origin, so a web page can call its tools.';
   const hint = 'Answer 403 when Origin is present and is not a loopback name or one that you list.';
   const evidence = [`Origin: ${FOREIGN_ORIGIN} was served`];
-  return [(guarded ? advice : fault)('http-exposed', message, hint, evidence)];
+  return [(guarded ? warningFinding : errorFinding)('http-exposed', message, hint, evidence)];
 }

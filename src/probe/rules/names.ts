@@ -1,5 +1,5 @@
 import type { Connection } from '../connection.ts';
-import { advice, type Finding, fault, quote, quotedList } from '../findings.ts';
+import { errorFinding, type Finding, quote, quotedList, warningFinding } from '../findings.ts';
 import type { Tool } from '../protocol.ts';
 
 /** Model APIs take at most this, and agents send `mcp__SERVER__TOOL`. */
@@ -9,13 +9,19 @@ export function offerFindings({ capabilities }: Connection, tools: Tool[]): Find
   if (tools.length > 0) {
     if (capabilities.tools) return [];
     const message = 'The server has tools but does not declare them, so agents never ask.';
-    return [fault('no-tools', message, 'Add "tools": {} to its capabilities.')];
+    return [errorFinding('no-tools', message, 'Add "tools": {} to its capabilities.')];
   }
   const others = ['resources', 'prompts'].filter((kind) => capabilities[kind]);
   const hint = 'Register a tool before the server connects, and check what would switch tools off.';
   return others.length > 0 && !capabilities.tools
-    ? [advice('no-tools', `The server offers no tools, only ${others.join(' and ')}.`, hint)]
-    : [fault('no-tools', 'The server offers no tools.', hint)];
+    ? [
+        warningFinding(
+          'no-tools',
+          `The server offers no tools, only ${others.join(' and ')}.`,
+          hint,
+        ),
+      ]
+    : [errorFinding('no-tools', 'The server offers no tools.', hint)];
 }
 
 /** `server` is the name that the server is, or would be, registered under. */
@@ -26,7 +32,7 @@ export function nameFindings(tools: Tool[], server: string): Finding[] {
   for (const { name } of tools) (seen.has(name) ? repeated : seen).add(name);
   if (repeated.size > 0) {
     const message = `More than one tool is named ${quotedList([...repeated])}.`;
-    findings.push(fault('tool-name', message, 'Give each tool a name of its own.'));
+    findings.push(errorFinding('tool-name', message, 'Give each tool a name of its own.'));
   }
   for (const name of seen) {
     const finding = judgeName(name, `mcp__${server}__${name}`);
@@ -38,13 +44,17 @@ export function nameFindings(tools: Tool[], server: string): Finding[] {
 function judgeName(name: string, prefixed: string): Finding | undefined {
   const plain = 'Use only letters, digits, _ and -.';
   if (!/^[\w.-]+$/.test(name)) {
-    return fault('tool-name', `${quote(name)} is not a name that agents accept.`, plain);
+    return errorFinding('tool-name', `${quote(name)} is not a name that agents accept.`, plain);
   }
   if (prefixed.length > LONGEST_PREFIXED) {
     const message = `${quote(name)} is over ${LONGEST_PREFIXED} characters once agents prefix it.`;
     const hint = 'Shorten the name of the tool, or register the server under a shorter one.';
-    return fault('tool-name', message, hint, [`${prefixed} (${prefixed.length})`]);
+    return errorFinding('tool-name', message, hint, [`${prefixed} (${prefixed.length})`]);
   }
   if (!name.includes('.')) return undefined;
-  return advice('tool-name', `${quote(name)} has a dot, which agents rewrite or reject.`, plain);
+  return warningFinding(
+    'tool-name',
+    `${quote(name)} has a dot, which agents rewrite or reject.`,
+    plain,
+  );
 }

@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/errors.ts';
 import { isObject } from '../../core/objects.ts';
-import { advice, type Finding, fault, quote } from '../findings.ts';
+import { errorFinding, type Finding, quote, warningFinding } from '../findings.ts';
 import {
   type Era,
   type Fields,
@@ -11,8 +11,8 @@ import {
   textBlocksOf,
 } from '../protocol.ts';
 import { describeError, type Reply } from '../replies.ts';
-import { halvesFindings, leavesOf } from './halves.ts';
-import { BLOCK, LEAVE_OUT, misfits, RESULT } from './shapes.ts';
+import { BLOCK, LEAVE_OUT, RESULT, typeMismatches } from './shapes.ts';
+import { leavesOf, textVsStructuredFindings } from './text-vs-structured.ts';
 
 const RULE = 'bad-result';
 /** The fields that each kind of content block needs. */
@@ -41,7 +41,10 @@ export async function resultFindings(
   if (error) {
     const message = `${name} failed with a protocol error, which the model may never see.`;
     const hint = 'Report a failure as a result with "isError": true and a message to act on.';
-    return [advice(RULE, message, hint, describeError(error)), ...leakFindings(name, error, args)];
+    return [
+      warningFinding(RULE, message, hint, describeError(error)),
+      ...leakFindings(name, error, args),
+    ];
   }
   if (result.resultType === 'input_required') return [];
   const malformed = shapeFindings(name, result, era);
@@ -51,7 +54,7 @@ export async function resultFindings(
     ...(result.isError
       ? leakFindings(name, [textBlocksOf(result), result.structuredContent], args)
       : []),
-    ...(malformed.length === 0 ? halvesFindings(name, result, args) : []),
+    ...(malformed.length === 0 ? textVsStructuredFindings(name, result, args) : []),
   ];
 }
 
@@ -59,7 +62,7 @@ export function shapeFindings(name: string, result: ToolResult, era: Era): Findi
   const { content, structuredContent, resultType } = result;
   const hint = 'Return "content": [{"type": "text", "text": "..."}] from every call.';
   const bad = (problem: string, value: unknown, fix = hint): Finding[] => [
-    fault(RULE, `The result of ${name} ${problem}.`, fix, [JSON.stringify(value)]),
+    errorFinding(RULE, `The result of ${name} ${problem}.`, fix, [JSON.stringify(value)]),
   ];
   if (!Array.isArray(content)) return bad('has no "content" list: agents show "no output"', result);
   const broken = content.findIndex((block) => !isBlock(fieldsOf(block)));
@@ -68,12 +71,12 @@ export function shapeFindings(name: string, result: ToolResult, era: Era): Findi
     return bad('has a content block that agents reject', content[broken], fix);
   }
   const mistyped = [
-    ...misfits(result, RESULT),
-    ...content.flatMap((block, index) => misfits(block, BLOCK, `content[${index}].`)),
+    ...typeMismatches(result, RESULT),
+    ...content.flatMap((block, index) => typeMismatches(block, BLOCK, `content[${index}].`)),
   ];
   if (mistyped.length > 0) {
     const message = `The result of ${name} has a field of the wrong type, so agents reject it.`;
-    return [fault(RULE, message, LEAVE_OUT, mistyped.slice(0, 5))];
+    return [errorFinding(RULE, message, LEAVE_OUT, mistyped.slice(0, 5))];
   }
   if (era === 'modern' && resultType !== 'complete') {
     return bad('has no "resultType"', result, 'Add "resultType": "complete" to modern results.');
@@ -84,7 +87,7 @@ export function shapeFindings(name: string, result: ToolResult, era: Era): Findi
   }
   const isBlank = content.every(({ type, text }) => type === 'text' && !text.trim());
   if (!isBlank || structuredContent !== undefined) return [];
-  return [advice(RULE, `The result of ${name} is empty: agents show "no output".`, hint)];
+  return [warningFinding(RULE, `The result of ${name} is empty: agents show "no output".`, hint)];
 }
 
 function isBlock(block: Fields): boolean {
@@ -109,7 +112,7 @@ async function outputFindings(
   if (!isObject(outputSchema) || (isError && structuredContent === undefined)) return [];
   if (structuredContent === undefined) {
     const message = `${quote(name)} has an output schema, but returned no structuredContent.`;
-    return [fault(RULE, message, 'Return structuredContent, or remove the output schema.')];
+    return [errorFinding(RULE, message, 'Return structuredContent, or remove the output schema.')];
   }
   const { violations } = await import('../validate.ts');
   try {
@@ -118,10 +121,14 @@ async function outputFindings(
     const hint = isError
       ? 'Allow the error in the output schema, or send errors as text alone: 1.x clients check both.'
       : 'Make the output and its schema agree: agents reject the result.';
-    return [fault(RULE, `The output of ${quote(name)} breaks its own schema.`, hint, evidence)];
+    return [
+      errorFinding(RULE, `The output of ${quote(name)} breaks its own schema.`, hint, evidence),
+    ];
   } catch (error) {
     const message = `The output of ${quote(name)} cannot be checked against its schema.`;
-    return [advice('schema', message, 'Correct or simplify the schema.', [messageOf(error)])];
+    return [
+      warningFinding('schema', message, 'Correct or simplify the schema.', [messageOf(error)]),
+    ];
   }
 }
 
@@ -132,7 +139,9 @@ function leakFindings(name: string, failure: unknown, args: Fields): Finding[] {
   const hint = 'Log the detail on stderr, and return a message that the model can act on.';
   const frames = [...new Set(lines.filter((line) => STACK_FRAME.test(line)))];
   if (frames.length > 0) {
-    return [advice(RULE, `An error from ${name} holds a stack trace.`, hint, frames.slice(0, 3))];
+    return [
+      warningFinding(RULE, `An error from ${name} holds a stack trace.`, hint, frames.slice(0, 3)),
+    ];
   }
   const given = leavesOf(args)
     .map(stringOf)
@@ -142,5 +151,7 @@ function leakFindings(name: string, failure: unknown, args: Fields): Finding[] {
     given.some((leaf) => leaf.includes(path) || path.includes(leaf));
   const paths = lines.flatMap((line) => line.match(INTERNAL_PATH) ?? []);
   const leak = paths.find((path) => !isCallers(path));
-  return leak ? [advice(RULE, `An error from ${name} holds an internal path.`, hint, [leak])] : [];
+  return leak
+    ? [warningFinding(RULE, `An error from ${name} holds an internal path.`, hint, [leak])]
+    : [];
 }

@@ -1,8 +1,8 @@
 import { isObject, itemsOf } from '../../core/objects.ts';
-import { advice, type Finding, fault, quote, quotedList } from '../findings.ts';
+import { errorFinding, type Finding, quote, quotedList, warningFinding } from '../findings.ts';
 import { HEADER_KEYWORD, headerParameters, isHeaderName } from '../header-parameters.ts';
 import { type Fields, fieldsOf, type Tool } from '../protocol.ts';
-import { nodesOf, pointedAt, propertiesOf, requiredOf, type SchemaNode } from '../schema.ts';
+import { nodesOf, propertiesOf, requiredOf, resolveReference, type SchemaNode } from '../schema.ts';
 
 const RULE = 'schema';
 const TYPES = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'];
@@ -44,7 +44,12 @@ export function schemaFindings(tool: Tool, remote: boolean): Finding[] {
   const { inputSchema, outputSchema } = tool;
   const [input, output] = [nodesOf(inputSchema), nodesOf(outputSchema)];
   const findings: Finding[] = [];
-  const report = (make: typeof fault, problem: string, hint: string, evidence: string[]): void => {
+  const report = (
+    make: typeof errorFinding,
+    problem: string,
+    hint: string,
+    evidence: string[],
+  ): void => {
     if (evidence.length === 0) return;
     findings.push(make(RULE, `${quote(tool.name)} ${problem}.`, hint, evidence.slice(0, 5)));
   };
@@ -54,25 +59,25 @@ export function schemaFindings(tool: Tool, remote: boolean): Finding[] {
     ...located('outputSchema', output, (node) => find(node, outputSchema)),
   ];
   report(
-    fault,
+    errorFinding,
     'has an invalid schema',
     'Make it valid JSON Schema 2020-12.',
-    inBoth(invalidities),
+    inBoth(validityProblems),
   );
   report(
-    fault,
+    errorFinding,
     'requires a name that is not among its properties',
     'Declare it under "properties", or take it out of "required".',
     inBoth(undeclared),
   );
   report(
-    advice,
+    warningFinding,
     'has a schema that some agents or models reject',
     'Keep to one plain object whose parameters each have one type.',
-    located('inputSchema', input, unportabilities),
+    located('inputSchema', input, portabilityProblems),
   );
   report(
-    remote ? fault : advice,
+    remote ? errorFinding : warningFinding,
     `misuses ${HEADER_KEYWORD}, so agents drop it over HTTP`,
     'Mark only string, integer and boolean properties, each with a header name of its own.',
     headerProblems(inputSchema, input),
@@ -90,14 +95,14 @@ function located(
   );
 }
 
-function invalidities({ schema }: SchemaNode, root: unknown): string[] {
+function validityProblems({ schema }: SchemaNode, root: unknown): string[] {
   const problems = Object.entries(schema).flatMap(([keyword, value]) => {
     const shape = SHAPE_OF.get(keyword);
     if (!shape || shape.test(value)) return [];
     return `"${keyword}" must be ${shape.wanted}, not ${JSON.stringify(value)}`;
   });
   const { $ref, pattern } = schema;
-  if (typeof $ref === 'string' && /^#\//.test($ref) && !isSchema(pointedAt($ref, root))) {
+  if (typeof $ref === 'string' && /^#\//.test($ref) && !isSchema(resolveReference($ref, root))) {
     problems.push(`"$ref" points at nothing: ${$ref}`);
   }
   if (typeof pattern === 'string' && !isPattern(pattern)) {
@@ -127,7 +132,7 @@ function undeclared({ schema, partial, path }: SchemaNode): string[] {
   return missing.length > 0 ? [`requires ${quotedList(missing)}`] : [];
 }
 
-function unportabilities({ schema, path, partial }: SchemaNode): string[] {
+function portabilityProblems({ schema, path, partial }: SchemaNode): string[] {
   const { type, items, $ref } = schema;
   const properties = Object.entries(propertiesOf(schema));
   const combinator = ['anyOf', 'oneOf', 'allOf'].find((keyword) => keyword in schema);
@@ -167,5 +172,5 @@ function annotationFindings({ name, annotations }: Tool): Finding[] {
   if (readOnlyHint !== undefined || destructiveHint !== undefined) return [];
   const message = `${quote(name)} has no annotations that say whether it changes anything.`;
   const hint = 'Set readOnlyHint, and destructiveHint if it writes: agents assume the worst.';
-  return [advice(RULE, message, hint)];
+  return [warningFinding(RULE, message, hint)];
 }

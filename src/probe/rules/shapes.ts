@@ -9,7 +9,7 @@ interface Shape {
 
 const LIST_CHANGED: Shape = { listChanged: 'boolean' };
 
-export const GREETING: Shape = {
+export const HANDSHAKE: Shape = {
   instructions: 'string',
   _meta: {},
   serverInfo: { title: 'string', websiteUrl: 'string', icons: 'list' },
@@ -50,11 +50,11 @@ export const LEAVE_OUT =
   'Give each field its type, or leave it out: null is not the same as absent.';
 
 /** Each field that is present with another type, for which a client drops the whole message. */
-export function misfits(value: Fields, shape: Shape, prefix = ''): string[] {
+export function typeMismatches(value: Fields, shape: Shape, prefix = ''): string[] {
   return Object.entries(shape).flatMap(([field, wanted]) => {
     const held = value[field];
     if (typeof wanted === 'object' && isObject(held)) {
-      return misfits(held, wanted, `${prefix}${field}.`);
+      return typeMismatches(held, wanted, `${prefix}${field}.`);
     }
     if (held === undefined || (Array.isArray(held) ? 'list' : typeof held) === wanted) return [];
     const type = typeof wanted === 'object' ? 'an object' : `a ${wanted}`;

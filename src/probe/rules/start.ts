@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { messageOf, systemCode } from '../../core/errors.ts';
 import type { StdioTransport } from '../../core/server.ts';
-import { type Finding, fault, quote } from '../findings.ts';
+import { errorFinding, type Finding, quote } from '../findings.ts';
 
 const RULE = 'start-failed';
 
@@ -21,28 +21,34 @@ export function spellingHint(path: string, isCommand: boolean): string | undefin
 
 export function spawnFinding({ command, cwd }: StdioTransport<string>, error: unknown): Finding {
   if (cwd && !existsSync(cwd)) {
-    return fault(RULE, `The working folder ${cwd} does not exist.`, 'Correct or remove "cwd".');
+    return errorFinding(
+      RULE,
+      `The working folder ${cwd} does not exist.`,
+      'Correct or remove "cwd".',
+    );
   }
   const program = quote(command);
   switch (systemCode(error)) {
     case 'ENOENT': {
       if (command.includes('/') && existsSync(command)) {
         const hint = 'Correct its #! line, and save the file with LF line ends.';
-        return fault(RULE, `The interpreter that ${program} names was not found.`, hint);
+        return errorFinding(RULE, `The interpreter that ${program} names was not found.`, hint);
       }
       const hint =
         spellingHint(command, true) ??
         INSTALL_HINTS.find(([pattern]) => pattern.test(command))?.[1];
       const otherwise = 'Install it, or give its full path: it is not on PATH.';
-      return fault(RULE, `The program ${program} was not found.`, hint ?? otherwise);
+      return errorFinding(RULE, `The program ${program} was not found.`, hint ?? otherwise);
     }
     case 'EACCES': {
       const hint = 'Make it executable with chmod +x, or start it through its interpreter.';
-      return fault(RULE, `The program ${program} may not be run.`, hint);
+      return errorFinding(RULE, `The program ${program} may not be run.`, hint);
     }
     default: {
       const hint = 'Run the command by hand to see what it needs.';
-      return fault(RULE, `The program ${program} could not be started.`, hint, [messageOf(error)]);
+      return errorFinding(RULE, `The program ${program} could not be started.`, hint, [
+        messageOf(error),
+      ]);
     }
   }
 }
@@ -67,10 +73,10 @@ const CRASH_HINTS: [RegExp, string][] = [
 const VARIABLE = /\b(?!ERR_)[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b/;
 const ABSENT = /missing|required|not (set|defined|provided)|unset|must be|\bset\b|KeyError/i;
 
-function crashHint(lastWords: string[]): string | undefined {
-  const text = lastWords.join('\n');
+function crashHint(stderrTail: string[]): string | undefined {
+  const text = stderrTail.join('\n');
   const known = CRASH_HINTS.find(([pattern]) => pattern.test(text))?.[1];
-  const complaint = lastWords.findLast((line) => ABSENT.test(line) && VARIABLE.test(line));
+  const complaint = stderrTail.findLast((line) => ABSENT.test(line) && VARIABLE.test(line));
   const variable = VARIABLE.exec(complaint ?? '')?.[0];
   return known ?? (variable && `The server needs ${variable}: set it, and pass -e ${variable}.`);
 }
@@ -83,7 +89,7 @@ export function exitFinding(code: number | null, signal: string | null, stderr: 
       : stderr.length > 0
         ? 'Its last stderr lines are above: correct what they name.'
         : 'It wrote nothing to stderr. Run the command by hand to see why.';
-  return fault(
+  return errorFinding(
     RULE,
     `The server ${how} before it answered.`,
     crashHint(stderr) ?? otherwise,
@@ -95,18 +101,22 @@ export function networkFinding(url: URL, error: unknown): Finding {
   const code = systemCode(error) ?? '';
   if (code === 'ECONNREFUSED') {
     const hint = 'Start the server, or correct the port in the URL.';
-    return fault(RULE, `The connection to ${url.host} was refused: nothing listens there.`, hint);
+    return errorFinding(
+      RULE,
+      `The connection to ${url.host} was refused: nothing listens there.`,
+      hint,
+    );
   }
   if (code === 'ERR_INVALID_CHAR') {
     const hint = 'Take any line break or non-Latin text out of its value.';
-    return fault(RULE, 'A header cannot be sent.', hint, [messageOf(error)]);
+    return errorFinding(RULE, 'A header cannot be sent.', hint, [messageOf(error)]);
   }
   const [problem, hint] = /^(ENOTFOUND|EAI_AGAIN)$/.test(code)
     ? ['could not be looked up', 'Check the host name and your network.']
     : /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)
       ? ['has a certificate that is not trusted', 'For a private CA, set NODE_EXTRA_CA_CERTS.']
       : ['broke off the connection', "Check http:// against https://, then the server's log."];
-  return fault(RULE, `${url.host} ${problem}.`, hint, [messageOf(error) || code]);
+  return errorFinding(RULE, `${url.host} ${problem}.`, hint, [messageOf(error) || code]);
 }
 
 const STATUS_HINTS: Record<number, string> = {
@@ -121,5 +131,10 @@ const STATUS_HINTS: Record<number, string> = {
 export function statusFinding(status: number, reason: string, body: string): Finding {
   const hint = STATUS_HINTS[status] ?? "Check the URL, then the server's log.";
   const evidence = /^\s*(<|$)/.test(body) ? [] : body.trim().split(/\r?\n/, 3);
-  return fault(RULE, `The server answered HTTP ${`${status} ${reason}`.trim()}.`, hint, evidence);
+  return errorFinding(
+    RULE,
+    `The server answered HTTP ${`${status} ${reason}`.trim()}.`,
+    hint,
+    evidence,
+  );
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { itemsOf } from '../../core/objects.ts';
-import { advice, type Finding, fault } from '../findings.ts';
+import { errorFinding, type Finding, warningFinding } from '../findings.ts';
 import { type Fields, parseJson, type ToolResult, textBlocksOf } from '../protocol.ts';
 
 const RULE = 'result-halves';
@@ -47,7 +47,11 @@ function vocabularyOf(value: unknown, words = new Set<string>()): Set<string> {
   return words;
 }
 
-export function halvesFindings(name: string, result: ToolResult, args: Fields): Finding[] {
+export function textVsStructuredFindings(
+  name: string,
+  result: ToolResult,
+  args: Fields,
+): Finding[] {
   const { content, structuredContent: data } = result;
   if (data === undefined) return [];
   const blocks = textBlocksOf(result);
@@ -55,7 +59,7 @@ export function halvesFindings(name: string, result: ToolResult, args: Fields): 
   if (blocks.length < itemsOf(content).length) return [];
   const text = blocks.join('\n');
   if (!text.trim()) {
-    return [fault(RULE, `${name} returns structuredContent and no text.`, HINT)];
+    return [errorFinding(RULE, `${name} returns structuredContent and no text.`, HINT)];
   }
   if (isDeepStrictEqual(parseJson(text), data)) return [];
 
@@ -64,13 +68,13 @@ export function halvesFindings(name: string, result: ToolResult, args: Fields): 
   if (onlyData.length > 0) {
     const message = `The text from ${name} lacks what its structuredContent says.`;
     findings.push(
-      advice(RULE, message, HINT, [`only in structuredContent: ${onlyData.join(', ')}`]),
+      warningFinding(RULE, message, HINT, [`only in structuredContent: ${onlyData.join(', ')}`]),
     );
   }
   const onlyText = missingFromData(unescaped(text), vocabularyOf([data, args, name]));
   if (onlyText) {
     const message = `The structuredContent from ${name} lacks what its text says.`;
-    findings.push(advice(RULE, message, HINT, [`only in the text: ${onlyText}`]));
+    findings.push(warningFinding(RULE, message, HINT, [`only in the text: ${onlyText}`]));
   }
   return findings;
 }

@@ -36,16 +36,18 @@ export function sessionOptions(
   };
 }
 
-/** Says at once that there is noise, though a call that it interrupts may run on. */
-export function announcer({ onProgress }: Pick<Context, 'onProgress'>): SessionOptions['onNoise'] {
+/** Reports stray stdout output at once, as the call that it interrupts may take long. */
+export function noiseReporter({
+  onProgress,
+}: Pick<Context, 'onProgress'>): SessionOptions['onNoise'] {
   const said = new Set<string>();
   return ({ rule, message }) => {
     if (!said.has(message) && said.add(message)) onProgress?.(`${rule}: ${message}`);
   };
 }
 
-/** One conversation, as far as it got. Its text is raw. */
-export interface Visit {
+/** What one session gave before it ended or failed. Its text is not yet redacted. */
+export interface SessionResult {
   connection?: Connection;
   startupMs?: number;
   list?: ToolList;
@@ -54,13 +56,13 @@ export interface Visit {
 }
 
 /** Starts or contacts a server, lists its tools, runs `then`, and leaves nothing running. */
-export async function visit(
+export async function runSession(
   launch: Launch,
   options: SessionOptions,
   open: (session: Session) => Promise<Connection> = connect,
   then?: (connection: Connection, tools: Tool[]) => Promise<void>,
-): Promise<Visit> {
-  const outcome: Visit = { noise: [] };
+): Promise<SessionResult> {
+  const outcome: SessionResult = { noise: [] };
   let session: Session | undefined;
   try {
     session = await Session.open(launch, options);

@@ -5,12 +5,18 @@ import type { Location } from '../agents/types.ts';
 import type { Host } from '../core/host.ts';
 import type { Inventory, Registered } from '../install/inventory.ts';
 import { mayBeCommitted } from '../install/project-file.ts';
-import { advice, type Finding, fault, isError, quotedList } from '../probe/findings.ts';
+import {
+  errorFinding,
+  type Finding,
+  isError,
+  quotedList,
+  warningFinding,
+} from '../probe/findings.ts';
 import { nameFindings } from '../probe/rules/names.ts';
 import type { Verification } from '../probe/verify.ts';
 import { secretsOf } from '../secrets/detect.ts';
 import { describeEntry } from './consent.ts';
-import { type Ailment, ailmentsOf } from './entry-rules.ts';
+import { type FixableFinding, staticFindings } from './entry-rules.ts';
 import { deadPaths } from './paths.ts';
 import { foreignReferences, unsetFinding } from './references.ts';
 
@@ -20,7 +26,7 @@ export type Status =
   Verification['status'] | 'rejected' | 'disabled' | 'shadowed' | 'untrusted' | 'not-probed';
 
 /** One entry as one agent sees it. */
-export interface Patient extends Registered {
+export interface CheckedEntry extends Registered {
   start?: AgentLaunch;
   status: Status;
   verification?: Verification;
@@ -30,20 +36,24 @@ export function fileFindings({ maps, unreadable }: Inventory): [Location, Findin
   const refused = maps.flatMap(({ location, view }): [Location, Finding][] => {
     const problem = fileProblem(location.agent, view);
     const hint = 'Take that out of the file: until then none of its servers load.';
-    return problem ? [[location, fault('file-rejected', problem, hint)]] : [];
+    return problem ? [[location, errorFinding('file-rejected', problem, hint)]] : [];
   });
   return [
     ...unreadable.map(({ location, error }): [Location, Finding] => [
       location,
-      fault('file-rejected', error.message, error.hint),
+      errorFinding('file-rejected', error.message, error.hint),
     ]),
     ...refused,
   ];
 }
 
-export function findingsOf(patient: Patient, namesakes: Registered[], host: Host): Ailment[] {
-  const { status, location, entry, start } = patient;
-  if (status === 'disabled') return credentialFindings(patient, host);
+export function findingsOf(
+  checked: CheckedEntry,
+  sameName: Registered[],
+  host: Host,
+): FixableFinding[] {
+  const { status, location, entry, start } = checked;
+  if (status === 'disabled') return credentialFindings(checked, host);
   const stdio = start?.launch.transport === 'stdio' ? start.launch : undefined;
   const isSuspect = ['failed', 'untrusted'].includes(status);
   const dead = stdio && isSuspect ? deadPaths(stdio) : [];
@@ -51,16 +61,16 @@ export function findingsOf(patient: Patient, namesakes: Registered[], host: Host
   const isExplained = ({ rule, evidence }: Finding): boolean =>
     rule === 'start-failed' && dead.some(isError) && (!evidence || NOT_FOUND.test(`${evidence}`));
   return [
-    ...credentialFindings(patient, host),
-    ...(status === 'shadowed' ? [] : referenceFindings(patient)),
+    ...credentialFindings(checked, host),
+    ...(status === 'shadowed' ? [] : referenceFindings(checked)),
     ...dead,
-    ...probeFindings(patient).filter((one) => !isExplained(one)),
-    ...ailmentsOf(location.agent, entry),
-    ...shadowFindings(patient, namesakes),
+    ...probeFindings(checked).filter((one) => !isExplained(one)),
+    ...staticFindings(location.agent, entry),
+    ...shadowFindings(checked, sameName),
   ];
 }
 
-function credentialFindings({ location, spec, state }: Patient, host: Host): Finding[] {
+function credentialFindings({ location, spec, state }: CheckedEntry, host: Host): Finding[] {
   const isInFile = spec && state !== 'parked' && mayBeCommitted(location, host);
   const secrets = isInFile ? secretsOf(spec) : [];
   if (secrets.length === 0) return [];
@@ -68,10 +78,10 @@ function credentialFindings({ location, spec, state }: Patient, host: Host): Fin
   const message = `A credential is written out in a project file, in ${places}.`;
   const hint =
     'Register it again with a reference (-e NAME), and replace the credential if the file was ever shared.';
-  return [fault('secret-in-project', message, hint)];
+  return [errorFinding('secret-in-project', message, hint)];
 }
 
-function referenceFindings({ location, spec, start }: Patient): Finding[] {
+function referenceFindings({ location, spec, start }: CheckedEntry): Finding[] {
   const { unset = [], unresolved = [], launch } = start ?? {};
   // A variable that is only passed on by name is simply absent, which a server may not mind.
   const isOptional = launch?.transport === 'stdio' && !expandsAt(location, 'env');
@@ -81,19 +91,24 @@ function referenceFindings({ location, spec, start }: Patient): Finding[] {
     ...findings.map((one): Finding => (isOptional ? { ...one, severity: 'warning' } : one)),
     ...(spec && unresolved.length === 0 ? foreignReferences(location, spec) : []),
     ...unresolved.map((text) =>
-      advice('not-probed', `Only ${location.agent.name} can fill in ${text}.`, hint),
+      warningFinding('not-probed', `Only ${location.agent.name} can fill in ${text}.`, hint),
     ),
   ];
 }
 
-function probeFindings({ name, location, spec, status, verification }: Patient): Finding[] {
+function probeFindings({ name, location, spec, status, verification }: CheckedEntry): Finding[] {
   if (status === 'untrusted' && spec) {
     const message =
       'It comes from a project file and you did not register it, so it was not tried.';
     const details = describeEntry({ name, location, spec }).slice(1);
     const evidence = details.map((line) => line.trim());
     return [
-      advice('untrusted', message, 'Read the entry, then pass --trust to allow it.', evidence),
+      warningFinding(
+        'untrusted',
+        message,
+        'Read the entry, then pass --trust to allow it.',
+        evidence,
+      ),
     ];
   }
   const { findings = [], tools = [] } = verification ?? {};
@@ -102,7 +117,7 @@ function probeFindings({ name, location, spec, status, verification }: Patient):
 }
 
 function shadowFindings(
-  { name, location, entry, shadowedBy }: Patient,
+  { name, location, entry, shadowedBy }: CheckedEntry,
   all: Registered[],
 ): Finding[] {
   if (!shadowedBy) return [];
@@ -110,11 +125,11 @@ function shadowFindings(
   const winner = `the ${shadowedBy.scope} entry in ${shadowedBy.file.path}`;
   const hint = `Remove one of the two, as with mcp-install remove ${name} -a ${agent.id} -s ${scope}`;
   if (!agent.mergesScopes)
-    return [advice('shadowed', `${agent.name} uses ${winner} instead.`, hint)];
+    return [warningFinding('shadowed', `${agent.name} uses ${winner} instead.`, hint)];
   const merged = { ...entry, ...all.find((other) => other.location === shadowedBy)?.entry };
   const clash = entryProblems(agent, merged).find(({ kind }) => kind === 'rejected');
   const message = `${agent.name} merges it with ${winner}.`;
   return clash
-    ? [fault('entry-rejected', `${message} ${clash.message}`, hint)]
-    : [advice('shadowed', message, hint)];
+    ? [errorFinding('entry-rejected', `${message} ${clash.message}`, hint)]
+    : [warningFinding('shadowed', message, hint)];
 }
