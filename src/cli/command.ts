@@ -23,7 +23,7 @@ export interface Invocation<Flags> {
 export interface Outcome {
   /** Merged into the `--json` document. */
   data: object;
-  /** What a person reads on stdout. */
+  /** The text for stdout without `--json`. */
   text: () => string | Promise<string>;
   /** Set when there is something to show and the command still failed. */
   failure?: CodedError;

@@ -6,7 +6,7 @@ import { printable } from '../core/printable.ts';
 import type { FileDiff } from '../install/report.ts';
 import { style } from './style.ts';
 
-/** A coloured diff per file. It shows masked entries alone, as the rest may hold anything. */
+/** A coloured diff per file. It shows only the redacted entries, as the rest may hold secrets. */
 export async function diffText(changes: FileDiff[]): Promise<string> {
   const files: string[] = [];
   for (const { file, format, created, entries } of changes) {

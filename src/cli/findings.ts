@@ -5,41 +5,41 @@ import { counted } from '../core/text.ts';
 import { type Finding, isError } from '../probe/findings.ts';
 import { marks, style } from './style.ts';
 
-const MOST_ALIKE = { error: 20, warning: 5 };
-const NARROWEST = 40;
+const MAX_SHOWN = { error: 20, warning: 5 };
+const MIN_WIDTH = 40;
 
-/** Foreign text that must not start a line of its own. */
+/** Makes untrusted text printable, on a single line. */
 export function oneLine(text: string): string {
   return printable(text).replace(/[\n\t]/g, ' ');
 }
 
-/** Lines that fit the terminal. In a pipe, a sentence stays whole for grep. */
+/** Wraps text to the terminal's width. Piped output stays unwrapped, for grep. */
 export function wrapped(text: string, indent: number): string {
   const { isTTY, columns } = process.stdout;
-  const width = Math.max((columns || 80) - indent, NARROWEST);
+  const width = Math.max((columns || 80) - indent, MIN_WIDTH);
   if (!isTTY || text.length <= width) return text;
   const lines = text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, 'g')) ?? [];
   return lines.join(`\n${' '.repeat(indent)}`);
 }
 
 /** Findings with one rule and one fix share a block, so that a thousand tools stay readable. */
-export function findingsText<One extends Finding>(
-  findings: One[],
-  subjectOf: (finding: One) => string = () => '',
+export function findingsText<Item extends Finding>(
+  findings: Item[],
+  subjectOf: (finding: Item) => string = () => '',
 ): string {
   return groupBy(findings, (one) =>
     JSON.stringify([one.rule, one.severity, one.hint, subjectOf(one)]),
   )
-    .map((alike) => {
-      const [first] = alike;
+    .map((group) => {
+      const [first] = group;
       const [mark, paint] = isError(first)
         ? [marks.failed, style.red]
         : [marks.warning, style.yellow];
-      const most = MOST_ALIKE[first.severity];
-      const rest = alike.length - most;
+      const limit = MAX_SHOWN[first.severity];
+      const rest = group.length - limit;
       return [
         `${mark} ${paint(style.bold(first.rule))}  ${subjectOf(first)}`.trimEnd(),
-        ...alike.slice(0, most).flatMap(bodyOf),
+        ...group.slice(0, limit).flatMap(bodyOf),
         ...(rest > 0 ? [style.dim(`  and ${rest} more like these, which --json lists`)] : []),
         `  ${style.dim('→')} ${style.cyan(wrapped(oneLine(first.hint), 4))}`,
       ].join('\n');
@@ -52,14 +52,14 @@ function bodyOf({ message, evidence = [] }: Finding): string[] {
   return [`  ${wrapped(oneLine(message), 2)}`, ...quoted];
 }
 
-/** Sections with an empty line between them, and before the failure that follows an empty `last`. */
+/** Joins sections with blank lines. With no `last` lines, a blank line is left before the error. */
 export function page(sections: (string | false | undefined)[], last: string[]): string {
   return [...sections.filter(Boolean), last.filter(Boolean).join('\n')]
     .join('\n\n')
     .replace(/\n\n$/, '\n');
 }
 
-/** The last line of a report that passed, or else the failure that takes its place. */
+/** The summary line if the findings pass, or else the error to exit with. */
 export function verdictOf(
   findings: Finding[],
   code: string,

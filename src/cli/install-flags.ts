@@ -21,12 +21,12 @@ export interface ValueFlags {
   header?: string[];
 }
 
-/** One value per flag, so that a flag never swallows the words after it. */
+/** Collects a repeatable flag. Commander's variadic flags would consume the operands after them. */
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-/** `--agent` and `--scope`. The texts say what each defaults to. */
+/** `--agent` and `--scope`. `agents` and `scope` describe their defaults in the help. */
 export function defineSelection(
   command: Command,
   { agents = 'all', scope = 'all' }: { agents?: string; scope?: string } = {},

@@ -1,6 +1,6 @@
+import { systemCode } from '../core/errors.ts';
 import { printable } from '../core/printable.ts';
 import { EXIT_CODES, type Outcome } from './command.ts';
-import { print } from './streams.ts';
 import { marks, style } from './style.ts';
 
 /** Prints a command's outcome and sets the exit code. */
@@ -13,4 +13,12 @@ export async function finish({ data, text, failure }: Outcome, json: boolean): P
   if (!failure || json) return;
   const [message, hint] = [printable(failure.message), printable(failure.hint)];
   process.stderr.write(`${marks.failed} ${message}\n  ${style.dim('→')} ${hint}\n`);
+}
+
+/** Writes to stdout, whose reader may close it early, as `head` does. */
+export function print(text: string): void {
+  process.stdout.once('error', (error) => {
+    if (systemCode(error) !== 'EPIPE') throw error;
+  });
+  process.stdout.write(text);
 }

@@ -3,8 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { asCodedError, cancelled, usageError } from '../core/errors.ts';
 import { currentHost } from '../core/host.ts';
 import type { CliCommand, CommonFlags } from './command.ts';
-import { finish } from './output.ts';
-import { print } from './streams.ts';
+import { finish, print } from './output.ts';
 import { openTerminal } from './terminal.ts';
 
 type CommandModule = { command: CliCommand<never> };

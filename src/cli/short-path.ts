@@ -1,7 +1,7 @@
 import { sep } from 'node:path';
 import type { Host } from '../core/host.ts';
 
-/** A path as people write it: from the working folder or from `~`, whichever is nearer. */
+/** A path relative to the working folder or to `~`, whichever is nearer. */
 export function shortPath(path: string, { cwd, home }: Host): string {
   const isUnder = (folder: string): boolean => path.startsWith(folder + sep);
   if (isUnder(home) && !(isUnder(cwd) && cwd.length > home.length)) {

@@ -1,5 +1,4 @@
 import { styleText } from 'node:util';
-import { isTerminal, STDOUT } from './streams.ts';
 
 const FORMATS = [
   'bold',
@@ -17,15 +16,15 @@ type Format = (typeof FORMATS)[number];
 
 const { FORCE_COLOR, NO_COLOR, TERM } = process.env;
 const coloured =
-  !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : TERM !== 'dumb' && isTerminal(STDOUT));
+  !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : TERM !== 'dumb' && process.stdout.isTTY);
 
-function painter(format: Format): (text?: string) => string {
+function styler(format: Format): (text?: string) => string {
   return (text = '') => (coloured ? styleText(format, text, { validateStream: false }) : text);
 }
 
 export const style = Object.fromEntries(
-  FORMATS.map((format) => [format, painter(format)]),
-) as Record<Format, ReturnType<typeof painter>>;
+  FORMATS.map((format) => [format, styler(format)]),
+) as Record<Format, ReturnType<typeof styler>>;
 
 export const CLEAR_LINE = '\r\x1b[K';
 

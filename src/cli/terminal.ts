@@ -2,13 +2,12 @@ import { cancelled } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import { printable } from '../core/printable.ts';
 import { type CommonFlags, EXIT_CODES } from './command.ts';
-import { isTerminal, STDIN, STDOUT } from './streams.ts';
 import { CLEAR_LINE, style } from './style.ts';
 
 const FRAMES = '◒◐◓◑';
 const FRAME_MS = 100;
 /** Under npm one Ctrl-C arrives twice: from the terminal, and forwarded. */
-const ECHO_MS = 1000;
+const DUPLICATE_SIGNAL_MS = 1000;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export interface Terminal extends Pick<Context, 'onProgress' | 'confirm'> {
@@ -19,14 +18,14 @@ export interface Terminal extends Pick<Context, 'onProgress' | 'confirm'> {
 
 /** Progress, questions and Ctrl-C for one command. */
 export function openTerminal({ json, yes }: CommonFlags): Terminal {
-  const { env } = process;
-  const interactive = !json && !yes && !env.CI && isTerminal(STDOUT) && isTerminal(STDIN);
+  const { env, stdout } = process;
+  const interactive = Boolean(!json && !yes && !env.CI && stdout.isTTY && process.stdin.isTTY);
   const interrupt = new AbortController();
   // The first signal lets the command clean up; a later one ends it.
   let firstSignalAt: number | undefined;
   const abort = (): void => {
     firstSignalAt ??= Date.now();
-    if (Date.now() - firstSignalAt > ECHO_MS) process.exit(EXIT_CODES.cancelled);
+    if (Date.now() - firstSignalAt > DUPLICATE_SIGNAL_MS) process.exit(EXIT_CODES.cancelled);
     interrupt.abort(cancelled());
   };
   for (const name of SIGNALS) process.on(name, abort);

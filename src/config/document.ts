@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { CodedError, messageOf } from '../core/errors.ts';
 import { type Scan, scanJson } from './formats/json-scan.ts';
-import { type Parsed, ParseFault, type Syntax } from './formats/syntax.ts';
+import { ConfigSyntaxError, type Parsed, type Syntax } from './formats/syntax.ts';
 import { isObject } from './tree.ts';
 import type { ConfigFile, ConfigView, Format, JsonObject, KeyPath } from './types.ts';
 
@@ -51,7 +51,7 @@ export async function openDocument(
       .map(({ start }, index) => body.toString('utf8', unwanted[index - 1]?.end ?? 0, start))
       .join(FOLDED);
     const parsed = syntax.parse(text);
-    if (!isObject(parsed.value)) throw new ParseFault('expected a map of settings', 1, 1);
+    if (!isObject(parsed.value)) throw new ConfigSyntaxError('expected a map of settings', 1, 1);
 
     const folds = [mark, ...unwanted.map(({ start, end }) => body.subarray(start, end))];
     const unfold = (edited: string): Buffer[] =>
@@ -59,7 +59,7 @@ export async function openDocument(
     const quirks = { byteOrderMark, comments, trailingCommas };
     return { file, syntax, text, parsed, value: parsed.value, quirks, unfold };
   } catch (cause) {
-    const place = cause instanceof ParseFault ? `:${cause.line}:${cause.column}` : '';
+    const place = cause instanceof ConfigSyntaxError ? `:${cause.line}:${cause.column}` : '';
     const reason = cause instanceof RangeError ? 'it is nested too deeply' : messageOf(cause);
     const message = `${file.path}${place} is not valid ${file.format.toUpperCase()}: ${reason}.`;
     throw new CodedError('bad-config', message, {

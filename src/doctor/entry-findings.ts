@@ -16,9 +16,10 @@ import { nameFindings } from '../probe/rules/names.ts';
 import type { Verification } from '../probe/verify.ts';
 import { secretsOf } from '../secrets/detect.ts';
 import { describeEntry } from './consent.ts';
-import { type FixableFinding, staticFindings } from './entry-rules.ts';
+import { staticFindings } from './entry-rules.ts';
 import { deadPaths } from './paths.ts';
 import { foreignReferences, unsetFinding } from './references.ts';
+import type { FixableFinding } from './types.ts';
 
 const NOT_FOUND = /Cannot find module|No such file/;
 

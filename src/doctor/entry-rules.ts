@@ -2,13 +2,9 @@ import { decodeEntry } from '../agents/decode.ts';
 import { entryProblems } from '../agents/problems.ts';
 import type { Agent } from '../agents/types.ts';
 import type { JsonObject } from '../config/types.ts';
-import { errorFinding, type Finding, warningFinding } from '../probe/findings.ts';
+import { errorFinding, warningFinding } from '../probe/findings.ts';
 import { missingTimeout, movedTimeout } from './timeouts.ts';
-
-export interface FixableFinding extends Finding {
-  /** The corrected entry, where there is only one way to correct it. */
-  fixed?: JsonObject;
-}
+import type { FixableFinding } from './types.ts';
 
 const RULES = {
   rejected: 'entry-rejected',

@@ -4,7 +4,7 @@ import type { JsonObject } from '../config/types.ts';
 import { formatDuration } from '../core/duration.ts';
 import { DEFAULT_TIMEOUT_MS, type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
 import { warningFinding } from '../probe/findings.ts';
-import type { FixableFinding } from './entry-rules.ts';
+import type { FixableFinding } from './types.ts';
 
 const ENDLESS_MS = 2 * 3_600_000;
 

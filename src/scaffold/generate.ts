@@ -4,8 +4,9 @@ import type { Context } from '../core/host.ts';
 import { findUpward } from '../core/project.ts';
 import { startGit } from './git.ts';
 import { slug } from './identity.ts';
-import { type ProjectOptions, type ProjectPlan, planProject } from './plan.ts';
+import { type ProjectPlan, planProject } from './plan.ts';
 import { isPythonToolchain, type ToolchainId } from './toolchains.ts';
+import type { ProjectOptions } from './types.ts';
 import { writeFiles } from './write.ts';
 
 export interface GenerateOptions extends ProjectOptions {

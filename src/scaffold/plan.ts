@@ -3,7 +3,6 @@ import { basename, resolve } from 'node:path';
 import { CodedError, systemCode, usageError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import type { TemplateId } from '../core/project.ts';
-import type { AddonOptions } from './addon.ts';
 import { assemble } from './assemble.ts';
 import { addonsFor, CI_IDS, choose, DEFAULT_CI, DEFAULT_TEMPLATE } from './catalog.ts';
 import { byPath, type GeneratedFile, textOf } from './files.ts';
@@ -11,30 +10,8 @@ import { identityFor } from './identity.ts';
 import { computedPieces, layerPieces, manifestPiece } from './template-parts.ts';
 import { templateSource } from './template-source.ts';
 import { defaultToolchain, type ToolchainId, toolchainsFor } from './toolchains.ts';
+import type { Draft, ProjectOptions } from './types.ts';
 import type { Choices } from './variables.ts';
-
-export interface ProjectOptions {
-  /** Where the project goes. It must be new or empty. */
-  directory: string;
-  /** `sdk` (the default), `raw`, `http`, `raw-http`, `python`, or a team's folder or git URL. */
-  template?: string;
-  /** Default: the folder's name. */
-  name?: string;
-  description?: string;
-  addons?: string[];
-  /** The add-ons' flags, with `--base-url` as `baseUrl`. */
-  addonOptions?: AddonOptions;
-  /** `github`, `gitlab` or `none`. Default: `github`, or `none` for a team's template. */
-  ci?: string;
-  /** Default: the one that launched this process, or for Python uv when it is installed. */
-  packageManager?: string;
-}
-
-export interface Draft {
-  choices: Choices;
-  files: GeneratedFile[];
-  notes: string[];
-}
 
 export interface ProjectPlan extends Draft {
   root: string;

@@ -5,10 +5,10 @@ import { assemble, toPiece } from './assemble.ts';
 import { addonsFor, TEMPLATE_IDS } from './catalog.ts';
 import { extend } from './extend.ts';
 import { type GeneratedFile, textOf } from './files.ts';
-import type { Draft, ProjectOptions } from './plan.ts';
 import { readTeamTemplate } from './team-template.ts';
 import { computedPieces, layerPieces } from './template-parts.ts';
 import type { TemplateSource } from './template-source.ts';
+import type { Draft, ProjectOptions } from './types.ts';
 import { type Choices, variablesFor } from './variables.ts';
 
 /** Read as text, since the manifest may be a Handlebars file that is not JSON yet. */

@@ -1,5 +1,5 @@
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
-import { faultAfter, ParseFault } from '../config/formats/syntax.ts';
+import { ConfigSyntaxError, syntaxErrorAfter } from '../config/formats/syntax.ts';
 import type { Format, Json } from '../config/types.ts';
 import { CodedError, messageOf } from '../core/errors.ts';
 
@@ -37,7 +37,8 @@ export async function parseBlock({ code, offset }: CodeBlock, origin: string): P
     return syntax.parse(code).value;
   } catch (cause) {
     if (cause instanceof RangeError) throw badSnippet(`${origin} is nested too deeply.`);
-    const place = cause instanceof ParseFault ? `:${offset + cause.line}:${cause.column}` : '';
+    const place =
+      cause instanceof ConfigSyntaxError ? `:${offset + cause.line}:${cause.column}` : '';
     throw badSnippet(
       `${origin}${place} is not valid ${format.toUpperCase()}: ${messageOf(cause)}.`,
     );
@@ -65,7 +66,7 @@ function parseLooseJson(code: string): Json {
   const [first] = errors;
   if (!first) return value;
   const problem = printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&');
-  throw faultAfter(text.slice(0, first.offset - Number(isFragment)), problem.toLowerCase());
+  throw syntaxErrorAfter(text.slice(0, first.offset - Number(isFragment)), problem.toLowerCase());
 }
 
 export function badSnippet(message: string): CodedError {

@@ -37,10 +37,10 @@ interface Request extends Invocation<AddFlags> {
   ask?: Asker;
 }
 
-/** What to write, and the words after `add WHAT` that ask for the same without questions. */
+/** What to write, and the arguments after `add WHAT` that do the same without prompts. */
 type Decision = Extension & { words: string[] };
 
-const EVERYTHING = [...COMPONENT_KINDS, ...ADDONS.map(({ id }) => id), 'ci'];
+const ADDITIONS = [...COMPONENT_KINDS, ...ADDONS.map(({ id }) => id), 'ci'];
 const FLAG_USES: Record<string, readonly string[]> = {
   description: COMPONENT_KINDS,
   param: ['tool', 'prompt'],
@@ -55,7 +55,7 @@ export const command: CliCommand<AddFlags> = {
   writes: true,
   define(command): void {
     command
-      .argument('[what]', EVERYTHING.join(', '))
+      .argument('[what]', ADDITIONS.join(', '))
       .argument('[name]', "a snake_case name; an API's description; github or gitlab")
       .option('--no-install', "leave an add-on's packages uninstalled")
       .optionsGroup('For a tool, resource or prompt:')
@@ -82,14 +82,14 @@ export const command: CliCommand<AddFlags> = {
   async run(invocation): Promise<Outcome> {
     const { flags, interactive, context } = invocation;
     const [typed, operand] = invocation.operands;
-    if (typed !== undefined) choose('addition', typed, EVERYTHING);
+    if (typed !== undefined) choose('addition', typed, ADDITIONS);
     const project = await requireProject(context.host.cwd);
     const frame = interactive ? await import('../scaffold/ask.ts') : undefined;
     const ask = frame && new frame.Asker(`add to ${printable(project.name)}`, context);
 
     const what = typed ?? (ask && (await (await wizard()).askWhat(ask, project)));
     if (!what)
-      throw usageError('usage', 'Say what to add.', `Choose from: ${EVERYTHING.join(', ')}.`);
+      throw usageError('usage', 'Say what to add.', `Choose from: ${ADDITIONS.join(', ')}.`);
     const { words, ...extension } = await decide(what, { ...invocation, project, operand, ask });
 
     const working = ask?.working() ?? context;

@@ -23,7 +23,7 @@ interface Flags extends TargetFlags {
   strict?: boolean;
 }
 
-const MOST_TOOLS_SHOWN = 12;
+const MAX_TOOLS_SHOWN = 12;
 const LABEL_WIDTH = 10;
 
 export const command: CliCommand<Flags> = {
@@ -65,7 +65,7 @@ export const command: CliCommand<Flags> = {
       flags.dryRun && calls.length > 0 ? [`${marks.note} Dry run: no tool was called`] : [];
     const updates = Boolean(file && flags.update && report.listed);
     if (file && updates) notes.push(await writeSnapshot(file, report.tools, flags.dryRun));
-    // With the server working, a variable that it was to be given may be one that it can do without.
+    // If the server connected, an unset variable may be optional.
     const severity = report.status === 'connected' ? 'warning' : 'error';
     const unset = target.unset.map(
       (variable) => ({ ...unsetFinding(variable), severity }) as const,
@@ -97,7 +97,7 @@ function parseCall(text: string): PlannedCall {
   return { tool, args: json === undefined ? {} : parseArguments(json, `--call ${tool}`) };
 }
 
-/** Read even when it is to be replaced, so that only a contract is ever overwritten. */
+/** The file is read even with `--update`, so that only a valid contract is ever overwritten. */
 function snapshotFor(file: string | undefined, update = false): Tool[] | undefined {
   if (!file && update) throw usageError('usage', '--update needs a file.', 'Add --contract FILE.');
   const snapshot = file ? readSnapshot(file) : undefined;
@@ -126,8 +126,8 @@ function unchecked(): CodedError {
 function factsText(report: CheckReport, name: string, origin: string): string {
   const { identity, eras, startupMs, listed, tools, tokens, calls } = report;
   const title = identity ? `${identity.name} ${identity.version}`.trim() : name;
-  const names = tools.slice(0, MOST_TOOLS_SHOWN).map((tool) => clip(tool.name, 64));
-  const list = oneLine(names.join(', ')) + (tools.length > MOST_TOOLS_SHOWN ? ', …' : '');
+  const names = tools.slice(0, MAX_TOOLS_SHOWN).map((tool) => clip(tool.name, 64));
+  const list = oneLine(names.join(', ')) + (tools.length > MAX_TOOLS_SHOWN ? ', …' : '');
   const rows: [string, string | false][] = [
     ['Eras', eras.map(({ era, protocolVersion }) => `${era} (${protocolVersion})`).join(', ')],
     ['Start-up', startupMs !== undefined && `${startupMs} ms`],

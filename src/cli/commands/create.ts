@@ -73,13 +73,13 @@ export const command: CliCommand<CreateFlags> = {
   },
 };
 
-/** Checked first, so that a mistyped agent costs no install. */
+/** Validates the registration flags first, so that a mistyped agent fails before the install. */
 async function registrationIn(flags: CreateFlags): Promise<RegisterRequest> {
   const request = { ...selectionOf(flags), ...timeoutsOf(flags) };
   if (!flags.register) {
-    const stray = (['agent', 'scope', 'timeout'] as const).find((name) => name in flags);
-    if (!stray) return request;
-    throw usageError('usage', `--${stray} does nothing without --register.`, 'Add --register.');
+    const unused = (['agent', 'scope', 'timeout'] as const).find((name) => name in flags);
+    if (!unused) return request;
+    throw usageError('usage', `--${unused} does nothing without --register.`, 'Add --register.');
   }
   if (flags.install === false) {
     const message = '--register has to install and build the project, which --no-install forbids.';

@@ -24,7 +24,7 @@ interface Flags extends SelectionFlags, TimeoutFlags, ValueFlags {
   force?: boolean;
 }
 
-const LARGEST_SNIPPET_MB = 4;
+const MAX_SNIPPET_MB = 4;
 
 export const command: CliCommand<Flags> = {
   writes: true,
@@ -83,8 +83,8 @@ async function readStdin(signal: AbortSignal | undefined): Promise<string> {
   for await (const chunk of stdin) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size <= LARGEST_SNIPPET_MB * 1e6) continue;
-    const message = `The input is larger than ${LARGEST_SNIPPET_MB} MB.`;
+    if (size <= MAX_SNIPPET_MB * 1e6) continue;
+    const message = `The input is larger than ${MAX_SNIPPET_MB} MB.`;
     throw usageError('bad-snippet', message, 'Pipe in the "mcpServers" snippet alone.');
   }
   return new TextDecoder().decode(Buffer.concat(chunks));

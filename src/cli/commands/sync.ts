@@ -36,7 +36,7 @@ export const command: CliCommand<Flags> = {
     const already = skipped ? 'In sync, but for what is skipped' : 'In sync';
     const lines = headline(report, `Wrote ${entries}`, `Would write ${entries}`, already);
     const news = report.results.filter(({ action }) => action !== 'unchanged');
-    // A check that passes is an answer, and no dry run of anything.
+    // A passing `--check` has nothing to write, so it does not print the dry-run notice.
     const passed = check && count === 0;
     return {
       ...reportOutcome(report, lines),

@@ -53,7 +53,7 @@ function problemWith(project: Project, component: ComponentOptions): string | un
   }
 }
 
-/** Asks for whatever the flags left open. */
+/** Asks for whatever the flags did not give. */
 export async function askForComponent(
   ask: Asker,
   project: Project,

@@ -25,7 +25,7 @@ export function defineAddonFlags(command: Command): void {
   }
 }
 
-/** The flags of the chosen add-ons. One that belongs to another add-on would do nothing. */
+/** The flags of the chosen add-ons. Item that belongs to another add-on would do nothing. */
 export function addonOptionsIn(
   given: object,
   chosen: readonly string[],
@@ -45,7 +45,7 @@ export function addonOptionsIn(
   return options;
 }
 
-/** The same options as the words of a command line. */
+/** The options as command-line arguments. */
 export function addonWords(options: AddonOptions): string[] {
   return ADDONS.flatMap(({ flags = [] }) => flags).flatMap(({ name }) => {
     const value = options[optionKey(name)];

@@ -8,7 +8,7 @@ import { CLEAR_LINE, style } from '../style.ts';
 import { optionKey } from './addon-flags.ts';
 import { commandLine, type Section } from './report.ts';
 
-/** Past this, a list gets a search box. */
+/** A longer list gets a search box. */
 const LONGEST_PLAIN_LIST = 14;
 const BAR = style.gray(clack.S_BAR);
 const DONE = style.green(clack.S_STEP_SUBMIT);
@@ -34,14 +34,14 @@ function shown(choices: readonly Choice[]): { value: string; label: string; hint
 }
 
 export interface TextQuestion {
-  /** Shown faintly, and taken when nothing is typed. */
+  /** Shown dimmed, and used when nothing is typed. */
   fallback?: string;
   placeholder?: string;
   initial?: string;
   problem?: (text: string) => string | undefined;
 }
 
-/** The wizard's frame: questions, steps and report. A question throws `cancelled` on Ctrl-C or Escape. */
+/** The wizard's questions, progress and report. Ctrl-C or Escape throws `cancelled`. */
 export class Asker {
   readonly context: Context;
   private step?: string;
@@ -114,7 +114,7 @@ export class Asker {
     return { ...this.context, onProgress };
   }
 
-  /** Closes the frame. The equivalent command is one bare line, so that it can be copied. */
+  /** Ends the wizard. The equivalent command goes on one plain line, for copying. */
   report(sections: Section[], words: string[]): string {
     const lines = [
       ...sections.flatMap(({ heading, lines }) => [

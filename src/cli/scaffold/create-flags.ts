@@ -26,7 +26,7 @@ export interface CreateFlags extends SelectionFlags, TimeoutFlags {
   register?: boolean;
 }
 
-/** What flags and the wizard both come down to. */
+/** The options for a new project, from flags or from the wizard. */
 export interface Answers extends Partial<GenerateOptions> {
   register?: boolean;
 }
@@ -57,7 +57,7 @@ export function answersIn(directory: string | undefined, flags: CreateFlags): An
   return { ...project, addons, addonOptions, install, git, register };
 }
 
-/** The flags that give the same project. */
+/** The command-line arguments that create the same project without prompts. */
 export function createWords(answers: Answers, flags: CreateFlags): string[] {
   const { directory = '.', template, addons, install, git } = answers;
   return [

@@ -23,7 +23,7 @@ const TEMPLATE_SUMMARIES: Record<TemplateId, string> = {
 };
 const MOST_AGENTS_NAMED = 3;
 
-/** Asks for whatever the flags left open, and fills it into `answers`. */
+/** Asks for whatever the flags did not give, and fills it into `answers`. */
 export async function askForProject(answers: Answers, context: Context): Promise<Asker> {
   const { host } = context;
   // A wrong flag is refused before anyone answers a question.
@@ -51,7 +51,7 @@ export async function askForProject(answers: Answers, context: Context): Promise
 
 async function askForIdentity(ask: Asker, answers: Answers): Promise<void> {
   const { cwd, home } = ask.context.host;
-  // No shell stands between the prompt and us.
+  // Text from a prompt has not been through a shell, so expand `~` here.
   const expand = (typed: string): string =>
     /^~\//.test(typed) ? join(home, typed.slice(2)) : typed;
   answers.directory ??= expand(

@@ -4,7 +4,7 @@ import { type RegisterRequest, registerServer } from '../../install/register.ts'
 import type { Outcome } from '../command.ts';
 import { registerHeadline, reportOutcome } from '../report.ts';
 
-/** The project is whole by now, so a failure here leaves it in place and says how to go on. */
+/** The project is complete by now, so a failure here keeps it and says how to continue. */
 export async function registerProject(
   root: string,
   request: RegisterRequest,

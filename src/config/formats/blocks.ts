@@ -17,7 +17,7 @@ export function tomlBlocks(text: string): Block[] {
 export function yamlBlocks(text: string): Block[] {
   const blocks: Block[] = [];
   let top = '';
-  /** Of the entries under `top`. A list has none that we can leave out, as its items are counted. */
+  /** The indent of the entries under `top`, or -1 for a list: omitting items would shift indexes. */
   let indent: number | undefined;
   for (const { 1: spaces = '', 2: key, index } of text.matchAll(YAML_LINE)) {
     if (key && !spaces) {

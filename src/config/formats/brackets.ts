@@ -33,9 +33,9 @@ interface Gap {
 const GAP_TOKEN = /(?:\/\/|#)[^\r\n]*|\/\*.*?\*\/|,/gs;
 
 /** Reads what lies between item `index` and the one before it; past the last item, the close. */
-function gapBefore(text: string, box: Brackets, index: number): Gap {
-  const start = box.items[index - 1]?.end ?? box.start + 1;
-  const end = box.items[index]?.start ?? box.end - 1;
+function gapBefore(text: string, brackets: Brackets, index: number): Gap {
+  const start = brackets.items[index - 1]?.end ?? brackets.start + 1;
+  const end = brackets.items[index]?.start ?? brackets.end - 1;
   const gap: Gap = { hasComment: false, endsInLineComment: false, contentEnd: start };
   for (const { 0: token, index: at } of text.slice(start, end).matchAll(GAP_TOKEN)) {
     if (token === ',') gap.comma = start + at;
@@ -47,43 +47,43 @@ function gapBefore(text: string, box: Brackets, index: number): Gap {
 }
 
 /**
- * Only adds bytes, and in a way that `removeItems` takes back exactly.
+ * Only inserts text, in a way that `removeItems` reverses exactly.
  * `render` gets the indent of the new items' own lines, or nothing when they share a line.
  */
 export function appendItems(
   text: string,
-  box: Brackets,
+  brackets: Brackets,
   { eol, unit, space }: Layout,
   render: (indent?: string) => string[],
 ): Splice[] {
-  const last = box.items.at(-1);
-  const gap = gapBefore(text, box, box.items.length);
+  const last = brackets.items.at(-1);
+  const gap = gapBefore(text, brackets, brackets.items.length);
   const onOwnLines = (indent: string): string =>
     render(indent)
       .map((item) => eol + indent + item)
       .join(',');
-  const outer = (): string => indentOfLine(text, box.start);
+  const outer = (): string => indentOfLine(text, brackets.start);
   const deeper = (): string => outer() + (unit ?? '  ');
 
   if (!last) {
     if (gap.hasComment) return [insertion(gap.contentEnd, onOwnLines(deeper()))];
-    const opens = unit || /[\r\n]/.test(text.slice(box.start, box.end));
+    const opens = unit || /[\r\n]/.test(text.slice(brackets.start, brackets.end));
     const items = opens ? onOwnLines(deeper()) + eol + outer() : render().join(`,${space}`);
     return [insertion(gap.contentEnd, items)];
   }
 
-  const leader = box.items.findLast((item) => startsLine(text, item.start));
+  const firstOnLine = brackets.items.findLast((item) => startsLine(text, item.start));
   const items =
-    leader || gap.endsInLineComment
-      ? onOwnLines(leader ? indentOfLine(text, leader.start) : deeper())
+    firstOnLine || gap.endsInLineComment
+      ? onOwnLines(firstOnLine ? indentOfLine(text, firstOnLine.start) : deeper())
       : space + render().join(`,${space}`);
   return gap.comma === undefined
     ? [insertion(last.end, ','), insertion(gap.contentEnd, items)]
     : [insertion(gap.contentEnd, `${items},`)];
 }
 
-/** Takes out the items, their commas and their share of white space. Comments around them stay. */
-export function removeItems(text: string, box: Brackets, doomed: Set<number>): Splice[] {
+/** Removes the items, their commas and their white space. Comments around them stay. */
+export function removeItems(text: string, brackets: Brackets, removed: Set<number>): Splice[] {
   const splices: Splice[] = [];
   const dropComma = ({ comma }: Gap): void => {
     if (comma !== undefined) splices.push(deletion(comma, comma + 1));
@@ -91,15 +91,18 @@ export function removeItems(text: string, box: Brackets, doomed: Set<number>): S
   let underLineComment = false;
   let sawComment = false;
 
-  box.items.forEach((item, index) => {
-    if (!doomed.has(index)) return;
-    const [before, after] = [gapBefore(text, box, index), gapBefore(text, box, index + 1)];
-    if (before.hasComment || !doomed.has(index - 1)) underLineComment = before.endsInLineComment;
+  brackets.items.forEach((item, index) => {
+    if (!removed.has(index)) return;
+    const [before, after] = [
+      gapBefore(text, brackets, index),
+      gapBefore(text, brackets, index + 1),
+    ];
+    if (before.hasComment || !removed.has(index - 1)) underLineComment = before.endsInLineComment;
     sawComment ||= before.hasComment || after.hasComment;
     dropComma(after);
 
     const restAt = item.end + matchAt(/[ \t]*,?[ \t]*/y, text, item.end).length;
-    const closes = restAt === box.end - 1;
+    const closes = restAt === brackets.end - 1;
     const lineGoesOn = !'\r\n'.includes(text.charAt(restAt));
     // What follows on this line must not slide up to another entry, or into a comment.
     const keepsLine = lineGoesOn && startsLine(text, item.start) && (!closes || underLineComment);
@@ -110,11 +113,13 @@ export function removeItems(text: string, box: Brackets, doomed: Set<number>): S
     );
   });
 
-  const lastKept = box.items.findLastIndex((_, index) => !doomed.has(index));
-  const closing = gapBefore(text, box, box.items.length);
-  if (lastKept >= 0 && closing.comma === undefined) dropComma(gapBefore(text, box, lastKept + 1));
+  const lastKept = brackets.items.findLastIndex((_, index) => !removed.has(index));
+  const closing = gapBefore(text, brackets, brackets.items.length);
+  if (lastKept >= 0 && closing.comma === undefined)
+    dropComma(gapBefore(text, brackets, lastKept + 1));
   if (lastKept < 0 && !sawComment) {
-    const opened = matchAt(/\r\n?|\n/y, text, closing.contentEnd) + indentOfLine(text, box.start);
+    const opened =
+      matchAt(/\r\n?|\n/y, text, closing.contentEnd) + indentOfLine(text, brackets.start);
     if (/^[\r\n]/.test(opened) && text.startsWith(opened, closing.contentEnd)) {
       splices.push(deletion(closing.contentEnd, closing.contentEnd + opened.length));
     }

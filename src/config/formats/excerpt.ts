@@ -2,11 +2,12 @@ import type { KeyPath } from '../types.ts';
 import { type Block, lazily, type Positions, type Syntax } from './syntax.ts';
 import type { Span, Splice } from './text.ts';
 
-const WORTH_CUTTING = 8000;
+/** Below this, parsing the whole text is as quick. */
+const MIN_TEXT_LENGTH = 2000;
 
 /**
- * The parsers that give positions are slow, so in a long text they see only the blocks around
- * `paths`. Nothing rests on the cut being right: every edit is checked against the whole text.
+ * The parsers that give positions are slow, so in a long file they get only an excerpt: the blocks
+ * around `paths`. A wrong excerpt does no harm, as every edit is checked against the whole file.
  */
 export function positionsNear(
   syntax: Syntax,
@@ -14,7 +15,7 @@ export function positionsNear(
   paths: readonly KeyPath[],
 ): Positions | undefined {
   const { blocksOf } = syntax;
-  if (!blocksOf || text.length < WORTH_CUTTING) return undefined;
+  if (!blocksOf || text.length < MIN_TEXT_LENGTH) return undefined;
   const excerpt = lazily(() => {
     const kept = spansAround(blocksOf(text), text.length, paths);
     return {
@@ -26,12 +27,12 @@ export function positionsNear(
     sourceOf: (at) => excerpt().parsed.sourceOf(at),
     splicesFor(change, sources): Splice[] {
       const { kept, parsed } = excerpt();
-      return parsed.splicesFor(change, sources).map((splice) => inWhole(splice, kept));
+      return parsed.splicesFor(change, sources).map((splice) => toFileOffsets(splice, kept));
     },
   };
 }
 
-/** The blocks on the paths and the last of their kind, each with its neighbours, and the ends. */
+/** The blocks on the paths, the last under their keys and the file's ends, with neighbours. */
 function spansAround(blocks: Block[], length: number, paths: readonly KeyPath[]): Span[] {
   const tops = new Set(paths.map(([top]) => top));
   const whole = new Set(paths.filter(([, entry]) => typeof entry !== 'string').map(([top]) => top));
@@ -69,7 +70,7 @@ function spansAround(blocks: Block[], length: number, paths: readonly KeyPath[])
   return spans;
 }
 
-function inWhole(splice: Splice, kept: Span[]): Splice {
+function toFileOffsets(splice: Splice, kept: Span[]): Splice {
   let before = 0;
   for (const { start, end } of kept) {
     const shift = start - before;

@@ -1,15 +1,15 @@
 import type { KeyPath } from '../types.ts';
-import { faultAfter } from './syntax.ts';
+import { syntaxErrorAfter } from './syntax.ts';
 import type { Span } from './text.ts';
 
 export interface Scan {
-  /** Runs of neighbouring members, in bytes, that lie off every wanted path. */
+  /** Byte ranges of adjacent members that are on none of the wanted paths. */
   unwanted: Span[];
   comments: boolean;
   trailingCommas: boolean;
 }
 
-const DEEPEST = 256;
+const MAX_DEPTH = 256;
 const [TAB, LF, CR, SPACE, QUOTE, STAR, COMMA, SLASH] = [9, 10, 13, 32, 34, 42, 44, 47];
 const [COLON, OPEN_LIST, BACKSLASH, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = [58, 91, 92, 93, 123, 125];
 const [MINUS, DOT, ZERO, NINE, PLUS, LOWER_E, LOWER_U] = [45, 46, 48, 57, 43, 101, 117];
@@ -19,7 +19,7 @@ const WORDS = new Map(['true', 'false', 'null'].map((word) => [word.charCodeAt(0
 
 /**
  * Checks every byte of a JSONC file without building its values. Claude Code keeps its history
- * beside its servers, so nearly all of a file of many megabytes is none of our business.
+ * beside its servers, so nearly all of a file of many megabytes can be skipped.
  */
 export function scanJson(bytes: Buffer, paths: readonly KeyPath[]): Scan {
   const scanner = new Scanner(bytes);
@@ -45,7 +45,7 @@ class Scanner implements Scan {
     const code = found.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0');
     const name = /[!-~]/.test(found) ? `"${found}"` : `the character U+${code}`;
     const message = `expected ${expected} but ${found ? `found ${name}` : 'the file ends'}`;
-    throw faultAfter(this.bytes.toString('utf8', 0, at), message);
+    throw syntaxErrorAfter(this.bytes.toString('utf8', 0, at), message);
   }
 
   skipBlank(from: number): number {
@@ -75,8 +75,8 @@ class Scanner implements Scan {
     paths?: readonly KeyPath[],
   ): number {
     const { bytes } = this;
-    if (depth > DEEPEST) this.fail(open, `at most ${DEEPEST} levels of nesting`);
-    const sifting = paths?.every((path) => path.length > depth) ? paths : undefined;
+    if (depth > MAX_DEPTH) this.fail(open, `at most ${MAX_DEPTH} levels of nesting`);
+    const wanted = paths?.every((path) => path.length > depth) ? paths : undefined;
     let run: Span | undefined;
     let at = this.skipBlank(open + 1);
     while (bytes[at] !== close) {
@@ -85,14 +85,14 @@ class Scanner implements Scan {
       if (close === CLOSE_MAP) {
         if (bytes[at] !== QUOTE) this.fail(at, 'a key in double quotes');
         at = this.skipString(at);
-        if (sifting) below = this.pathsThrough(sifting, depth, start, at);
+        if (wanted) below = this.pathsThrough(wanted, depth, start, at);
         at = this.skipBlank(at);
         if (bytes[at] !== COLON) this.fail(at, '":"');
         at = this.skipBlank(at + 1);
       }
       at = this.skipValue(at, depth + 1, below);
 
-      if (!sifting || below) run = undefined;
+      if (!wanted || below) run = undefined;
       else if (run) run.end = at;
       else {
         run = { start, end: at };

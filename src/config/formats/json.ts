@@ -3,9 +3,16 @@ import type { Address, Change, Member } from '../changes.ts';
 import { VERBATIM } from '../tree.ts';
 import type { Json } from '../types.ts';
 import { appendItems, type Brackets, indexesWhere, type Layout, removeItems } from './brackets.ts';
-import { faultAfter, lazily, type Parsed, readValue, type Sources, type Syntax } from './syntax.ts';
+import { nodeFinder } from './find-node.ts';
+import {
+  lazily,
+  type Parsed,
+  readValue,
+  type Sources,
+  type Syntax,
+  syntaxErrorAfter,
+} from './syntax.ts';
 import { fillFile, indentOfLine, lineEnding, type Span, type Splice, startsLine } from './text.ts';
-import { walker } from './walker.ts';
 
 const WRAPPED_VERBATIM = /\{\s*"\\u0000verbatim":\s*"([^"]*)"\s*\}/g;
 
@@ -20,17 +27,19 @@ export const syntax: Syntax = {
   parse(text: string): Parsed {
     const tree = lazily(() => treeOf(text));
     const layout = lazily(() => layoutOf(text, tree() as Node));
-    const walk = walker<Node>((node) =>
+    const findNode = nodeFinder<Node>((node) =>
       childrenOf(node).map((child, index) => [keyOf(child, index), valueNode(child)]),
     );
     return {
       value: readValue(text, JSON.parse, () => read(text, tree())),
       splicesFor(change: Change, sources: Sources): Splice[] {
-        const node = walk(tree(), change.at);
-        return node ? splicesAt(text, node, layout(), change, sources) : begin(text, change);
+        const node = findNode(tree(), change.at);
+        return node
+          ? splicesAt(text, node, layout(), change, sources)
+          : fillEmptyFile(text, change);
       },
       sourceOf(at: Address): string | undefined {
-        const member = walk(tree(), at)?.parent;
+        const member = findNode(tree(), at)?.parent;
         if (member?.type !== 'property') return undefined;
         return text.slice(member.offset, member.offset + member.length);
       },
@@ -42,7 +51,7 @@ export const syntax: Syntax = {
 function treeOf(text: string): Node | undefined {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (errors[0]) throw faultAfter(text.slice(0, errors[0].offset), 'unexpected text');
+  if (errors[0]) throw syntaxErrorAfter(text.slice(0, errors[0].offset), 'unexpected text');
   return root;
 }
 
@@ -62,13 +71,13 @@ function read(text: string, node: Node | undefined): Json {
 function layoutOf(text: string, root: Node): Layout {
   const eol = lineEnding(text);
   const members = childrenOf(root);
-  const leader = members.find((member) => startsLine(text, member.offset));
-  if (leader) return { eol, space: ' ', unit: indentOfLine(text, leader.offset) || '  ' };
+  const firstOnLine = members.find((member) => startsLine(text, member.offset));
+  if (firstOnLine) return { eol, space: ' ', unit: indentOfLine(text, firstOnLine.offset) || '  ' };
   if (members.length === 0) return { eol, space: ' ', unit: '  ' };
   return { eol, space: /[,:] /.test(text) ? ' ' : '' };
 }
 
-function begin(text: string, change: Change): Splice[] {
+function fillEmptyFile(text: string, change: Change): Splice[] {
   if (change.kind !== 'append') return [];
   const root = Object.fromEntries(change.members.map(({ key, value }) => [key, value]));
   return [fillFile(text, render(root, { eol: '\n', unit: '  ', space: ' ' }, ''))];
@@ -87,16 +96,16 @@ function splicesAt(
     return [{ ...spanOf(node), text: render(change.value, layout, indent) }];
   }
   const children = childrenOf(node);
-  const box: Brackets = { ...spanOf(node), items: children.map(spanOf) };
+  const brackets: Brackets = { ...spanOf(node), items: children.map(spanOf) };
   if (change.kind === 'remove') {
-    const doomed = indexesWhere(children, (child, index) => change.keys.has(keyOf(child, index)));
-    return removeItems(text, box, doomed);
+    const removed = indexesWhere(children, (child, index) => change.keys.has(keyOf(child, index)));
+    return removeItems(text, brackets, removed);
   }
   const renderMember = ({ key, value }: Member, indent?: string): string =>
     sources.get(value) ??
     (key === undefined ? '' : `${JSON.stringify(key)}:${layout.space}`) +
       render(value, layout, indent);
-  return appendItems(text, box, layout, (indent) =>
+  return appendItems(text, brackets, layout, (indent) =>
     change.members.map((member) => renderMember(member, indent)),
   );
 }

@@ -2,7 +2,7 @@ import type { Address, Change } from '../changes.ts';
 import type { Json } from '../types.ts';
 import type { Splice } from './text.ts';
 
-/** The earlier text of members that are coming back, by their value. */
+/** The original text of entries that are being restored, keyed by their value. */
 export type Sources = Map<Json, string>;
 
 export interface Positions {
@@ -15,22 +15,22 @@ export interface Parsed extends Positions {
   value: Json;
 }
 
-/** Lines that seem to belong to one top-level key, or to one entry under it. A guess is enough. */
+/** Lines that appear to belong to one top-level key, or to one entry under it. See `excerpt.ts`. */
 export interface Block {
   start: number;
   top: string;
   entry?: string;
 }
 
-/** What each file in this folder exports as `syntax`. */
+/** A config format: what `json.ts`, `toml.ts` and `yaml.ts` each export as `syntax`. */
 export interface Syntax {
   parse(text: string): Parsed;
   blocksOf?: (text: string) => Block[];
-  /** A map that loses its last member leaves no trace in the text. */
+  /** Removing a map's last member removes the map from the text. */
   dropsEmptyMaps?: boolean;
 }
 
-export class ParseFault extends Error {
+export class ConfigSyntaxError extends Error {
   readonly line: number;
   readonly column: number;
 
@@ -41,20 +41,20 @@ export class ParseFault extends Error {
   }
 }
 
-export function faultAfter(before: string, message: string): ParseFault {
+export function syntaxErrorAfter(before: string, message: string): ConfigSyntaxError {
   const lines = before.split(/\r\n?|\n/);
-  return new ParseFault(message, lines.length, (lines.at(-1)?.length ?? 0) + 1);
+  return new ConfigSyntaxError(message, lines.length, (lines.at(-1)?.length ?? 0) + 1);
 }
 
 /** Sixteen digits may be more than a number can hold exactly. */
 const LONG_NUMBER = /[\s,:[-](?:\d{16}|[\d.]+[eE]\+?\d\d)/;
 
-/** Most documents are plain, and a reader that keeps no positions gets their value much sooner. */
-export function readValue(text: string, plain: (text: string) => Json, full: () => Json): Json {
+/** Tries the fast parser, which keeps no positions and may round long numbers, then the full one. */
+export function readValue(text: string, fast: (text: string) => Json, full: () => Json): Json {
   try {
-    if (!LONG_NUMBER.test(text)) return plain(text);
+    if (!LONG_NUMBER.test(text)) return fast(text);
   } catch {
-    // The full reader takes more, and says where a real fault is.
+    // The full parser accepts more, and reports where a real error is.
   }
   return full();
 }

@@ -63,7 +63,7 @@ export function beforeLineEnding(text: string, at: number): number {
   return text[afterReturn - 1] === '\r' ? afterReturn - 1 : afterReturn;
 }
 
-/** Whole lines go with the ending before them, which is how they were added. */
+/** Deletes whole lines with the line ending before them, the reverse of how they are added. */
 export function deleteLines(text: string, { start, end }: Span): Splice {
   const first = lineStart(text, start);
   const last = lineEnd(text, end);
@@ -71,7 +71,7 @@ export function deleteLines(text: string, { start, end }: Span): Splice {
   return deletion(0, last + matchAt(/\r\n?|\n/y, text, last).length);
 }
 
-/** Puts `block`, whose lines end in `\n` alone, after what a file without settings holds. */
+/** Appends `block`, which has LF line endings, to a file that is blank or holds only comments. */
 export function fillFile(text: string, block: string): Splice {
   const eol = lineEnding(text);
   const body = block.replaceAll('\n', eol);

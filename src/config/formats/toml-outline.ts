@@ -5,7 +5,7 @@ import type { Span } from './text.ts';
 export type Content = AST.TOMLContentNode;
 export type Item = AST.TOMLKeyValue | Content;
 
-/** One key of the document. TOML lets its text be spread over the file, in three spellings. */
+/** One key of the document. Its text may be spread over headers, dotted keys and inline tables. */
 export interface Outline {
   children: Map<string | number, Outline>;
   /** Its `[header]` table. */

@@ -5,7 +5,7 @@ import { isObject, toJson } from '../tree.ts';
 import type { Json, JsonObject } from '../types.ts';
 import { tomlBlocks } from './blocks.ts';
 import { appendItems, type Brackets, indexesWhere, removeItems } from './brackets.ts';
-import { lazily, type Parsed, ParseFault, type Sources, type Syntax } from './syntax.ts';
+import { ConfigSyntaxError, lazily, type Parsed, type Sources, type Syntax } from './syntax.ts';
 import {
   beforeLineEnding,
   deleteLines,
@@ -31,16 +31,16 @@ export const syntax: Syntax = {
   parse(text: string): Parsed {
     const root = lazily(() => outlineOf(text));
     /** The outlines from the root down to `at`. */
-    const trailTo = (at: Address): Outline[] => {
-      const trail = [root()];
-      for (const key of at) trail.push(trail.at(-1)?.children.get(key) as Outline);
-      return trail;
+    const outlinesTo = (at: Address): Outline[] => {
+      const outlines = [root()];
+      for (const key of at) outlines.push(outlines.at(-1)?.children.get(key) as Outline);
+      return outlines;
     };
     return {
       value: read(text),
-      splicesFor: (change, sources) => splicesFor(text, trailTo(change.at), change, sources),
+      splicesFor: (change, sources) => splicesFor(text, outlinesTo(change.at), change, sources),
       sourceOf(at: Address): string | undefined {
-        const { parts } = trailTo(at).at(-1) as Outline;
+        const { parts } = outlinesTo(at).at(-1) as Outline;
         if (!parts.every(isSection)) return undefined;
         const sections = parts.map(({ range }) => text.slice(range[0], lineEnd(text, range[1])));
         return sections.join('\n\n');
@@ -56,7 +56,7 @@ function read(text: string): Json {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the message quotes the file, which may hold credentials.
     const [reason = ''] = error.message.replace('Invalid TOML document: ', '').split('\n');
-    throw new ParseFault(reason, error.line, error.column);
+    throw new ConfigSyntaxError(reason, error.line, error.column);
   }
 }
 
@@ -68,19 +68,19 @@ function bracketsOf(content: Content): Brackets {
   return { ...spanOf(content), items: itemsOf(content).map(spanOf) };
 }
 
-function splicesFor(text: string, trail: Outline[], change: Change, sources: Sources): Splice[] {
-  const target = trail.at(-1) as Outline;
+function splicesFor(text: string, outlines: Outline[], change: Change, sources: Sources): Splice[] {
+  const target = outlines.at(-1) as Outline;
   if (change.kind === 'replace') {
     return target.content ? [{ ...spanOf(target.content), text: renderInline(change.value) }] : [];
   }
-  const inlineDepth = trail.findLastIndex((outline) => outline.content);
-  const inline = trail[inlineDepth]?.content;
+  const inlineDepth = outlines.findLastIndex((outline) => outline.content);
+  const inline = outlines[inlineDepth]?.content;
 
   if (change.kind === 'remove') {
     const parts = new Set([...change.keys].flatMap((key) => target.children.get(key)?.parts ?? []));
     if (!inline) return [...parts].map((part) => removePart(text, part));
-    const doomed = indexesWhere(itemsOf(inline), (item) => parts.has(item));
-    return removeItems(text, bracketsOf(inline), doomed);
+    const removed = indexesWhere(itemsOf(inline), (item) => parts.has(item));
+    return removeItems(text, bracketsOf(inline), removed);
   }
 
   if (!inline) return appendToTable(text, target, change.at, change.members, sources);
@@ -115,7 +115,7 @@ function appendToTable(
   return [...(lines ?? []), appendSections(text, at.length > 0 ? table : undefined, sections)];
 }
 
-/** Nothing when the table has no place for lines yet, as only its sub-tables are written out. */
+/** Returns nothing if the file has only the table's sub-tables, so there is nowhere to add a line. */
 function appendLines(
   text: string,
   table: Outline,

@@ -2,10 +2,10 @@ import { CORE_SCHEMA, load } from 'js-yaml';
 import { type Document, isScalar, type ParsedNode, parseDocument, visit } from 'yaml';
 import { toJson } from '../tree.ts';
 import type { Json } from '../types.ts';
-import { faultAfter } from './syntax.ts';
+import { syntaxErrorAfter } from './syntax.ts';
 
 /** js-yaml is several times quicker, but gives no positions and does not bound aliases. */
-export function readPlainYaml(text: string): Json {
+export function readYamlFast(text: string): Json {
   return toJson(load(text, { schema: CORE_SCHEMA, maxAliases: 0 }));
 }
 
@@ -23,7 +23,7 @@ export function parseYaml(text: string): Document.Parsed<ParsedNode> {
     const reason = error.code.toLowerCase().replaceAll('_', ' ');
     // Other messages may quote the file, which may hold credentials.
     const safe = /^[\w ,'-]+$/.test(error.message);
-    throw faultAfter(text.slice(0, error.pos[0]), safe ? error.message : reason);
+    throw syntaxErrorAfter(text.slice(0, error.pos[0]), safe ? error.message : reason);
   }
   return document;
 }
@@ -35,7 +35,7 @@ export function readYaml(text: string, document: Document): Json {
       for (const { key } of map.items) {
         if (!isScalar(key)) continue;
         if (seen.has(key.value))
-          throw faultAfter(text.slice(0, key.range?.[0]), 'a key appears twice');
+          throw syntaxErrorAfter(text.slice(0, key.range?.[0]), 'a key appears twice');
         seen.add(key.value);
       }
     },

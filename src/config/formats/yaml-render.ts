@@ -37,14 +37,15 @@ function render(value: Json, indentation?: Indentation): string {
   return text.trimEnd().replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 }
 
-const alone = ({ key, value }: Member): Json => (key === undefined ? [value] : { [key]: value });
+const asDocument = ({ key, value }: Member): Json =>
+  key === undefined ? [value] : { [key]: value };
 
 /** Lines that end in `\n` alone, starting at column 0. */
 export function renderBlock(member: Member, indentation: Indentation): string {
-  return render(alone(member), indentation);
+  return render(asDocument(member), indentation);
 }
 
 /** One line that is safe both inside brackets and after a key. */
 export function renderFlow(member: Member): string {
-  return render(alone(member)).slice(1, -1);
+  return render(asDocument(member)).slice(1, -1);
 }

@@ -4,6 +4,7 @@ import { isEmpty, isObject } from '../tree.ts';
 import type { Json } from '../types.ts';
 import { yamlBlocks } from './blocks.ts';
 import { appendItems, indexesWhere, removeItems } from './brackets.ts';
+import { nodeFinder } from './find-node.ts';
 import { lazily, type Parsed, readValue, type Sources, type Syntax } from './syntax.ts';
 import {
   beforeLineEnding,
@@ -20,12 +21,11 @@ import {
   type Splice,
   startsLine,
 } from './text.ts';
-import { walker } from './walker.ts';
-import { parseYaml, readPlainYaml, readYaml } from './yaml-read.ts';
+import { parseYaml, readYaml, readYamlFast } from './yaml-read.ts';
 import { type Indentation, renderBlock, renderFlow } from './yaml-render.ts';
 
 /** A pair or list item, from its key or dash to the end of its value. */
-interface Slot extends Span {
+interface YamlItem extends Span {
   key: string | number;
   node: ParsedNode | null;
   /** Just past its colon or dash. */
@@ -33,7 +33,7 @@ interface Slot extends Span {
   inFlow: boolean;
 }
 
-interface Page {
+interface YamlFile {
   text: string;
   eol: string;
   indentation: Indentation;
@@ -43,28 +43,30 @@ export const syntax: Syntax = {
   blocksOf: yamlBlocks,
   parse(text: string): Parsed {
     const document = lazily(() => parseYaml(text));
-    const value = readValue(text, readPlainYaml, () => readYaml(text, document()));
-    const root = lazily((): Slot => {
+    const value = readValue(text, readYamlFast, () => readYaml(text, document()));
+    const root = lazily((): YamlItem => {
       const node = document().contents;
       return { key: '', node, start: 0, opens: 0, end: text.length, inFlow: false };
     });
-    const page = lazily(() => ({ text, eol: lineEnding(text), indentation: indentationOf(text) }));
-    const walk = walker<Slot>(({ node }) => slotsOf(text, node).map((slot) => [slot.key, slot]));
+    const file = lazily(() => ({ text, eol: lineEnding(text), indentation: indentationOf(text) }));
+    const findNode = nodeFinder<YamlItem>(({ node }) =>
+      itemsOf(text, node).map((item) => [item.key, item]),
+    );
     return {
       value: value ?? {},
       splicesFor(change: Change, sources: Sources): Splice[] {
         if (value === null && change.kind === 'append') {
-          const blocks = change.members.map((member) => renderBlock(member, page().indentation));
+          const blocks = change.members.map((member) => renderBlock(member, file().indentation));
           return [fillFile(text, blocks.join('\n'))];
         }
-        const slot = walk(root(), change.at);
-        return slot ? splicesAt(page(), slot, change, sources) : [];
+        const item = findNode(root(), change.at);
+        return item ? splicesAt(file(), item, change, sources) : [];
       },
       sourceOf(at: Address): string | undefined {
-        const slot = walk(root(), at);
-        if (!slot || slot.inFlow) return undefined;
-        const lineBreak = new RegExp(`\\r?\\n {0,${columnOf(text, slot.start)}}`, 'g');
-        return text.slice(slot.start, lineEnd(text, slot.end)).replace(lineBreak, '\n');
+        const item = findNode(root(), at);
+        if (!item || item.inFlow) return undefined;
+        const lineBreak = new RegExp(`\\r?\\n {0,${columnOf(text, item.start)}}`, 'g');
+        return text.slice(item.start, lineEnd(text, item.end)).replace(lineBreak, '\n');
       },
     };
   },
@@ -78,7 +80,7 @@ function indentationOf(text: string): Indentation {
 const columnOf = (text: string, at: number): number => at - lineStart(text, at);
 const isFlow = (node: ParsedNode | null): boolean => isCollection(node) && Boolean(node.flow);
 
-/** The library counts trailing comments and line endings into a node; we must not. */
+/** The end of a node, without the trailing comments and line endings that the library includes. */
 function endOf(text: string, node: ParsedNode): number {
   const last = isCollection(node) && !node.flow ? node.items.at(-1) : undefined;
   if (last) return endOf(text, (isPair(last) ? (last.value ?? last.key) : last) as ParsedNode);
@@ -86,7 +88,7 @@ function endOf(text: string, node: ParsedNode): number {
   return start === end ? runStart(text, end, ' \t') : beforeLineEnding(text, end);
 }
 
-function slotsOf(text: string, parent: ParsedNode | null): Slot[] {
+function itemsOf(text: string, parent: ParsedNode | null): YamlItem[] {
   const inFlow = isFlow(parent);
   if (isMap(parent)) {
     return parent.items.map(({ key, value: node }) => ({
@@ -108,33 +110,35 @@ function slotsOf(text: string, parent: ParsedNode | null): Slot[] {
   });
 }
 
-function splicesAt(page: Page, slot: Slot, change: Change, sources: Sources): Splice[] {
-  const { text, eol } = page;
-  const { node } = slot;
-  if (change.kind === 'replace') return replace(page, slot, change.value);
+function splicesAt(file: YamlFile, item: YamlItem, change: Change, sources: Sources): Splice[] {
+  const { text, eol } = file;
+  const { node } = item;
+  if (change.kind === 'replace') return replace(file, item, change.value);
   if (!isCollection(node)) return [];
-  const children = slotsOf(text, node);
-  const box = { start: node.range[0], end: node.range[1], items: children };
+  const children = itemsOf(text, node);
+  const brackets = { start: node.range[0], end: node.range[1], items: children };
 
   if (change.kind === 'remove') {
-    const doomed = indexesWhere(children, ({ key }) => change.keys.has(key));
-    return node.flow ? removeItems(text, box, doomed) : removeBlocks(text, slot, children, doomed);
+    const removed = indexesWhere(children, ({ key }) => change.keys.has(key));
+    return node.flow
+      ? removeItems(text, brackets, removed)
+      : removeBlocks(text, item, children, removed);
   }
   const blocks = (): string[] =>
     change.members.map(
-      (member) => sources.get(member.value) ?? renderBlock(member, page.indentation),
+      (member) => sources.get(member.value) ?? renderBlock(member, file.indentation),
     );
   const last = children.at(-1);
   if (
     !last &&
-    !slot.inFlow &&
-    slot.opens > 0 &&
-    text.slice(slot.opens, slot.end).length === ' {}'.length
+    !item.inFlow &&
+    item.opens > 0 &&
+    text.slice(item.opens, item.end).length === ' {}'.length
   ) {
-    return openBlock(page, slot, blocks());
+    return openBlock(file, item, blocks());
   }
   if (node.flow || !last) {
-    return appendItems(text, box, { eol, space: ' ' }, () => change.members.map(renderFlow));
+    return appendItems(text, brackets, { eol, space: ' ' }, () => change.members.map(renderFlow));
   }
   const column = columnOf(text, last.start);
   const end = lineEnd(text, last.end);
@@ -152,41 +156,50 @@ function indented(blocks: string[], eol: string, column: number): string {
 }
 
 /** Turns `key:` or `key: {}` into a block. A comment on that line stays on it. */
-function openBlock({ text, eol, indentation }: Page, slot: Slot, blocks: string[]): Splice[] {
-  const flush = !indentation.lists && typeof slot.key === 'string' && blocks[0]?.startsWith('- ');
-  const column = columnOf(text, slot.start) + (flush ? 0 : indentation.width);
+function openBlock(
+  { text, eol, indentation }: YamlFile,
+  item: YamlItem,
+  blocks: string[],
+): Splice[] {
+  const flush = !indentation.lists && typeof item.key === 'string' && blocks[0]?.startsWith('- ');
+  const column = columnOf(text, item.start) + (flush ? 0 : indentation.width);
   return [
-    deletion(slot.opens, slot.end),
-    insertion(lineEnd(text, slot.end), indented(blocks, eol, column)),
+    deletion(item.opens, item.end),
+    insertion(lineEnd(text, item.end), indented(blocks, eol, column)),
   ];
 }
 
-function replace(page: Page, slot: Slot, value: Json): Splice[] {
+function replace(file: YamlFile, item: YamlItem, value: Json): Splice[] {
   const nested = (isObject(value) || Array.isArray(value)) && !isEmpty(value);
-  if (nested && !slot.inFlow) {
+  if (nested && !item.inFlow) {
     const members = Object.entries(value).map(([key, member]) =>
       Array.isArray(value) ? { value: member } : { key, value: member },
     );
     return openBlock(
-      page,
-      slot,
-      members.map((member) => renderBlock(member, page.indentation)),
+      file,
+      item,
+      members.map((member) => renderBlock(member, file.indentation)),
     );
   }
-  const start = slot.node?.range[0] ?? slot.end;
-  const inPlace = slot.inFlow || (start < slot.end && start <= lineEnd(page.text, slot.opens));
+  const start = item.node?.range[0] ?? item.end;
+  const inPlace = item.inFlow || (start < item.end && start <= lineEnd(file.text, item.opens));
   const text = renderFlow({ value });
   return [
     inPlace
-      ? { start, end: slot.end, text }
-      : { start: slot.opens, end: slot.end, text: ` ${text}` },
+      ? { start, end: item.end, text }
+      : { start: item.opens, end: item.end, text: ` ${text}` },
   ];
 }
 
-function removeBlocks(text: string, parent: Slot, children: Slot[], doomed: Set<number>): Splice[] {
-  const firstKept = children.find((_, index) => !doomed.has(index));
+function removeBlocks(
+  text: string,
+  parent: YamlItem,
+  children: YamlItem[],
+  removed: Set<number>,
+): Splice[] {
+  const firstKept = children.find((_, index) => !removed.has(index));
   const splices = children
-    .filter((_, index) => doomed.has(index))
+    .filter((_, index) => removed.has(index))
     .map((child) =>
       // The first key of a list item shares its line with the dash.
       startsLine(text, child.start)

@@ -1,7 +1,7 @@
 import type { Address } from '../changes.ts';
 
-/** Follows addresses down a syntax tree. Children are indexed once, so many edits stay linear. */
-export function walker<Node extends object>(
+/** Finds the node at an address in a syntax tree. Children are indexed once, so many edits stay linear. */
+export function nodeFinder<Node extends object>(
   childrenOf: (node: Node) => [string | number, Node][],
 ): (root: Node | undefined, at: Address) => Node | undefined {
   const indexes = new Map<Node, Map<string | number, Node>>();
