@@ -1,5 +1,6 @@
 import { getEventListeners } from 'node:events';
 import { chmodSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
 import { launchingPackageManager, lockingPackageManager } from '../src/system/package-manager.ts';
 import { findProgram } from '../src/system/programs.ts';
@@ -70,6 +71,17 @@ test('cancelling ends the program and what it started', async () => {
   controller.abort();
   // The child holds the output pipe, so this settles only once it is gone.
   await expect(running).rejects.toMatchObject({ kind: 'cancelled' });
+});
+
+test('exiting ends a program that still runs', async () => {
+  const sandbox = testSandbox();
+  // It holds the stdout that we wait on, so this settles only once it is gone.
+  const script = `const { startProcess } = await import(${JSON.stringify(new URL('../src/system/process.ts', import.meta.url))});
+    startProcess([process.execPath, '-e', 'setTimeout(() => console.log("alive"), 20_000)'], { env: {}, stdio: 'inherit' });
+    process.exit(0);`;
+  const file = sandbox.write('exit.mjs', script);
+  const tsx = createRequire(import.meta.url).resolve('tsx/cli');
+  expect(await run(['node', tsx, file], sandbox, { cwd: sandbox.cwd })).toBe('');
 });
 
 test('a program is sought on PATH, never in the working folder', () => {

@@ -132,6 +132,9 @@ describe('masking', () => {
       env: { SHOP: '***', API_KEY: '***', LOG_LEVEL: 'debug' },
     });
     expect(typed.entry({ env })).toEqual({ env: { ...env, API_KEY: '***' } });
+    expect(createRedactor(spec, { shown: env, declared: ['SHOP'] }).server()).toMatchObject({
+      env: { SHOP: '***' },
+    });
     expect(typed.text('corner-shop hunter2 debug')).toBe('*** *** debug');
   });
 

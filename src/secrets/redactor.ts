@@ -3,14 +3,7 @@ import { isObject, mapValues } from '../core/objects.ts';
 import { shellWord } from '../core/printable.ts';
 import { type Launch, type ServerSpec, settingsOf, valuesIn } from '../core/server.ts';
 import { referencesIn, showValue, type Value } from '../core/values.ts';
-import {
-  flagBefore,
-  ISSUED_TOKEN,
-  isSecretName,
-  type Secret,
-  secretsIn,
-  secretsOf,
-} from './detect.ts';
+import { flagBefore, ISSUED_TOKEN, isSecretName, secretsIn, secretsOf } from './detect.ts';
 import { isPlainSetting } from './settings.ts';
 
 const MASK = '***';
@@ -51,30 +44,40 @@ const NO_SERVER: ServerSpec = { transport: 'stdio', command: '', args: [], env: 
 
 /** Without a server, it hides what is a credential by its name or shape. */
 export function createRedactor(spec = NO_SERVER, options: RedactorOptions = {}): Redactor {
-  return redactorFor(spec, options, secretsOf(spec, options.declared));
+  return redactorFor(spec, options, []);
 }
 
-function redactorFor(spec: ServerSpec, options: RedactorOptions, secrets: Secret[]): Redactor {
+function redactorFor(spec: ServerSpec, options: RedactorOptions, launches: Launch[]): Redactor {
   const { env = {}, declared = [], shown = {} } = options;
-  const certain = secrets.map(({ value }) => value);
-  const possible = possibleSecrets(spec, env);
-  const all = [...certain, ...possible];
+  let found: { certain: string[]; possible: string[] } | undefined;
 
-  function server(): ShownServer {
-    const known = secrets.filter(({ name }) => declared.includes(name)).map(({ value }) => value);
-    return hideInJson(hideSettings(withReferencesSpelt(spec), shown), known);
+  /** Only on demand, as a listing of thousands of servers needs none of it. */
+  function known(): NonNullable<typeof found> {
+    found ??= {
+      certain: [spec, ...launches].flatMap((it) => secretsOf(it, declared)).map((it) => it.value),
+      possible: possibleSecrets(spec, env),
+    };
+    return found;
   }
 
   return {
-    text: (text) => hideInText(text, all).replace(URL_LOGIN, MASK),
-    entry<T>(json: T): T {
-      const typed = new Set(Object.values(shown));
-      const known = [...certain, ...possible.filter((value) => !typed.has(value))];
-      return hideInJson(hideSettings(json, shown), known);
+    text(text): string {
+      const { certain, possible } = known();
+      return hideInText(text, [...certain, ...possible]).replace(URL_LOGIN, MASK);
     },
-    server,
-    summary: () => summarise(hideInJson(withReferencesSpelt(spec), certain)),
-    forLaunch: (launch) => redactorFor(spec, options, [...secrets, ...secretsOf(launch, declared)]),
+    entry<T>(json: T): T {
+      const { certain, possible } = known();
+      const typed = new Set(Object.values(shown));
+      const untyped = possible.filter((value) => !typed.has(value));
+      return hideInJson(hideSettings(json, shown), [...certain, ...untyped]);
+    },
+    server(): ShownServer {
+      const settings = settingsOf(spec);
+      const values = declared.map((name) => settings[name]).filter((it) => typeof it === 'string');
+      return hideInJson(hideSettings(withReferencesSpelt(spec), shown), values.filter(Boolean));
+    },
+    summary: () => summarise(hideInJson(withReferencesSpelt(spec), known().certain)),
+    forLaunch: (launch) => redactorFor(spec, options, [...launches, launch]),
   };
 }
 
