@@ -10,7 +10,9 @@ const commands = readdirSync(join(ROOT, 'src/cli/commands')).map((file) => basen
 
 function run(name: string, ...args: string[]) {
   if (name === 'create') return sandbox.createMcpServer(args);
-  const program = ['add', 'pack'].includes(name) ? sandbox.createMcpServer : sandbox.mcpInstall;
+  const program = ['add', 'pack', 'upgrade'].includes(name)
+    ? sandbox.createMcpServer
+    : sandbox.mcpInstall;
   return program([name, ...args]);
 }
 

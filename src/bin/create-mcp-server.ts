@@ -12,6 +12,11 @@ void createProgram(
     () => import('../cli/commands/add.ts'),
   )
   .subcommand(
+    'upgrade|update',
+    "Bring this project's generated files and pinned versions up to this release",
+    () => import('../cli/commands/upgrade.ts'),
+  )
+  .subcommand(
     'pack',
     'Build an extension, a bundle or a registry entry to hand out',
     () => import('../cli/commands/pack.ts'),

@@ -25,9 +25,13 @@ export class Cli extends Command {
     return super.parseOptions(words.slice(0, separator));
   }
 
-  /** Adds a subcommand whose module is imported only when the user names it. */
-  subcommand(name: string, description: string, load: () => Promise<CommandModule>): this {
-    const added = this.command(name).description(description).exitWithUsageErrors();
+  /** Adds a subcommand whose module is imported only when the user names it: `name|alias`. */
+  subcommand(names: string, description: string, load: () => Promise<CommandModule>): this {
+    const [name = '', ...aliases] = names.split('|');
+    const added = this.command(name)
+      .aliases(aliases)
+      .description(description)
+      .exitWithUsageErrors();
     return this.hook('preSubcommand', async (_, chosen) => {
       if (chosen === added) added.implement((await load()).command);
     });

@@ -33,7 +33,9 @@ export function serverFiles(project: Project, host: Host): ServerFiles {
 
   if (hasFeature(project, 'python')) {
     const { contents, withheld } = listFiles(root, ['src']);
-    const paths = [...contents.keys()];
+    const paths = [...contents.keys()].filter(
+      (path) => !path.endsWith('/mcp_support/generated.json'),
+    );
     const left = [...withheld, ...paths.filter((path) => !PYTHON_CODE.test(path))];
     copied.push(
       'pyproject.toml',

@@ -1,17 +1,14 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { usageError } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
-import { findUpward, hasFeature, MANIFEST_FILE, type Project } from '../core/project.ts';
-import { lockingPackageManager } from '../system/package-manager.ts';
+import { findUpward, type Project } from '../core/project.ts';
 import type { AddonOptions } from './addon.ts';
 import { addonsFor, type CiId } from './catalog.ts';
 import { type Extension, extend } from './extend.ts';
-import { type ReadFile, textOf } from './files.ts';
-import { slug } from './identity.ts';
+import { textOf } from './files.ts';
+import { choicesOf, readerOf, toolchainOf } from './project-choices.ts';
 import { computedPieces, layerPieces } from './template-parts.ts';
-import { defaultToolchain, TOOLCHAINS, type ToolchainId, toolchainsFor } from './toolchains.ts';
-import type { Choices } from './variables.ts';
+import { TOOLCHAINS } from './toolchains.ts';
+import { recordAfter } from './upgrade/status.ts';
 import { writeFiles } from './write.ts';
 
 export interface Addition {
@@ -20,31 +17,6 @@ export interface Addition {
   updated: string[];
   installed: boolean;
   notes: string[];
-}
-
-function readerOf({ root }: Project): ReadFile {
-  return (path) => (existsSync(join(root, path)) ? readFileSync(join(root, path)) : undefined);
-}
-
-/** The lock file tells the truth; the manifest covers a project that has not been installed. */
-function toolchainOf(project: Project, host: Host): ToolchainId {
-  const { root } = project;
-  const python = hasFeature(project, 'python');
-  const { packageManager } = JSON.parse(textOf(readFileSync(join(root, MANIFEST_FILE))));
-  const locking = python
-    ? existsSync(join(root, TOOLCHAINS.uv.lockfile)) && 'uv'
-    : lockingPackageManager(root)?.name;
-  const known = toolchainsFor(python).find((id) => id === (locking || packageManager));
-  return known ?? defaultToolchain(python, host);
-}
-
-function choicesOf(project: Project, host: Host): Choices {
-  const { name, description, template, addons, root } = project;
-  const pipelines = { github: '.github/workflows/ci.yml', gitlab: '.gitlab-ci.yml' };
-  const ci = Object.entries(pipelines).find(([, file]) => existsSync(join(root, file)))?.[0];
-  const packageManager = toolchainOf(project, host);
-  const identity = { title: name, name: slug(name), description };
-  return { ...identity, template, addons, ci: ci ?? 'none', packageManager };
 }
 
 export async function planAddon(
@@ -69,6 +41,7 @@ export async function planAddon(
   }
   const earlier = choicesOf(project, context.host);
   const choices = present ? earlier : { ...earlier, addons: [...earlier.addons, id] };
+  const record = recordAfter(project, context.host, { addons: choices.addons });
   const read = readerOf(project);
   const readText = (path: string): string | undefined => {
     const bytes = read(path);
@@ -78,12 +51,15 @@ export async function planAddon(
   const computed = await computedPieces(addons, options, target, context);
   const pieces = [...layerPieces(choices, earlier), ...computed.pieces];
   const { files, notes } = await extend(pieces, read, layerPieces(earlier));
-  return { files, notes: [...computed.notes, ...notes] };
+  return { files: [...files, ...record], notes: [...computed.notes, ...notes] };
 }
 
-export function planPipeline(project: Project, ci: CiId, host: Host): Promise<Extension> {
+export async function planPipeline(project: Project, ci: CiId, host: Host): Promise<Extension> {
   const earlier = { ...choicesOf(project, host), ci: 'none' };
-  return extend(layerPieces({ ...earlier, ci }, earlier), readerOf(project), layerPieces(earlier));
+  const record = recordAfter(project, host, { ci });
+  const pieces = layerPieces({ ...earlier, ci }, earlier);
+  const { files, notes } = await extend(pieces, readerOf(project), layerPieces(earlier));
+  return { files: [...files, ...record], notes };
 }
 
 /** Writes an addition and installs what it needs. If that fails, the project is as it was. */

@@ -1,5 +1,3 @@
-import { readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Context } from '../core/host.ts';
 import { findUpward } from '../core/project.ts';
 import { startGit } from './git.ts';
@@ -7,7 +5,7 @@ import { slug } from './identity.ts';
 import { type ProjectPlan, planProject } from './plan.ts';
 import { isPythonToolchain, type ToolchainId } from './toolchains.ts';
 import type { ProjectOptions } from './types.ts';
-import { writeFiles } from './write.ts';
+import { removingLeftovers, writeFiles } from './write.ts';
 
 export interface GenerateOptions extends ProjectOptions {
   /** Installs dependencies. Default: true, or false for a team's template. */
@@ -81,20 +79,6 @@ function cautions({ root, choices }: ProjectPlan, repository: string | undefined
       /[#?]/.test(root) &&
       'Vitest cannot run in a path that holds # or ?. Move the project before running its tests.',
   ].filter((note) => typeof note === 'string');
-}
-
-/** On failure, takes away what `work` and its programs put in the new project. */
-async function removingLeftovers(root: string, work: () => Promise<void>): Promise<void> {
-  const list = (): string[] => readdirSync(root);
-  const before = new Set(list());
-  try {
-    await work();
-  } catch (error) {
-    for (const name of list().filter((name) => !before.has(name))) {
-      rmSync(join(root, name), { recursive: true, force: true, maxRetries: 5 });
-    }
-    throw error;
-  }
 }
 
 async function installAndBuild(

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
+import ourPackage from '../../package.json' with { type: 'json' };
 import { CodedError, systemCode, usageError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import type { TemplateId } from '../core/project.ts';
@@ -11,6 +12,8 @@ import { computedPieces, layerPieces, manifestPiece } from './template-parts.ts'
 import { templateSource } from './template-source.ts';
 import { defaultToolchain, type ToolchainId, toolchainsFor } from './toolchains.ts';
 import type { Draft, ProjectOptions } from './types.ts';
+import { assemblyFor, recordedChoices } from './upgrade/assembly.ts';
+import { recordFile } from './upgrade/record.ts';
 import type { Choices } from './variables.ts';
 
 export interface ProjectPlan extends Draft {
@@ -99,8 +102,16 @@ async function draftFromLayers(
   const target = { name: choices.name, template, read: (): undefined => undefined };
   const addons = addonsFor(template, choices.addons);
   const { pieces, notes } = await computedPieces(addons, addonOptions, target, context);
-  const manifest = manifestPiece({ template, packageManager: choices.packageManager, addons: [] });
-  return { choices, files: assemble([manifest, ...layerPieces(choices), ...pieces]), notes };
+  const { packageManager } = choices;
+  const manifest = manifestPiece({
+    template,
+    generator: ourPackage.version,
+    packageManager,
+    addons: [],
+  });
+  const { record } = assemblyFor({ ...choices, template }, recordedChoices(choices, [choices.ci]));
+  const files = assemble([manifest, ...layerPieces(choices), ...pieces]);
+  return { choices, files: [...files, recordFile(record)], notes };
 }
 
 const KEY_LINE = /^MCP_API_KEY=.*/m;

@@ -4,11 +4,13 @@ import { MANIFEST_FILE, SKILL_FILE, type TemplateId } from '../core/project.ts';
 import { assemble, toPiece } from './assemble.ts';
 import { addonsFor, TEMPLATE_IDS } from './catalog.ts';
 import { extend } from './extend.ts';
-import { type GeneratedFile, textOf } from './files.ts';
+import { type GeneratedFile, type ReadFile, textOf } from './files.ts';
 import { readTeamTemplate } from './team-template.ts';
 import { computedPieces, layerPieces } from './template-parts.ts';
 import type { TemplateSource } from './template-source.ts';
 import type { Draft, ProjectOptions } from './types.ts';
+import { extendedRecord, type Kind, recordedChoices } from './upgrade/assembly.ts';
+import { readRecord, recordFile } from './upgrade/record.ts';
 import { type Choices, variablesFor } from './variables.ts';
 
 /** Read as text, since the manifest may be a Handlebars file that is not JSON yet. */
@@ -24,6 +26,20 @@ function fixedNameNotes(sources: GeneratedFile[]): string[] {
   return [
     `The server keeps the template's own name and description, as its ${SKILL_FILE} is not an .hbs file. Change them there.`,
   ];
+}
+
+const PLUMBING = /^src\/(mcp\/index\.ts|\w+\/mcp_support\/__init__\.py)$/;
+
+/** The record of a template that has this release's plumbing, with what has joined it. */
+function updatedRecord(read: ReadFile, choices: Choices & Kind): GeneratedFile | undefined {
+  const before = readRecord(read, recordedChoices(choices, []).module);
+  if (!before) return undefined;
+  const { addons = [] } = JSON.parse(textOf(read(MANIFEST_FILE) ?? '{}'));
+  const record = extendedRecord(before, { ...choices, addons }, choices.ci);
+  const isCurrent = Object.entries(before.plumbing).every(
+    ([path, digest]) => record.plumbing[path] === digest,
+  );
+  return isCurrent ? recordFile(record) : undefined;
 }
 
 /** A team's template, with our add-ons and pipeline joined to it as `add` would join them. */
@@ -64,6 +80,16 @@ export async function draftFromTeamTemplate(
   );
   const extension = await extend([...ours, ...computed.pieces], read);
   for (const { path, content, mode } of extension.files) files.set(path, { path, content, mode });
-  const notes = [...fixedNameNotes(sources), ...computed.notes, ...extension.notes];
+  const record = updatedRecord(read, { ...choices, template });
+  if (record) files.set(record.path, record);
+  const isBehind = !record && [...files.keys()].some((path) => PLUMBING.test(path));
+  const notes = [
+    ...fixedNameNotes(sources),
+    ...(isBehind
+      ? ['The template has earlier plumbing. Run create-mcp-server upgrade in the project.']
+      : []),
+    ...computed.notes,
+    ...extension.notes,
+  ];
   return { choices, files: [...files.values()], notes };
 }

@@ -33,6 +33,8 @@ export interface Choices extends Identity {
   addons: string[];
   ci: string;
   packageManager: ToolchainId;
+  /** The package of a Python project. Default: made from the name. */
+  module?: string;
 }
 
 export function featuresOf({ template, addons, ci, packageManager }: Choices): string[] {
@@ -50,7 +52,7 @@ export function variablesFor(choices: Choices): Variables {
   ];
   const word = name.replaceAll('-', '_').replace(/^\d/, 'mcp_$&');
   // The suffix keeps a server called `json`, `mcp` or `class` clear of Python's own names.
-  const module = /._mcp$/.test(word) ? word : `${word}_mcp`;
+  const module = choices.module ?? (/._mcp$/.test(word) ? word : `${word}_mcp`);
   return {
     title,
     name,

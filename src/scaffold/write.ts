@@ -1,4 +1,12 @@
-import { closeSync, existsSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { removeEmptyFolders, writeWhole } from '../config/disk.ts';
 import { CodedError, systemCode } from '../core/errors.ts';
@@ -35,6 +43,20 @@ export async function writeFiles<T>(
     return await finish();
   } catch (error) {
     for (const step of undo.reverse()) step();
+    throw error;
+  }
+}
+
+/** On failure, takes away what `work` and its programs put at the top of the project. */
+export async function removingLeftovers(root: string, work: () => Promise<void>): Promise<void> {
+  const list = (): string[] => readdirSync(root);
+  const before = new Set(list());
+  try {
+    await work();
+  } catch (error) {
+    for (const name of list().filter((name) => !before.has(name))) {
+      rmSync(join(root, name), { recursive: true, force: true, maxRetries: 5 });
+    }
     throw error;
   }
 }

@@ -8,6 +8,7 @@ import { ADDONS, addonsFor, choose, DEFAULT_CI, PIPELINE_IDS } from '../../scaff
 import { COMPONENT_KINDS, type ComponentKind } from '../../scaffold/components/component.ts';
 import { assertKindFits, planComponent } from '../../scaffold/components/plan.ts';
 import type { Extension } from '../../scaffold/extend.ts';
+import { requireCurrent } from '../../scaffold/upgrade/status.ts';
 import type { CliCommand, Invocation, Outcome } from '../command.ts';
 import { collect } from '../install-flags.ts';
 import {
@@ -116,6 +117,8 @@ function decide(what: string, request: Request): Promise<Decision> {
   const options = addonOptionsIn(request.flags, [what], (id) => `Use it with add ${id}.`);
   const kind = COMPONENT_KINDS.find((kind) => kind === what);
   if (kind) return decideComponent(kind, request);
+  // Before any question, whose answer would be lost.
+  requireCurrent(request.project, request.context.host);
   return what === 'ci' ? decidePipeline(request) : decideAddon(what, options, request);
 }
 

@@ -1,5 +1,8 @@
 import { findAgent } from '../../agents/registry.ts';
+import { messageOf } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
+import type { Host } from '../../core/host.ts';
+import { findUpward, MANIFEST_FILE, readProject } from '../../core/project.ts';
 import { counted } from '../../core/text.ts';
 import { type Diagnosis, type DoctorReport, diagnose, type Health } from '../../doctor/doctor.ts';
 import { isChange, type Placement, type Report } from '../../install/report.ts';
@@ -51,13 +54,32 @@ export const command: CliCommand<Flags> = {
     const request = { name, fix, dryRun, trust, ...selectionOf(flags), ...timeoutsOf(flags) };
     const report = await diagnose(request, context);
     const { line, failure } = verdictOf(report.findings, 'unhealthy', strict);
+    const notes = await projectNotes(context.host);
     return {
-      data: report,
+      data: { ...report, notes },
       failure: report.fixes?.failure ?? failure,
-      text: () => doctorText(report, line),
+      text: async () =>
+        [
+          ...notes.map((note) => `${marks.note} ${oneLine(note)}\n`),
+          await doctorText(report, line),
+        ].join('\n'),
     };
   },
 };
+
+/** About the generated project that the command runs in, if any. */
+async function projectNotes(host: Host): Promise<string[]> {
+  const root = findUpward(host.cwd, MANIFEST_FILE);
+  if (!root) return [];
+  const { statusOf } = await import('../../scaffold/upgrade/status.ts');
+  try {
+    const { behind } = statusOf(await readProject(root), host);
+    return behind ? [`${root} is behind this release. Run create-mcp-server upgrade there.`] : [];
+  } catch (error) {
+    // A project that cannot be read is no fault of the registered servers.
+    return [messageOf(error)];
+  }
+}
 
 async function doctorText(
   { servers, findings, fixes }: DoctorReport,

@@ -20,7 +20,7 @@ export function assertKindFits(project: Project, kind: ComponentKind): void {
 }
 
 /** Looked for, since the server may have been renamed since its package was named. */
-function pythonPackage({ root }: Project): string {
+export function pythonPackage({ root }: Project): string {
   const source = join(root, 'src');
   const names = existsSync(source) ? readdirSync(source).sort() : [];
   const found = names.find((name) => existsSync(join(source, name, 'server.py')));

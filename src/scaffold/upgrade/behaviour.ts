@@ -1,0 +1,87 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasFeature, type Project } from '../../core/project.ts';
+import { listOf } from '../../core/text.ts';
+import type { OwnFiles } from './own-files.ts';
+
+/** Something that a project does differently once it is upgraded. CHANGELOG.md lists them too. */
+interface Change {
+  /** A project whose record has a lower one is told. Give a new change the next number. */
+  revision: number;
+  /** Says nothing where the project is not affected. */
+  describe(project: Project, own: OwnFiles): string | false;
+}
+
+const IN_SUBFOLDER =
+  /^src\/(?:\w+\/)??(?:tools|resources|prompts)\/((?:[^_./][^/]*\/)+[^_./][^/]*)$/;
+const LOADED_BY_NAME = /^src\/((middleware|server)\.ts|\w+\/middleware(\.py|\/__init__\.py))$/;
+
+function naming(items: string[], sentence: string): string | false {
+  return items.length > 0 && `${sentence}: ${listOf(items, 10)}.`;
+}
+
+function inSubfolders(own: OwnFiles, extension: string): string[] {
+  return [...own.keys()].filter((path) => path.endsWith(extension) && IN_SUBFOLDER.test(path));
+}
+
+const CHANGES: Change[] = [
+  {
+    revision: 1,
+    describe: (_, own) =>
+      naming(
+        inSubfolders(own, '.ts').filter(
+          (path) =>
+            !/\.(test|spec|d)\.ts$/.test(path) &&
+            /^export (default|\{[^}]*\bdefault\b)/m.test(own.get(path) ?? ''),
+        ),
+        "Tools, resources and prompts in subfolders are now served, unless a file's or folder's name begins with _",
+      ),
+  },
+  {
+    revision: 1,
+    describe: (_, own) =>
+      naming(
+        inSubfolders(own, '.py'),
+        "Modules in subfolders are now imported at start-up and their tools served, unless a file's or folder's name begins with _",
+      ),
+  },
+  {
+    revision: 1,
+    describe: (_, own) =>
+      naming(
+        [...own.keys()].filter((path) => LOADED_BY_NAME.test(path)),
+        'These names now mean something to the server, which loads them at start-up',
+      ),
+  },
+  {
+    revision: 1,
+    describe: (project) =>
+      !hasFeature(project, 'http') &&
+      existsSync(join(project.root, '.env')) &&
+      "The project's .env is now read on stdio and by the tests. The real environment wins.",
+  },
+  {
+    revision: 1,
+    describe: ({ variables }) =>
+      naming(
+        Object.keys(variables).filter(
+          (name) => variables[name]?.default !== undefined && !variables[name].secret,
+        ),
+        'Where it is unset or empty, a variable now has its default from mcp-server.json',
+      ),
+  },
+  {
+    revision: 1,
+    describe: (project) =>
+      hasFeature(project, 'python') &&
+      'Tools, and the programs that they start, no longer find MCP_API_KEY in the environment.',
+  },
+];
+
+export const REVISION = Math.max(...CHANGES.map(({ revision }) => revision));
+
+export function changesSince(revision: number, project: Project, own: OwnFiles): string[] {
+  return CHANGES.filter((change) => change.revision > revision).flatMap(
+    ({ describe }) => describe(project, own) || [],
+  );
+}
