@@ -37,7 +37,9 @@ export function openTerminal({ json, yes }: CommonFlags): Terminal {
     spinner = undefined;
   }
 
+  /** An empty message frees the line, for a question. */
   function onProgress(message: string): void {
+    if (!message) return void clearProgress();
     const { stderr } = process;
     const line = printable(message).replaceAll('\n', ' ');
     if (!stderr.isTTY || env.CI) return void stderr.write(`${line}\n`);

@@ -2,7 +2,7 @@ import { findAgent } from '../agents/registry.ts';
 import { asCodedError, type CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import { withTarget } from '../doctor/target.ts';
-import { callTool } from '../probe/call.ts';
+import { callServer } from '../probe/call.ts';
 import type { Tool } from '../probe/protocol.ts';
 import { requireWorking } from '../probe/verify.ts';
 import type { State } from './controller.ts';
@@ -38,8 +38,15 @@ export async function checkHealth(name: string, state: State, host: Host): Promi
       async ({ launch, redactor }) => {
         health.tools = (await requireWorking(launch, {}, { redactor, name })).tools;
         if (!health.tools.some((tool) => tool.name === PROGRAMS_TOOL)) return;
-        const { structuredContent } = await callTool(launch, {}, { tool: PROGRAMS_TOOL, redactor });
-        health.programs = (structuredContent as { clis?: AllowedProgram[] } | undefined)?.clis;
+        const { result, refusal } = await callServer(
+          launch,
+          {},
+          { kind: 'tool', name: PROGRAMS_TOOL, redactor },
+        );
+        if (refusal) throw refusal;
+        health.programs = (
+          result?.structuredContent as { clis?: AllowedProgram[] } | undefined
+        )?.clis;
       },
     );
   } catch (error) {

@@ -1,104 +1,214 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CodedError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import { DEFAULT_TIMEOUT_MS, type Launch } from '../core/server.ts';
 import { convertPairs, requireArguments } from './arguments.ts';
-import { type Connection, connectForCalls } from './connection.ts';
+import { ask, type Connection, connectForCalls, discover, initialize } from './connection.ts';
 import { clip, errorOf, type Finding, quote, redactFinding } from './findings.ts';
+import { nameHeader } from './header-parameters.ts';
 import { findTool, invoke } from './invoke.ts';
-import { type Fields, stringOf, type Tool, type ToolResult } from './protocol.ts';
-import { describeError } from './replies.ts';
+import { asTool, listOffers, type Offers } from './offers.ts';
+import {
+  type Era,
+  type Fields,
+  fieldsOf,
+  stringOf,
+  type Tool,
+  type ToolResult,
+} from './protocol.ts';
+import { ELICIT } from './questions.ts';
+import { describeError, type Reply } from './replies.ts';
 import { shapeFindings } from './rules/results.ts';
 import { noiseReporter, type ProbeOptions, runSession, sessionOptions } from './run-session.ts';
+import type { RequestOptions, SessionOptions } from './session.ts';
 
-export interface CallRequest extends ProbeOptions {
-  tool: string;
+const MISSING_CAPABILITY = -32021;
+const MOST_ROUNDS = 50;
+const RETRY_MS = 100;
+/** A call may have started services, and our templates give those 5 s to stop. */
+const STOP_MS = 6000;
+const LONGEST_TEXT = 2000;
+const HINTS = {
+  tool: 'Check the arguments: --describe lists them.',
+  prompt: 'Check the arguments: --describe lists them.',
+  resource: 'Check the URI: call lists the resources when it is given only the server.',
+};
+
+export type CallKind = keyof typeof HINTS;
+
+export interface CallOptions extends ProbeOptions, Pick<SessionOptions, 'onStderr' | 'answer'> {
+  /** Default: legacy where the server has it, but modern over HTTP. */
+  era?: Era;
+  /** Told what would break an agent and does not stop the call, such as noise on stdout. */
+  onFinding?: (finding: Finding) => void;
+}
+
+export interface CallRequest extends CallOptions {
+  kind: CallKind;
+  /** For a resource, its URI. */
+  name: string;
   /** Sent as they are, for the server to judge. */
   args?: Fields;
   /** `key=value` words, converted by the tool's schema and set over `args`. */
   pairs?: readonly string[];
   /** For the call itself. Default: `timeoutMs`, or else five minutes. */
   callTimeoutMs?: number;
-  /** Told the tool's definition before its arguments are looked at. */
+  /** Told the definition before the arguments are looked at. */
   onTool?: (tool: Tool) => void;
-  /** Told what would break an agent and does not stop the call, such as noise on stdout. */
-  onFinding?: (finding: Finding) => void;
+}
+
+/** A tool's own failure is a result, with `isError`. A call that has no result has a refusal. */
+export interface CallOutcome {
+  result?: ToolResult;
+  refusal?: CodedError;
+  /** Its last lines, with credentials hidden. */
+  stderr: string[];
 }
 
 type CallContext = Pick<Context, 'signal' | 'onProgress'>;
+/** Sends the request, with the answers to its last round if it had one. */
+type Send = (options: RequestOptions, answers: Fields) => Promise<Reply>;
 
-/** Calls one tool once. A tool's own failure is a result, with `isError`. */
-export async function callTool(
+/** Calls a tool, reads a resource or gets a prompt. */
+export async function callServer(
   launch: Launch,
   context: CallContext,
   request: CallRequest,
-): Promise<ToolResult> {
-  let result: ToolResult = {};
-  await withTools(launch, context, request, async (connection, tools) => {
-    result = await call(connection, findTool(tools, request.tool), context, request);
-  });
-  return result;
+): Promise<CallOutcome> {
+  const { value, stderr } = await inSession(launch, context, request, async (connection, tools) =>
+    complete(connection, await senderFor(connection, tools, request), context, request),
+  );
+  return { ...value, stderr };
 }
 
-export async function toolsOf(
+/** Everything that the server lists or, with `only`, enough to find one of that kind. */
+export async function offersOf(
   launch: Launch,
   context: CallContext,
-  options: ProbeOptions,
-): Promise<Tool[]> {
-  return withTools(launch, context, options);
+  options: CallOptions,
+  only?: CallKind,
+): Promise<Offers> {
+  const list = (connection: Connection, tools: Tool[]): Promise<Offers> =>
+    listOffers(connection, tools, only && (only === 'prompt' ? ['prompts'] : []));
+  return (await inSession(launch, context, options, list)).value;
 }
 
-async function withTools(
+async function inSession<T>(
   launch: Launch,
   context: CallContext,
-  request: Omit<CallRequest, 'tool'>,
-  then?: (connection: Connection, tools: Tool[]) => Promise<void>,
-): Promise<Tool[]> {
+  request: CallOptions,
+  work: (connection: Connection, tools: Tool[]) => Promise<T>,
+): Promise<{ value: T; stderr: string[] }> {
+  const { era, onStderr, answer } = request;
   const options = {
     ...sessionOptions(launch, context, request),
     toleratesNoise: true,
     onNoise: noiseReporter(context),
+    onStderr,
+    answer,
+    stopMs: STOP_MS,
   };
-  const { failure, noise, list } = await runSession(launch, options, connectForCalls, then);
+  const open = era ? { modern: discover, legacy: initialize }[era] : connectForCalls;
+  let value!: T;
+  const { failure, noise, connection } = await runSession(
+    launch,
+    options,
+    open,
+    async (...args) => {
+      value = await work(...args);
+    },
+  );
   for (const finding of noise) request.onFinding?.(redactFinding(finding, options.redactor));
   if (failure) throw errorOf(redactFinding(failure.finding, options.redactor));
-  return list?.tools ?? [];
+  // Read once the server has ended, as its log may arrive after its reply.
+  const stderr = connection?.session.stderrTail() ?? [];
+  return { value, stderr: stderr.map((line) => clip(line, LONGEST_TEXT)) };
 }
 
-async function call(
+async function senderFor(
   connection: Connection,
-  tool: Tool,
-  { onProgress }: CallContext,
+  tools: Tool[],
   request: CallRequest,
-): Promise<ToolResult> {
-  const { redactor } = connection.session.options;
+): Promise<Send> {
+  const { kind, name } = request;
+  const headers = connection.era === 'modern' ? nameHeader(name) : {};
+  const sender =
+    (method: string, params: Fields): Send =>
+    (options, answers): Promise<Reply> =>
+      ask(connection, method, { ...params, ...answers }, { ...options, headers });
+  if (kind === 'resource') return sender('resources/read', { uri: name });
+
+  const listed =
+    kind === 'tool' ? tools : (await listOffers(connection, [], ['prompts'])).prompts.map(asTool);
+  const tool = findTool(listed, name, kind);
   request.onTool?.(tool);
   const args = { ...request.args, ...convertPairs(tool, request.pairs ?? []) };
   if (!request.args) requireArguments(tool, args);
-
-  onProgress?.(`Calling ${tool.name}`);
-  const { result, error } = await invoke(connection, tool, args, {
-    timeoutMs: request.callTimeoutMs ?? request.timeoutMs ?? DEFAULT_TIMEOUT_MS,
-    onProgress: (update) => onProgress?.(clip(redactor.text(progressLine(tool, update)), 200)),
-  });
-  if (error) {
-    const detail = clip(redactor.text(describeError(error).join('\n')), 2000);
-    throw new CodedError('tool-error', `${quote(tool.name)} was refused with error ${detail}`, {
-      hint: 'Check the arguments: --describe lists them.',
-    });
-  }
-  if (result.resultType === 'input_required') {
-    throw new CodedError('needs-input', `${quote(tool.name)} asks for more input.`, {
-      hint: 'Call it from an agent, which can put its questions to you.',
-    });
-  }
-  for (const finding of shapeFindings(quote(tool.name), result, connection.era)) {
-    request.onFinding?.(redactFinding(finding, redactor));
-  }
-  // A result is what was asked for, but an error may quote a credential by accident.
-  return result.isError ? redactor.entry(result) : result;
+  if (kind === 'prompt') return sender('prompts/get', { name, arguments: args });
+  return (options, answers) => invoke(connection, tool, args, options, answers);
 }
 
-function progressLine(tool: Tool, { progress, total, message }: Fields): string {
+/** Repeats the request for as long as the server wants input that we can give. */
+async function complete(
+  { session, era }: Connection,
+  send: Send,
+  { onProgress, signal }: CallContext,
+  request: CallRequest,
+): Promise<Omit<CallOutcome, 'stderr'>> {
+  const { kind, name } = request;
+  const { redactor } = session.options;
+  const report = (update: Fields): void =>
+    onProgress?.(clip(redactor.text(progressLine(request, update)), 200));
+  const timeoutMs = request.callTimeoutMs ?? request.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  const refuse = (code: string, problem: string, hint: string): { refusal: CodedError } => ({
+    refusal: new CodedError(code, clip(redactor.text(`${quote(name)} ${problem}`), LONGEST_TEXT), {
+      hint,
+    }),
+  });
+  const cannotAnswer = (): { refusal: CodedError } =>
+    refuse(
+      'needs-input',
+      'asks for more input.',
+      session.questions
+        ? 'It needs what only an agent has, such as a model or roots. Call it from one.'
+        : 'To answer it, run this on a terminal, without --json and with CI unset.',
+    );
+
+  let answers: Fields = {};
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    report({});
+    const { result, error } = await send({ timeoutMs, onProgress: report }, answers);
+    if (error?.code === MISSING_CAPABILITY) return cannotAnswer();
+    if (error) {
+      const problem = `was refused with error ${describeError(error).join('\n')}`;
+      return refuse(`${kind}-error`, problem, HINTS[kind]);
+    }
+    if (result.resultType !== 'input_required') {
+      const findings = kind === 'tool' ? shapeFindings(quote(name), result, era) : [];
+      for (const finding of findings) request.onFinding?.(redactFinding(finding, redactor));
+      // A result is what was asked for, but an error may quote a credential by accident.
+      return { result: result.isError ? redactor.entry(result) : result };
+    }
+
+    const wanted = Object.entries(fieldsOf(result.inputRequests));
+    const responses = new Map<string, Fields>();
+    if (wanted.some(([, it]) => fieldsOf(it).method !== ELICIT)) return cannotAnswer();
+    for (const [key, question] of wanted) {
+      if (!session.questions) return cannotAnswer();
+      responses.set(key, await session.questions.put(fieldsOf(fieldsOf(question).params)));
+    }
+    // With no question, the server is only asking us to come back.
+    if (wanted.length === 0) await sleep(RETRY_MS, undefined, { signal });
+    const inputResponses = wanted.length > 0 ? Object.fromEntries(responses) : undefined;
+    answers = { inputResponses, requestState: result.requestState };
+  }
+  const hint = 'A server must give its result once it has its answers.';
+  return refuse('needs-input', `still asks for input after ${MOST_ROUNDS} rounds.`, hint);
+}
+
+function progressLine({ kind, name }: CallRequest, { progress, total, message }: Fields): string {
+  const verb = { tool: 'Calling', resource: 'Reading', prompt: 'Getting' }[kind];
   const amount = [progress, total].filter((part) => typeof part === 'number').join('/');
-  return `Calling ${tool.name}: ${amount} ${stringOf(message)}`.trimEnd();
+  const detail = `${amount} ${stringOf(message)}`.trim();
+  return `${verb} ${name}${detail && `: ${detail}`}`;
 }

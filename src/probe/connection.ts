@@ -18,7 +18,6 @@ import { within } from './within.ts';
 const CLIENT = { name: 'mcp-install', version: manifest.version };
 const MODERN_META = {
   [`${META}protocolVersion`]: MODERN_VERSION,
-  [`${META}clientCapabilities`]: {},
   [`${META}clientInfo`]: CLIENT,
 };
 const ACKNOWLEDGE_MS = 2000;
@@ -36,6 +35,10 @@ export interface Connection {
   handshake: Fields;
 }
 
+function capabilitiesOf({ questions }: Session): Fields {
+  return questions ? { elicitation: { form: {}, url: {} } } : {};
+}
+
 export function ask(
   { session, era }: Pick<Connection, 'session' | 'era'>,
   method: string,
@@ -46,7 +49,10 @@ export function ask(
   const headers = { 'mcp-protocol-version': MODERN_VERSION, 'mcp-method': method };
   return session.request(
     method,
-    { ...params, _meta: MODERN_META },
+    {
+      ...params,
+      _meta: { ...MODERN_META, [`${META}clientCapabilities`]: capabilitiesOf(session) },
+    },
     { ...options, headers: { ...headers, ...options.headers } },
   );
 }
@@ -93,8 +99,12 @@ export async function discoverWithDeadline(session: Session, startupMs = 0): Pro
   throw new ProbeFailure(errorFinding('no-reply', message, 'Answer every request.'), 'silent');
 }
 
-async function initialize(session: Session): Promise<Connection> {
-  const params = { protocolVersion: LEGACY_VERSIONS[0], capabilities: {}, clientInfo: CLIENT };
+export async function initialize(session: Session): Promise<Connection> {
+  const params = {
+    protocolVersion: LEGACY_VERSIONS[0],
+    capabilities: capabilitiesOf(session),
+    clientInfo: CLIENT,
+  };
   const result = accepted(session, 'initialize', await session.request('initialize', params));
   const protocolVersion = stringOf(result.protocolVersion);
   if (![...LEGACY_VERSIONS, '2024-10-07'].includes(protocolVersion)) {
@@ -108,7 +118,7 @@ async function initialize(session: Session): Promise<Connection> {
   return connectionOf({ session, era: 'legacy', protocolVersion }, result, result.serverInfo);
 }
 
-async function discover(session: Session): Promise<Connection> {
+export async function discover(session: Session): Promise<Connection> {
   const reply = await ask({ session, era: 'modern' }, 'server/discover');
   const result = accepted(session, 'server/discover', reply);
   if (!itemsOf(result.supportedVersions).includes(MODERN_VERSION)) {

@@ -22,7 +22,7 @@ export function isHeaderName(name: unknown): name is string {
 
 /** What a modern call over HTTP repeats from its body, for gateways to route by. */
 export function callHeaders(tool: Tool, args: Fields): Record<string, string> {
-  const headers: Record<string, string> = { 'mcp-name': encode(tool.name) };
+  const headers = nameHeader(tool.name);
   for (const { path, schema } of headerParameters(tool.inputSchema)) {
     const value = path.reduce<unknown>((parent, name) => fieldsOf(parent)[name], args);
     const name = schema[HEADER_KEYWORD];
@@ -31,6 +31,11 @@ export function callHeaders(tool: Tool, args: Fields): Record<string, string> {
     }
   }
   return headers;
+}
+
+/** For a tool's or a prompt's name, or a resource's URI. */
+export function nameHeader(name: string): Record<string, string> {
+  return { 'mcp-name': encode(name) };
 }
 
 function encode(value: string): string {

@@ -8,12 +8,17 @@ import type { Reply } from './replies.ts';
 import type { RequestOptions } from './session.ts';
 
 /** A tool that is not in the list is never called: the name may mean something else to the server. */
-export function findTool(tools: Tool[], name: string): Tool {
+export function findTool(tools: Tool[], name: string, kind = 'tool'): Tool {
   const tool = tools.find((candidate) => candidate.name === name);
   if (tool) return tool;
   const names = tools.map((candidate) => clip(candidate.name, 128));
   const hint = names.length > 0 ? suggest(name, names) : 'It offers none: run mcp-install check.';
-  throw usageError('unknown-tool', `The server has no tool ${quote(name)}.`, hint);
+  const message = `The server has no ${kind} ${quote(name)}.`;
+  throw usageError(
+    `unknown-${kind}`,
+    message,
+    name.includes('://') ? 'To read a resource, use call --resource URI.' : hint,
+  );
 }
 
 export async function invoke(
@@ -21,9 +26,10 @@ export async function invoke(
   tool: Tool,
   args: Fields,
   options: RequestOptions = {},
+  answers: Fields = {},
 ): Promise<Reply> {
   const headers = connection.era === 'modern' ? callHeaders(tool, args) : {};
-  const params = { name: tool.name, arguments: args };
+  const params = { name: tool.name, arguments: args, ...answers };
   try {
     return await ask(connection, 'tools/call', params, { ...options, headers });
   } catch (error) {

@@ -4,6 +4,7 @@ import type { Redactor } from '../secrets/redactor.ts';
 import type { Channel, Listener } from './channels/channel.ts';
 import { errorFinding, type Finding, isError, ProbeFailure } from './findings.ts';
 import { type Fields, fieldsOf, METHOD_NOT_FOUND, type Message } from './protocol.ts';
+import { type Answerer, ELICIT, Questions } from './questions.ts';
 import { framingFinding, type Reply, replyIn, UNSOLICITED_REPLY } from './replies.ts';
 
 /** Noise is stdout output that is not protocol. It explains a missing reply, so the wait is cut. */
@@ -22,6 +23,12 @@ export interface SessionOptions {
   toleratesNoise?: boolean;
   /** Told of each kind of noise the moment it is first seen. */
   onNoise?: (finding: Finding) => void;
+  /** Told each line of a stdio server's stderr as it comes, with credentials hidden. */
+  onStderr?: (line: string) => void;
+  /** How long a stdio server has to clean up after SIGTERM. */
+  stopMs?: number;
+  /** With it, the server is told that it may ask for input. */
+  answer?: Answerer;
 }
 
 export interface RequestOptions {
@@ -34,6 +41,7 @@ export interface RequestOptions {
 
 interface Pending extends RequestOptions {
   method: string;
+  timer: NodeJS.Timeout;
   noiseTimer?: NodeJS.Timeout;
   settle(outcome: Reply | Error): void;
 }
@@ -44,6 +52,7 @@ export class Session implements Listener {
   readonly options: SessionOptions;
   /** Sent with every message over HTTP. */
   headers: Record<string, string> = {};
+  readonly questions?: Questions;
   readonly #pending = new Map<unknown, Pending>();
   readonly #noise = new Map<string, Finding>();
   #channel!: Channel;
@@ -57,6 +66,7 @@ export class Session implements Listener {
   private constructor(launch: Launch, options: SessionOptions) {
     this.launch = launch;
     this.options = options;
+    this.questions = options.answer && new Questions(options.answer);
   }
 
   static async open(launch: Launch, options: SessionOptions): Promise<Session> {
@@ -91,11 +101,13 @@ export class Session implements Listener {
         if (outcome instanceof Error) reject(outcome);
         else resolve(outcome);
       };
-      const timer = setTimeout(() => {
+      const timer: NodeJS.Timeout = setTimeout(() => {
+        // The time that a person takes is not the server's.
+        if (this.questions?.isWaiting) return void timer.refresh();
         if (method === 'tools/call') void this.notify('notifications/cancelled', { requestId: id });
         settle(this.#timeoutFailure(method, timeoutMs));
       }, timeoutMs);
-      const pending: Pending = { ...options, method, settle };
+      const pending: Pending = { ...options, method, timer, settle };
       this.#pending.set(id, pending);
       this.#send({ id, method, params: onProgress ? { ...params, _meta } : params }, headers).catch(
         settle,
@@ -146,7 +158,7 @@ export class Session implements Listener {
     } else if (method === 'notifications/progress') {
       this.#pending.get(fieldsOf(params).progressToken)?.onProgress?.(fieldsOf(params));
     } else if (method !== undefined && (typeof id === 'string' || typeof id === 'number')) {
-      this.#answer(id, method);
+      this.#answer(id, method, fieldsOf(params));
     } else if (method === undefined && (id ?? null) === null) this.onNoise(UNSOLICITED_REPLY);
   }
 
@@ -168,6 +180,7 @@ export class Session implements Listener {
 
   onEnd(failure: Error): void {
     this.#end ??= failure;
+    this.questions?.withdraw(this.#end);
     for (const { settle } of this.#pending.values()) settle(this.#end);
   }
 
@@ -185,9 +198,19 @@ export class Session implements Listener {
     return lone ? this.#pending.values().next().value : undefined;
   }
 
-  /** We declare no capabilities, so only a ping has an answer. Unread answers would pile up. */
-  #answer(id: string | number, method: string): void {
+  /** Only a ping and a question have an answer. Unread answers would pile up. */
+  #answer(id: string | number, method: string, params: Fields): void {
     if (++this.#answered > MOST_ANSWERED || String(id).length > LONGEST_ID) return;
+    if (method === ELICIT && this.questions) {
+      const reply = (result: Fields): Promise<void> => {
+        for (const { timer } of this.#pending.values()) timer.refresh();
+        return this.#send({ id, result });
+      };
+      return void this.questions
+        .put(params)
+        .then(reply)
+        .catch((error) => this.onEnd(error));
+    }
     const error = { code: METHOD_NOT_FOUND, message: 'Method not found' };
     this.#send(method === 'ping' ? { id, result: {} } : { id, error }).catch(() => {});
   }

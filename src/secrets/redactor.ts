@@ -111,6 +111,8 @@ function withReferencesSpelt(spec: ServerSpec): ShownServer {
 
 function hideInText(text: string, known: readonly string[]): string {
   const spellings = known
+    // A log is read line by line, and a key may span several.
+    .flatMap((secret) => (secret.includes('\n') ? [secret, ...secret.split(/\r?\n/)] : secret))
     .filter((secret) => secret.length >= SHORTEST_HIDDEN)
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
   return hideEach(text, spellings).replace(ISSUED_TOKEN, MASK);

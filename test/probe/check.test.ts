@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
-import { callTool } from '../../src/probe/call.ts';
+import { callServer } from '../../src/probe/call.ts';
 import { checkServer } from '../../src/probe/check.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 import { httpServer, mcpHandler, rulesOf, sseHandler, stdioServer } from './support/fixtures.ts';
@@ -147,7 +147,7 @@ describe('over HTTP', () => {
     const tools = [tool('find', { inputSchema: { type: 'object', properties } })];
     const { launch, seen } = await httpServer(mcpHandler({ tools, eras: ['legacy', 'modern'] }));
     const pairs = ['city=Zürich', 'dry=false', 'page={"size":5}'];
-    await callTool(launch(), {}, { tool: 'find', pairs });
+    await callServer(launch(), {}, { kind: 'tool', name: 'find', pairs });
     const sent = Object.entries(seen.at(-1)!.headers).filter(([name]) => name.startsWith('mcp-'));
     expect(Object.fromEntries(sent)).toEqual({
       'mcp-protocol-version': '2026-07-28',
@@ -162,7 +162,7 @@ describe('over HTTP', () => {
   test('a call that is never answered ends at its limit', async () => {
     const { launch } = await httpServer(mcpHandler({ call: () => new Promise(() => {}) }));
     await expect(
-      callTool(launch(), {}, { tool: 'look_up', callTimeoutMs: 50 }),
+      callServer(launch(), {}, { kind: 'tool', name: 'look_up', callTimeoutMs: 50 }),
     ).rejects.toMatchObject({
       code: 'no-reply',
       message: 'The server did not answer "look_up" within 50ms.',
@@ -218,7 +218,9 @@ describe('servers that misbehave', () => {
 
   test.skipIf(process.platform === 'win32')('leaves no process after an answer', async () => {
     const { launch, gone } = stubborn('serve()');
-    expect(await callTool(launch, {}, { tool: 'look_up' })).toHaveProperty('content');
+    expect(await callServer(launch, {}, { kind: 'tool', name: 'look_up' })).toHaveProperty(
+      'result.content',
+    );
     await gone();
   });
 

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import type { StdioTransport } from '../../core/server.ts';
 import type { Redactor } from '../../secrets/redactor.ts';
@@ -18,12 +19,14 @@ const DRAIN_MS = 200;
 export interface StdioOptions {
   redactor: Redactor;
   signal?: AbortSignal;
+  onStderr?: (line: string) => void;
+  stopMs?: number;
 }
 
 export function openStdio(
   launch: StdioTransport<string>,
   listener: Listener,
-  { redactor, signal }: StdioOptions,
+  { redactor, signal, onStderr, stopMs = GRACE_MS[1] }: StdioOptions,
 ): Channel {
   const { child, tree } = start(launch, signal);
   const stdout = readStdout(listener);
@@ -32,6 +35,9 @@ export function openStdio(
   child.stderr?.setEncoding('utf8').on('data', (text: string) => {
     stderr = (stderr + text).slice(-KEPT_STDERR);
   });
+  if (onStderr && child.stderr) {
+    eachLine(child.stderr, (line) => onStderr(redactor.text(stripVTControlCharacters(line))));
+  }
   // A broken pipe means that the server has exited, which is reported below.
   child.stdin?.on('error', () => {});
 
@@ -71,7 +77,7 @@ export function openStdio(
       endInput();
       if (!(await within(GRACE_MS[0], exited))) {
         tree.terminate();
-        await within(GRACE_MS[1], exited);
+        await within(stopMs, exited);
       }
       tree.kill();
       await within(DRAIN_MS, drained);
@@ -88,6 +94,20 @@ function start(launch: StdioTransport<string>, signal?: AbortSignal): RunningPro
   } catch (error) {
     throw new ProbeFailure(spawnFinding(launch, error));
   }
+}
+
+/** Unlike readline, it does not keep a line that never ends. */
+function eachLine(stream: Readable, onLine: (line: string) => void): void {
+  let open = '';
+  // Half of a credential would not be recognised, so a line is shown whole or not at all.
+  const emit = (line: string): void =>
+    onLine(line.length > KEPT_STDERR ? '[a line too long to show]' : line);
+  stream.on('data', (text: string) => {
+    const lines = (open + text).split(/\r?\n/);
+    open = (lines.pop() ?? '').slice(0, KEPT_STDERR + 1);
+    lines.forEach(emit);
+  });
+  stream.once('close', () => open && emit(open));
 }
 
 /** The end of a log, less the runtime's own stack frames, which would push the cause out. */
