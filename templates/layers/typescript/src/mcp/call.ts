@@ -28,9 +28,9 @@ export type CallResult = ToolResult | InputRequiredResult;
 export type Eventually<T> = T | Promise<T>;
 
 /** How one kind of request is answered. */
-export interface Ending<Result> {
+export interface Ending<Result, H = Handler> {
   /** Gets what the handler returned. */
-  succeed(value: unknown): Eventually<Result>;
+  succeed(value: unknown, handler: H): Eventually<Result>;
   fail(error: ToolError): Result;
   /** Tells an error that the engine sends as it is. */
   passes?(error: unknown): boolean;
@@ -45,11 +45,11 @@ export function andThen<T, U>(
 }
 
 /** Runs one round of a request: middleware, the check of its input, and then the handler. */
-export function runCall<Result>(
+export function runCall<Result, H extends Handler>(
   catalog: Catalog,
-  handler: Handler,
+  handler: H,
   call: Call,
-  ending: Ending<Result>,
+  ending: Ending<Result, H>,
 ): Eventually<Result | InputRequiredResult> {
   const { middleware, signer, running } = catalog;
   const { requestState } = call;
@@ -62,7 +62,9 @@ export function runCall<Result>(
         ? run(handler, call.args, context)
         : runMiddleware(middleware, handler, call, context, (args) => run(handler, args, context)),
       (value): Eventually<Result | InputRequiredResult> =>
-        isKind(value, 'input') ? ask(catalog, handler, call, value) : ending.succeed(value),
+        isKind(value, 'input')
+          ? ask(catalog, handler, call, value)
+          : ending.succeed(value, handler),
     );
     if (result instanceof Promise) {
       running?.add(result);
@@ -82,9 +84,7 @@ export function runCall<Result>(
 }
 
 /** Whatever a tool does ends as a result. */
-export function toolEnding(tool: Tool, passes?: (error: unknown) => boolean): Ending<ToolResult> {
-  return { succeed: (value) => toResult(tool, value), fail: errorResult, passes };
-}
+export const TOOL_ENDING: Ending<ToolResult, Tool> = { succeed: toResult, fail: errorResult };
 
 export function bind(
   name: string,
@@ -114,7 +114,7 @@ function run(handler: Handler, args: unknown, context: Context): unknown {
   });
 }
 
-function toResult({ output }: Tool, value: unknown): Eventually<ToolResult> {
+function toResult(value: unknown, { output }: Tool): Eventually<ToolResult> {
   if (isKind(value, 'raw')) return { ...value.result } as ToolResult;
   if (typeof value === 'string' && !output) return { content: [{ type: 'text', text: value }] };
   const { blocks, data } = isKind(value, 'content') ? value : { blocks: undefined, data: value };
@@ -175,7 +175,7 @@ export function withinLimit<T>(
 function report<Result>(
   { name }: Handler,
   { kind, cancellation }: Call,
-  ending: Ending<Result>,
+  ending: Ending<Result, never>,
   error: unknown,
 ): Result {
   if (error instanceof RpcError || ending.passes?.(error)) throw error;

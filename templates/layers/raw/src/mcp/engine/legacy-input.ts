@@ -1,4 +1,4 @@
-import { andThen, type Eventually, runCall, toolEnding, withinLimit } from '../call.ts';
+import { andThen, type Eventually, runCall, TOOL_ENDING, withinLimit } from '../call.ts';
 import type { Catalog } from '../catalog.ts';
 import type { Call } from '../context.ts';
 import { ToolError, ToolErrorCode } from '../errors.ts';
@@ -24,7 +24,7 @@ export function callAsking(
   ask: Ask | undefined,
   round = 1,
 ): Eventually<ToolResult> {
-  return andThen(runCall(catalog, tool, call, toolEnding(tool)), (result) => {
+  return andThen(runCall(catalog, tool, call, TOOL_ENDING), (result) => {
     if (!('requestState' in result)) return result;
     if (round > MAX_ROUNDS) return unavailable(`it was still missing after ${MAX_ROUNDS} rounds.`);
     const { inputRequests = {}, requestState } = result;

@@ -1,4 +1,4 @@
-import { andThen, type CallResult, type Eventually, runCall, toolEnding } from '../call.ts';
+import { andThen, type CallResult, type Eventually, runCall, TOOL_ENDING } from '../call.ts';
 import type { Cancellation } from '../cancellation.ts';
 import type { Catalog } from '../catalog.ts';
 import { type Call, toClient } from '../context.ts';
@@ -105,7 +105,10 @@ function serveModern(catalog: Catalog, request: Request, exchange: Exchange): Ev
   return andThen(modernResult(catalog, request, exchange, meta), (result) => {
     const { name, version } = catalog.identity;
     result.resultType ??= 'complete';
-    result._meta = { [META.serverInfo]: { name, version }, ...(result._meta as JsonObject) };
+    // Not one literal, as a computed key beside a spread is slow enough to show in a quick call.
+    const _meta: JsonObject = result._meta ? { ...result._meta } : {};
+    _meta[META.serverInfo] ??= { name, version };
+    result._meta = _meta;
     return result;
   });
 }
@@ -170,7 +173,7 @@ function call(
     cancellation,
     notify,
   };
-  if (modern) return runCall(catalog, tool, round, toolEnding(tool));
+  if (modern) return runCall(catalog, tool, round, TOOL_ENDING);
   return callAsking(catalog, tool, round, session?.ask);
 }
 

@@ -15,11 +15,11 @@ export interface Peer extends Partial<Pick<Call, 'caller' | 'headers'>> {
 export type Asked = Pick<Call, 'kind' | 'method' | 'args' | 'uri'>;
 
 /** Runs the project's code for a request that the SDK has routed. */
-export type Invoke = <Result>(
-  handler: Handler,
+export type Invoke = <Result, H extends Handler>(
+  handler: H,
   asked: Asked,
   sdk: ServerContext,
-  ending: Ending<Result>,
+  ending: Ending<Result, H>,
 ) => Promise<Result>;
 
 const SERVER_FAULTS: string[] = [
@@ -29,12 +29,7 @@ const SERVER_FAULTS: string[] = [
 ];
 
 export function createInvoke(server: McpServer, catalog: Catalog, peer: Peer): Invoke {
-  return async <Result>(
-    handler: Handler,
-    asked: Asked,
-    sdk: ServerContext,
-    ending: Ending<Result>,
-  ) => {
+  return async (handler, asked, sdk, ending) => {
     const call = toCall(server, asked, sdk, peer);
     const { signal } = sdk.mcpReq;
     const cancel = (): void => call.cancellation.cancel();
@@ -43,7 +38,7 @@ export function createInvoke(server: McpServer, catalog: Catalog, peer: Peer): I
       const result = runCall(catalog, handler, call, ending);
       if (result instanceof Promise) signal.addEventListener('abort', cancel);
       // The SDK takes a request for input in place of any of these results.
-      return (await result) as Result;
+      return (result instanceof Promise ? await result : result) as ReturnType<typeof ending.fail>;
     } catch (error) {
       if (!(error instanceof RpcError)) throw error;
       throw ProtocolError.fromError(error.code, error.message, error.data);

@@ -3,7 +3,7 @@ import {
   type CallToolResult,
   McpServer,
 } from '@modelcontextprotocol/server';
-import { bind, toolEnding } from '../call.ts';
+import { bind, TOOL_ENDING } from '../call.ts';
 import type { Catalog, ListedTool } from '../catalog.ts';
 import { ErrorCode } from '../jsonrpc.ts';
 import type { JsonObject } from '../schema.ts';
@@ -21,6 +21,7 @@ export interface ServerOptions extends Peer {
 }
 
 const LIST_CHANGES = SERVED_KINDS.map((kind) => `notifications/${kind}/list_changed`);
+const ENDING = { ...TOOL_ENDING, passes: lacksCapability };
 
 /** An SDK server for one connection or one HTTP request. */
 export function createServer(catalog: Catalog, options: ServerOptions): McpServer {
@@ -99,10 +100,9 @@ function registerTool(
     inputSchema: listedAs(inputSchema),
     outputSchema: outputSchema && listedAs(outputSchema),
   };
-  const ending = toolEnding(definition, lacksCapability);
   return server.registerTool(name, config, (args, sdk) => {
     const asked = { kind: 'tool', method: 'tools/call', args: args as JsonObject } as const;
-    return invoke(definition, asked, sdk, ending) as Promise<CallToolResult>;
+    return invoke(definition, asked, sdk, ENDING) as Promise<CallToolResult>;
   });
 }
 
