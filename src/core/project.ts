@@ -20,6 +20,9 @@ export const TEMPLATES = {
 export type TemplateId = keyof typeof TEMPLATES;
 export type Feature = (typeof TEMPLATES)[TemplateId][number];
 
+export const TRANSPORTS = ['stdio', 'http'] as const;
+export type Transport = (typeof TRANSPORTS)[number];
+
 /** An environment variable that the server reads. */
 export interface Variable {
   description?: string;
@@ -31,6 +34,8 @@ export interface Variable {
 export interface Project {
   root: string;
   template: TemplateId;
+  /** Listed once the project has more than its template's own. */
+  transports?: Transport[];
   addons: string[];
   variables: Record<string, Variable>;
   /** From the front matter of `skill/SKILL.md`. */
@@ -40,8 +45,20 @@ export interface Project {
   version: string;
 }
 
-export function hasFeature({ template }: Pick<Project, 'template'>, feature: Feature): boolean {
-  return (TEMPLATES[template] as readonly Feature[]).includes(feature);
+/** All that decides a project's features. */
+export type Base = Pick<Project, 'template' | 'transports'>;
+
+export function baseFeatures({ template, transports = [] }: Base): Feature[] {
+  return [...new Set([...TEMPLATES[template], ...transports])];
+}
+
+export function hasFeature(project: Base, feature: Feature): boolean {
+  return baseFeatures(project).includes(feature);
+}
+
+/** Such a project is reached by URL. Any other is registered and packed as a stdio server. */
+export function isHttpOnly(project: Base): boolean {
+  return hasFeature(project, 'http') && !hasFeature(project, 'stdio');
 }
 
 /** The nearest folder, from `start` upward, that holds `name`. */
@@ -79,10 +96,16 @@ async function readPart<T>(root: string, name: string, parse: (text: string) => 
   }
 }
 
-function parseManifest(text: string): Pick<Project, 'template' | 'addons' | 'variables'> {
-  const { template, addons = [], variables = {} } = JSON.parse(text);
+function parseManifest(
+  text: string,
+): Pick<Project, 'template' | 'transports' | 'addons' | 'variables'> {
+  const { template, transports, addons = [], variables = {} } = JSON.parse(text);
   if (!Object.hasOwn(TEMPLATES, template)) {
     throw new Error(`"template" must be one of ${Object.keys(TEMPLATES).join(', ')}.`);
+  }
+  const isTransport = (name: Transport): boolean => TRANSPORTS.includes(name);
+  if (transports !== undefined && !(Array.isArray(transports) && transports.every(isTransport))) {
+    throw new Error('"transports" must be ["stdio", "http"], or be left out.');
   }
   if (!Array.isArray(addons)) throw new Error('"addons" must be a list of names.');
   for (const [name, variable] of Object.entries(variables)) {
@@ -90,7 +113,7 @@ function parseManifest(text: string): Pick<Project, 'template' | 'addons' | 'var
       throw new Error('"variables" must map names, such as API_TOKEN, to objects.');
     }
   }
-  return { template, addons, variables };
+  return { template, transports, addons, variables };
 }
 
 async function parseIdentity(text: string): Promise<Pick<Project, 'name' | 'description'>> {

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { usageError } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
-import { hasFeature, type Project, requireProject } from '../core/project.ts';
+import { hasFeature, isHttpOnly, type Project, requireProject } from '../core/project.ts';
 import { suggest } from '../core/suggest.ts';
 import { type Target as Reachable, withTarget } from '../doctor/target.ts';
 import type { Tool } from '../probe/protocol.ts';
@@ -76,7 +76,7 @@ async function tryOut(artifact: Artifact, project: Project, context: Context): P
     onProgress?.('Starting what will be shipped');
     const start = async ({ launch, redactor }: Reachable): Promise<Tool[]> =>
       (await requireWorking(launch, quiet, { redactor, name: project.name })).tools;
-    if (!hasFeature(project, 'http')) return await withTarget({ target, env }, quiet, start);
+    if (!isHttpOnly(project)) return await withTarget({ target, env }, quiet, start);
 
     // A server of our own, whatever else is running, and with a key in place of OAuth.
     writeFileSync(join(folder, '.env'), 'PORT=0\n');

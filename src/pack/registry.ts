@@ -3,7 +3,7 @@ import { isObject } from '../config/tree.ts';
 import type { ConfigView, Json, JsonObject } from '../config/types.ts';
 import { usageError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
-import { hasFeature, type Project } from '../core/project.ts';
+import { hasFeature, isHttpOnly, type Project } from '../core/project.ts';
 import { run } from '../system/run.ts';
 import { aboutProject } from './about.ts';
 import { ownershipMarker } from './ownership.ts';
@@ -78,7 +78,7 @@ function readEntry(path: string): Promise<ConfigView> {
 }
 
 function remoteOf(project: Project, url: string | undefined): JsonObject | undefined {
-  if (url ? hasFeature(project, 'stdio') : hasFeature(project, 'http')) {
+  if (url ? hasFeature(project, 'stdio') && !hasFeature(project, 'http') : isHttpOnly(project)) {
     const [kind, step] = url
       ? ['a stdio', 'Leave out --url to list it as a package.']
       : ['an HTTP', 'Say where it is hosted: --url https://example.com/mcp'];

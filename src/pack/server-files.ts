@@ -5,6 +5,7 @@ import type { Host } from '../core/host.ts';
 import {
   BUILT_ENTRY,
   hasFeature,
+  isHttpOnly,
   MANIFEST_FILE,
   type Project,
   SKILL_FILE,
@@ -25,9 +26,11 @@ export interface ServerFiles {
 }
 
 export function serverFiles(project: Project, host: Host): ServerFiles {
-  const { root, name, version, template, addons } = project;
+  const { root, name, version, template, transports, addons } = project;
   const variables = Object.fromEntries(publicVariables(project));
-  const made: Files = new Map([[MANIFEST_FILE, toJsonFile({ template, addons, variables })]]);
+  const made: Files = new Map([
+    [MANIFEST_FILE, toJsonFile({ template, transports, addons, variables })],
+  ]);
   const copied = [SKILL_FILE, ...present(root, LICENCES)];
   const notes: string[] = [];
 
@@ -76,9 +79,9 @@ export function layOut(files: Files, folder: string): string {
 }
 
 export function requireStdio(project: Project, kind: string): void {
-  if (!hasFeature(project, 'http')) return;
+  if (!isHttpOnly(project)) return;
   const message = `A .${kind} holds a stdio server, and ${project.name} is an HTTP server.`;
   throw new CodedError('wrong-template', message, {
-    hint: 'Host it, then run: create-mcp-server pack registry --url https://YOUR-HOST/mcp',
+    hint: 'Run create-mcp-server add stdio. Or host it, then run: create-mcp-server pack registry --url https://YOUR-HOST/mcp',
   });
 }

@@ -26,7 +26,7 @@ export async function planAddon(
   context: Context,
 ): Promise<Extension> {
   const { template } = project;
-  const addons = addonsFor(template, [id]);
+  const addons = addonsFor(project, [id]);
   const present = project.addons.includes(id);
   if (present && !addons[0]?.repeatable) {
     if (Object.keys(options).length > 0) {

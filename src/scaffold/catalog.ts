@@ -1,5 +1,5 @@
 import { usageError } from '../core/errors.ts';
-import { hasFeature, TEMPLATES, type TemplateId } from '../core/project.ts';
+import { type Base, hasFeature, TEMPLATES, type TemplateId } from '../core/project.ts';
 import { suggest } from '../core/suggest.ts';
 import type { Addon } from './addon.ts';
 import { cliAddon } from './addons/cli.ts';
@@ -24,20 +24,22 @@ export function choose<T extends string>(what: string, typed: string, choices: r
   throw usageError(code, `There is no ${what} "${typed}".`, suggest(typed, choices));
 }
 
-export function fits(addon: Addon, template: TemplateId): boolean {
-  return addon.needs.every((feature) => hasFeature({ template }, feature));
+export function fits(addon: Addon, base: Base): boolean {
+  return addon.needs.every((feature) => hasFeature(base, feature));
 }
 
 /** The named add-ons, in one fixed order, once each is known to fit the template. */
-export function addonsFor(template: TemplateId, ids: readonly string[]): Addon[] {
+export function addonsFor(base: Base, ids: readonly string[]): Addon[] {
   const known = ADDONS.map(({ id }) => id);
   for (const id of ids) choose('add-on', id, known);
   const addons = ADDONS.filter(({ id }) => ids.includes(id));
-  const misfit = addons.find((addon) => !fits(addon, template));
+  const misfit = addons.find((addon) => !fits(addon, base));
   if (!misfit) return addons;
+  const templates = TEMPLATE_IDS.filter((template) => fits(misfit, { template }));
+  const needsHttp = fits(misfit, { ...base, transports: ['http'] });
   throw usageError(
     'addon-does-not-fit',
-    `The ${misfit.id} add-on does not fit the ${template} template.`,
-    `It fits these templates: ${TEMPLATE_IDS.filter((id) => fits(misfit, id)).join(', ')}.`,
+    `The ${misfit.id} add-on does not fit the ${base.template} template.`,
+    `It fits these templates: ${templates.join(', ')}${needsHttp ? '; or this one after create-mcp-server add http' : ''}.`,
   );
 }

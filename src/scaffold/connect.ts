@@ -5,6 +5,8 @@ const LOCAL_URL = 'http://127.0.0.1:3202/mcp';
 
 /** How a generated README tells its readers to connect. Nothing here names a published package. */
 export interface Connect {
+  /** Agents reach the server by URL, as it has no stdio. */
+  http: boolean;
   /** Starts the server, for a shell in the project's folder. */
   command: string;
   url: string;
@@ -17,7 +19,7 @@ export interface Connect {
 }
 
 export function connectFor(name: string, module: string, features: string[]): Connect {
-  const http = features.includes('http');
+  const http = features.includes('http') && !features.includes('stdio');
   // The variable that `register --scope project` refers to.
   const keyVariable = variableName(name.replace(/[-_]mcp$/, ''), 'MCP_API_KEY');
   const keyReference = `\${${keyVariable}}`;
@@ -36,6 +38,7 @@ export function connectFor(name: string, module: string, features: string[]): Co
   const { command, args } = launchIn('$PWD');
   const servers = { [name]: entry(`/path/to/${name}`, keyReference) };
   return {
+    http,
     command: [command, ...args].map((word) => (word[0] === '$' ? `"${word}"` : word)).join(' '),
     url: LOCAL_URL,
     keyVariable,

@@ -3,7 +3,8 @@ import { basename, resolve } from 'node:path';
 import ourPackage from '../../package.json' with { type: 'json' };
 import { CodedError, systemCode, usageError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
-import type { TemplateId } from '../core/project.ts';
+import type { Base, TemplateId } from '../core/project.ts';
+import { envFileWithKey } from './api-key.ts';
 import { assemble } from './assemble.ts';
 import { addonsFor, CI_IDS, choose, DEFAULT_CI, DEFAULT_TEMPLATE } from './catalog.ts';
 import { byPath, type GeneratedFile, textOf } from './files.ts';
@@ -65,10 +66,13 @@ export async function planProject(options: ProjectOptions, context: Context): Pr
   assertEmptyFolder(root);
   const identity = identityFor(basename(root), options);
   const ci = choose('pipeline', options.ci ?? (foreign ? 'none' : DEFAULT_CI), CI_IDS);
-  const choicesFor = (template: TemplateId | undefined, python: boolean): Choices => ({
+  const choicesFor = ({ template, transports }: Partial<Base>, python: boolean): Choices => ({
     ...identity,
     template,
-    addons: template ? addonsFor(template, options.addons ?? []).map(({ id }) => id) : [],
+    ...(transports && { transports }),
+    addons: template
+      ? addonsFor({ template, transports }, options.addons ?? []).map(({ id }) => id)
+      : [],
     ci,
     packageManager: chooseToolchain(
       options.packageManager ?? defaultToolchain(python, host),
@@ -85,7 +89,7 @@ export async function planProject(options: ProjectOptions, context: Context): Pr
       )
     : await draftFromLayers(
         source.id,
-        choicesFor(source.id, source.id === 'python'),
+        choicesFor({ template: source.id }, source.id === 'python'),
         options,
         context,
       );
@@ -100,7 +104,7 @@ async function draftFromLayers(
   context: Context,
 ): Promise<Draft> {
   const target = { name: choices.name, template, read: (): undefined => undefined };
-  const addons = addonsFor(template, choices.addons);
+  const addons = addonsFor({ template }, choices.addons);
   const { pieces, notes } = await computedPieces(addons, addonOptions, target, context);
   const { packageManager } = choices;
   const manifest = manifestPiece({
@@ -114,16 +118,7 @@ async function draftFromLayers(
   return { choices, files: [...files, recordFile(record)], notes };
 }
 
-const KEY_LINE = /^MCP_API_KEY=.*/m;
-const KEY_BYTES = 32;
-
-/** The example settings with a key of their own, where git is known to ignore them. */
 function keyFile(files: GeneratedFile[]): GeneratedFile[] {
-  const read = (name: string): string =>
-    textOf(files.find(({ path }) => path === name)?.content ?? '');
-  const example = read('.env.example');
-  const ignored = /^\/?\.env\*?\s*$/m.test(read('.gitignore'));
-  if (!KEY_LINE.test(example) || !ignored || files.some(({ path }) => path === '.env')) return [];
-  const key = Buffer.from(crypto.getRandomValues(new Uint8Array(KEY_BYTES))).toString('base64url');
-  return [{ path: '.env', content: example.replace(KEY_LINE, `MCP_API_KEY=${key}`), mode: 0o600 }];
+  const find = (name: string): GeneratedFile | undefined => files.find(({ path }) => path === name);
+  return find('.env') ? [] : envFileWithKey((name) => textOf(find(name)?.content ?? ''));
 }

@@ -30,9 +30,9 @@ export function pipelinesOf({ root }: Project): string[] {
 }
 
 export function choicesOf(project: Project, host: Host): Choices {
-  const { name, description, template, addons } = project;
+  const { name, description, template, transports, addons } = project;
   const [ci = 'none'] = pipelinesOf(project);
   const packageManager = toolchainOf(project, host);
   const identity = { title: name, name: slug(name), description };
-  return { ...identity, template, addons, ci, packageManager };
+  return { ...identity, template, transports, addons, ci, packageManager };
 }

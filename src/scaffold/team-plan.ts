@@ -1,6 +1,6 @@
 import { usageError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
-import { MANIFEST_FILE, SKILL_FILE, type TemplateId } from '../core/project.ts';
+import { type Base, MANIFEST_FILE, SKILL_FILE, TRANSPORTS } from '../core/project.ts';
 import { assemble, toPiece } from './assemble.ts';
 import { addonsFor, TEMPLATE_IDS } from './catalog.ts';
 import { extend } from './extend.ts';
@@ -14,10 +14,15 @@ import { readRecord, recordFile } from './upgrade/record.ts';
 import { type Choices, variablesFor } from './variables.ts';
 
 /** Read as text, since the manifest may be a Handlebars file that is not JSON yet. */
-function baseOf(files: GeneratedFile[]): TemplateId | undefined {
+function baseOf(files: GeneratedFile[]): Partial<Base> {
   const manifest = files.find(({ path }) => /^mcp-server\.(part\.)?json(\.hbs)?$/.test(path));
-  const named = /"template"\s*:\s*"([\w-]+)"/.exec(textOf(manifest?.content ?? ''))?.[1];
-  return TEMPLATE_IDS.find((id) => id === named);
+  const text = textOf(manifest?.content ?? '');
+  const named = /"template"\s*:\s*"([\w-]+)"/.exec(text)?.[1];
+  const listed = /"transports"\s*:\s*\[([^\]]*)/.exec(text)?.[1];
+  return {
+    template: TEMPLATE_IDS.find((id) => id === named),
+    transports: listed ? TRANSPORTS.filter((id) => listed.includes(`"${id}"`)) : undefined,
+  };
 }
 
 /** Two projects from such a template would meet in an agent under one name. */
@@ -46,13 +51,14 @@ function updatedRecord(read: ReadFile, choices: Choices & Kind): GeneratedFile |
 export async function draftFromTeamTemplate(
   source: Exclude<TemplateSource, { kind: 'ours' }>,
   options: ProjectOptions,
-  choicesFor: (template: TemplateId | undefined, python: boolean) => Choices,
+  choicesFor: (base: Partial<Base>, python: boolean) => Choices,
   context: Context,
 ): Promise<Draft> {
   const sources = await readTeamTemplate(source, context);
-  const template = baseOf(sources);
+  const base = baseOf(sources);
+  const { template } = base;
   const python = sources.some(({ path }) => /^pyproject\.toml(\.hbs)?$/.test(path));
-  const choices = choicesFor(template, template ? template === 'python' : python);
+  const choices = choicesFor(base, template ? template === 'python' : python);
   const variables = variablesFor(choices);
   const theirs = assemble(sources.map((file) => toPiece(file, variables)));
 
@@ -73,7 +79,7 @@ export async function draftFromTeamTemplate(
   };
   const readText = (path: string): string | undefined => read(path)?.toString();
   const target = { name: choices.name, template, read: readText };
-  const addons = addonsFor(template, choices.addons);
+  const addons = addonsFor({ ...base, template }, choices.addons);
   const computed = await computedPieces(addons, options.addonOptions ?? {}, target, context);
   const ours = layerPieces(choices, { ...choices, addons: [], ci: 'none' }).map((piece) =>
     piece.kind === 'whole' ? { ...piece, ifExists: 'keep' as const } : piece,

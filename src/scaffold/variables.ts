@@ -1,4 +1,10 @@
-import { hasFeature, TEMPLATES, type TemplateId } from '../core/project.ts';
+import {
+  baseFeatures,
+  hasFeature,
+  TEMPLATES,
+  type TemplateId,
+  type Transport,
+} from '../core/project.ts';
 import { ADDONS, CI_IDS } from './catalog.ts';
 import { type Connect, connectFor } from './connect.ts';
 import type { Identity } from './identity.ts';
@@ -18,7 +24,8 @@ export interface Variables extends Identity {
   envPrefix: string;
   template: string;
   /** The one that the template came with. */
-  transport: 'stdio' | 'http';
+  transport: Transport;
+  bothTransports: boolean;
   addons: string[];
   packageManager: Toolchain & { name: ToolchainId };
   pipeline: PipelineStep[];
@@ -30,6 +37,7 @@ export interface Variables extends Identity {
 export interface Choices extends Identity {
   /** For a team's template, the one of ours that it is built on, if it names one. */
   template?: TemplateId;
+  transports?: Transport[];
   addons: string[];
   ci: string;
   packageManager: ToolchainId;
@@ -37,8 +45,10 @@ export interface Choices extends Identity {
   module?: string;
 }
 
-export function featuresOf({ template, addons, ci, packageManager }: Choices): string[] {
-  return ['base', ...(template ? TEMPLATES[template] : []), packageManager, ...addons, ci];
+export function featuresOf(choices: Choices): string[] {
+  const { template, transports, addons, ci, packageManager } = choices;
+  const own = template ? baseFeatures({ template, transports }) : [];
+  return ['base', ...own, packageManager, ...addons, ci];
 }
 
 export function variablesFor(choices: Choices): Variables {
@@ -61,6 +71,7 @@ export function variablesFor(choices: Choices): Variables {
     envPrefix: word.toUpperCase(),
     template: template ?? '',
     transport: template && hasFeature({ template }, 'http') ? 'http' : 'stdio',
+    bothTransports: features.includes('stdio') && features.includes('http'),
     addons,
     packageManager: { name: packageManager, ...TOOLCHAINS[packageManager] },
     pipeline: pipelineFor(packageManager),

@@ -26,7 +26,7 @@ export async function writeFiles<T>(
     for (const { path, content, mode, before } of files) {
       const file = join(root, path);
       if (before) {
-        writeWhole(file, Buffer.from(content));
+        writeWhole(file, Buffer.from(content), { mode });
         undo.push(() => writeWhole(file, before));
         continue;
       }

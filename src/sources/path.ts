@@ -4,7 +4,7 @@ import { basename, dirname, extname, join } from 'node:path';
 import { CodedError, usageError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import { shellWord } from '../core/printable.ts';
-import { findUpward, hasFeature, MANIFEST_FILE, readProject } from '../core/project.ts';
+import { findUpward, hasFeature, isHttpOnly, MANIFEST_FILE, readProject } from '../core/project.ts';
 import { closest } from '../core/suggest.ts';
 import { findProgram } from '../system/programs.ts';
 import { absolute } from './lasting-paths.ts';
@@ -83,7 +83,7 @@ async function fromFolder(
 ): Promise<SourcedServer> {
   const has = (file: string): boolean => existsSync(join(root, file));
   const project = has(MANIFEST_FILE) ? await readProject(root) : undefined;
-  if (project && hasFeature(project, 'http')) {
+  if (project && isHttpOnly(project)) {
     const { fromHttpProject } = await import('./local/http-project.ts');
     return fromHttpProject(project, request);
   }

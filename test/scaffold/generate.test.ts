@@ -9,7 +9,7 @@ import { fakeProgram, generate, HOSTILE_NAME, HOSTILE_TEXT, treeOf } from './sup
 
 describe.each(TEMPLATE_IDS)('%s', (template) => {
   test('is the same on every run and in every place, but for its key', async () => {
-    const addons = ADDONS.filter((addon) => fits(addon, template) && addon.id !== 'openapi');
+    const addons = ADDONS.filter((addon) => fits(addon, { template }) && addon.id !== 'openapi');
     const ids = addons.map(({ id }) => id);
     const one = await generate(testSandbox(), { template, addons: ids });
     const two = await generate(testSandbox(), { template, addons: ids.toReversed() });

@@ -1,6 +1,6 @@
 import { usageError } from '../../core/errors.ts';
 import { printable } from '../../core/printable.ts';
-import { type Project, requireProject } from '../../core/project.ts';
+import { type Project, requireProject, TRANSPORTS, type Transport } from '../../core/project.ts';
 import { counted } from '../../core/text.ts';
 import { type Addition, applyAddition, planAddon, planPipeline } from '../../scaffold/add.ts';
 import type { AddonOptions } from '../../scaffold/addon.ts';
@@ -41,7 +41,7 @@ interface Request extends Invocation<AddFlags> {
 /** What to write, and the arguments after `add WHAT` that do the same without prompts. */
 type Decision = Extension & { words: string[] };
 
-const ADDITIONS = [...COMPONENT_KINDS, ...ADDONS.map(({ id }) => id), 'ci'];
+const ADDITIONS = [...COMPONENT_KINDS, ...ADDONS.map(({ id }) => id), ...TRANSPORTS, 'ci'];
 const FLAG_USES: Record<string, readonly string[]> = {
   description: COMPONENT_KINDS,
   param: ['tool', 'prompt'],
@@ -78,6 +78,7 @@ export const command: CliCommand<AddFlags> = {
     `create-mcp-server add tool orders_find --read-only -p 'query:string:Words to look for' -p 'limit?:integer' --yes`,
     'create-mcp-server add prompt review_order -p order_id --yes',
     'create-mcp-server add openapi ./api.yaml --include orders',
+    'create-mcp-server add http',
     'create-mcp-server add ci gitlab',
   ],
   async run(invocation): Promise<Outcome> {
@@ -119,6 +120,8 @@ function decide(what: string, request: Request): Promise<Decision> {
   if (kind) return decideComponent(kind, request);
   // Before any question, whose answer would be lost.
   requireCurrent(request.project, request.context.host);
+  const transport = TRANSPORTS.find((transport) => transport === what);
+  if (transport) return decideTransport(transport, request);
   return what === 'ci' ? decidePipeline(request) : decideAddon(what, options, request);
 }
 
@@ -157,9 +160,20 @@ async function decidePipeline({
   return { ...(await planPipeline(project, ci, context.host)), words: [ci] };
 }
 
+async function decideTransport(
+  transport: Transport,
+  { project, operand, context }: Request,
+): Promise<Decision> {
+  if (operand !== undefined) {
+    throw usageError('usage', `add ${transport} takes no name.`, `Leave "${operand}" out.`);
+  }
+  const { planTransport } = await import('../../scaffold/add-transport.ts');
+  return { ...(await planTransport(project, transport, context.host)), words: [] };
+}
+
 async function decideAddon(id: string, options: AddonOptions, request: Request): Promise<Decision> {
   const { project, operand, ask, context } = request;
-  for (const addon of addonsFor(project.template, [id])) {
+  for (const addon of addonsFor(project, [id])) {
     if (operand !== undefined) {
       const flag = addon.flags?.find(({ operand }) => operand);
       if (!flag) throw usageError('usage', `add ${id} takes no name.`, `Leave "${operand}" out.`);

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import type { Project } from '../../core/project.ts';
+import { hasFeature, type Project, TRANSPORTS } from '../../core/project.ts';
 import type { Choice } from '../../scaffold/addon.ts';
 import { ADDONS, fits } from '../../scaffold/catalog.ts';
 import {
@@ -34,12 +34,15 @@ const TYPES: Choice[] = [
 
 export function askWhat(ask: Asker, project: Project): Promise<string> {
   const addons = ADDONS.filter(
-    (addon) =>
-      fits(addon, project.template) && (addon.repeatable || !project.addons.includes(addon.id)),
+    (addon) => fits(addon, project) && (addon.repeatable || !project.addons.includes(addon.id)),
+  );
+  const transports = TRANSPORTS.filter(
+    (id) => hasFeature(project, 'typescript') && !hasFeature(project, id),
   );
   const rows = [
     ...KINDS.filter(([kind]) => kindFits(project, kind)),
     ...addons.map(({ id, summary }) => [id, summary] as const),
+    ...transports.map((id) => [id, `Serve over ${id} too`] as const),
     ['ci', 'A GitHub or GitLab pipeline'] as const,
   ];
   return ask.select('What would you like to add?', columns(rows));

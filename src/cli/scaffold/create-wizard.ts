@@ -80,13 +80,13 @@ async function askForIdentity(ask: Asker, answers: Answers): Promise<void> {
 }
 
 async function askForAddons(ask: Asker, answers: Answers, template: TemplateId): Promise<void> {
-  const fitting = ADDONS.filter((addon) => fits(addon, template));
+  const fitting = ADDONS.filter((addon) => fits(addon, { template }));
   if (fitting.length > 0) {
     const choices = columns(fitting.map(({ id, summary }) => [id, summary]));
     answers.addons ??= await ask.several('Any add-ons?', choices);
   }
   answers.addonOptions ??= {};
-  for (const addon of addonsFor(template, answers.addons ?? [])) {
+  for (const addon of addonsFor({ template }, answers.addons ?? [])) {
     await ask.forAddon(addon, answers.addonOptions);
   }
 }

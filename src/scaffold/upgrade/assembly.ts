@@ -21,7 +21,7 @@ const SAMPLE =
   /^skill\/|\/(tools|resources|prompts|contracts?)\/|\/error-codes\.ts$|\/test_orders_/;
 const ATTRIBUTE_LINE = /^\/(\S+) (-?)linguist-generated\b/gm;
 
-export type Kind = Pick<Project, 'template' | 'addons'>;
+export type Kind = Pick<Project, 'template' | 'transports' | 'addons'>;
 
 /** All that one release writes into one project, other than what add-ons compute. */
 export interface Assembly {
@@ -51,7 +51,7 @@ const THIS_RELEASE: Release = {
 };
 
 export function recordedChoices(choices: Choices, pipelines: string[]): RecordedChoices {
-  const { template, addons: _, ci: __, ...rest } = choices;
+  const { template, transports: _, addons: __, ci: ___, ...rest } = choices;
   const python = template && hasFeature({ template }, 'python');
   return {
     ...rest,
@@ -61,12 +61,12 @@ export function recordedChoices(choices: Choices, pipelines: string[]): Recorded
 }
 
 export function assemblyFor(
-  { template, addons }: Kind,
+  { template, transports, addons }: Kind,
   recorded: RecordedChoices,
   { piecesFor, revision, isPlumbing } = THIS_RELEASE,
 ): Assembly {
   const { pipelines, ...rest } = recorded;
-  const choices: Choices = { ...rest, template, addons: addons.toSorted(), ci: 'none' };
+  const choices: Choices = { ...rest, template, transports, addons: addons.toSorted(), ci: 'none' };
   const pieces = [
     ...piecesFor(choices),
     ...pipelines.flatMap((ci) => piecesFor({ ...choices, ci }, choices)),

@@ -100,7 +100,7 @@ export async function planUpgrade(project: Project, host: Host): Promise<Upgrade
 
 type Changes = { files: GeneratedFile[]; notes: string[] };
 
-async function settingsChanges(
+export async function settingsChanges(
   project: Project,
   base: GenerationRecord,
   { record, contents }: Assembly,

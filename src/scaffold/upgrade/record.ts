@@ -9,7 +9,8 @@ export const RECORD_FORMAT = 1;
 const LINE_DIGEST_LENGTH = 6;
 
 /** What the templates were filled in with. The template and its add-ons are in the manifest. */
-export interface RecordedChoices extends Omit<Choices, 'template' | 'addons' | 'ci'> {
+export interface RecordedChoices
+  extends Omit<Choices, 'template' | 'transports' | 'addons' | 'ci'> {
   pipelines: string[];
 }
 

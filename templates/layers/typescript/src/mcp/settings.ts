@@ -29,3 +29,15 @@ export function readSettings(env: NodeJS.ProcessEnv): Settings {
 export function isVerifying(): boolean {
   return process.env.MCP_VERIFY === '1';
 }
+
+/** The last of `--stdio` and `--http`, so that a flag after `npm start --` beats the script's. */
+export function askedTransport(args = process.argv): 'stdio' | 'http' | undefined {
+  const flag = args.findLast((arg) => arg === '--stdio' || arg === '--http');
+  return flag && (flag === '--http' ? 'http' : 'stdio');
+}
+
+export function requireTransport(served: 'stdio' | 'http'): void {
+  const asked = askedTransport() ?? served;
+  if (asked === served) return;
+  throw new ConfigError(`This server has no ${asked}. Run: create-mcp-server add ${asked}`);
+}

@@ -1,5 +1,6 @@
 import type { Catalog } from '../catalog.ts';
 import { log } from '../log.ts';
+import { requireTransport } from '../settings.ts';
 import { loadAuth } from './auth.ts';
 import { Endpoint } from './endpoint.ts';
 import { listen, originOf } from './listen.ts';
@@ -10,6 +11,7 @@ import { drainOnSignals } from './shutdown.ts';
 
 /** Serves stateless Streamable HTTP until the process is told to stop. */
 export async function serve(catalog: Catalog): Promise<void> {
+  requireTransport('http');
   const settings = readHttpSettings();
   const auth = await loadAuth(catalog);
   // Both have been read, and a program that a tool starts must not inherit them.

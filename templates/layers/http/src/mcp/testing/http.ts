@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { devNull } from 'node:os';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
-import { ENTRY, type Launched, type LaunchOptions, temporaryData } from './launch.ts';
+import { ENTRY, HTTP_ARGS, type Launched, type LaunchOptions, temporaryData } from './launch.ts';
 
 export interface Listening {
   url: string;
@@ -18,7 +18,7 @@ export async function listen({ env, args = [] }: LaunchOptions = {}): Promise<Li
   const key = env?.MCP_API_KEY ?? randomBytes(32).toString('hex');
   const { MCP_DATA_DIR, remove } = temporaryData();
   const own = { MCP_ENV_FILE: devNull, MCP_API_KEY: key, PORT: '0', MCP_DATA_DIR };
-  const child = spawn(process.execPath, [ENTRY, ...args], {
+  const child = spawn(process.execPath, [ENTRY, ...args, ...HTTP_ARGS], {
     env: { ...getDefaultEnvironment(), ...own, ...env },
     stdio: ['ignore', 'ignore', 'pipe'],
   });

@@ -1,6 +1,7 @@
 import type { Catalog } from '../catalog.ts';
 import { CLEAN_UP_MS, exitWhenIdle } from '../exit.ts';
 import { settlesWithin, stopServices } from '../services.ts';
+import { requireTransport } from '../settings.ts';
 import { Connection } from './connection.ts';
 import { attachEngine } from './engine.ts';
 import { readLines } from './lines.ts';
@@ -8,6 +9,7 @@ import { closeOutput, onOutputLost, writeLine } from './output.ts';
 
 /** Serves one client on stdin and stdout, and exits when that client has gone. */
 export function serve(catalog: Catalog): void {
+  requireTransport('stdio');
   const connection = new Connection(writeLine, (send) => attachEngine(catalog, send));
   let stopping: Promise<void> | undefined;
 
