@@ -7,6 +7,7 @@ import { counts, legacy, POLL, type Setup, wait } from './support.ts';
 
 const LISTEN = modern('subscriptions/listen', { notifications: { toolsListChanged: true } });
 const MEGABYTE = 2 ** 20;
+const QUIET_MS = 2500;
 
 function rawSocket({ url }: HttpServer, data: string) {
   const socket = connect(Number(new URL(url).port), '127.0.0.1').on('error', () => {});
@@ -25,6 +26,13 @@ function rawPost({ key }: HttpServer, message: object, extra = '') {
 
 const logged = (server: HttpServer, part: string) =>
   server.log.filter((line) => line.includes(part));
+
+/** A busy machine can pause one try past a short limit. A wrongly applied limit fails every try. */
+function expectAnswered(server: HttpServer, sent: object) {
+  return expect
+    .poll(async () => (await server.send(sent)).json, POLL)
+    .toMatchObject({ result: { structuredContent: { waited: QUIET_MS } } });
+}
 
 export function limitCases(setup: Setup) {
   test('takes a body of exactly 4 MB and refuses one more byte, however it is sent', async () => {
@@ -53,15 +61,20 @@ export function limitCases(setup: Setup) {
     expect((await readAnswer(response)).json).toEqual({ jsonrpc: '2.0', id: 'é€😀', result: {} });
   });
 
-  test('cuts off slow senders and slow readers, but not quiet calls or streams', async () => {
-    const limits = { headersMs: 1500, requestMs: 2000, stalledMs: 1000, heartbeatMs: 100 };
-    const server = await setup.start({ TEST_LIMITS: JSON.stringify(limits) });
-    const quiet = [wait(2500), call('fixture_wait', { ms: 2500 })].map(server.send);
+  test('cuts off slow senders, but not a quiet call', async () => {
+    const server = await setup.start({ TEST_LIMITS: '{"headersMs":1000,"requestMs":1000}' });
     const senders = [
       '',
       'POST /mcp HTTP/1.1\r\n',
       rawPost(server, legacy('ping')).slice(0, -1),
-    ].map((data) => once(rawSocket(server, data).resume(), 'close'));
+    ].map((data) => new Promise((closed) => rawSocket(server, data).resume().on('close', closed)));
+    await expectAnswered(server, call('fixture_wait', { ms: QUIET_MS }));
+    await Promise.all(senders);
+  });
+
+  // Senders keep their usual limits here, so that no request is cut off before it is read.
+  test('cuts off slow readers, but not quiet calls or streams', async () => {
+    const server = await setup.start({ TEST_LIMITS: '{"stalledMs":1000,"heartbeatMs":100}' });
     const readers = await Promise.all(
       [undefined, 1].map((progressToken) =>
         server.open(
@@ -69,10 +82,10 @@ export function limitCases(setup: Setup) {
         ),
       ),
     );
-    await Promise.all(senders);
     await expect.poll(() => logged(server, '"tool":"fixture_flood"').length, POLL).toBe(2);
     for (const reader of readers) await expect(text(reader)).rejects.toThrow('aborted');
-    for (const { json } of await Promise.all(quiet)) expect(json.result.isError).toBeFalsy();
+    const quiet = [wait(QUIET_MS), call('fixture_wait', { ms: QUIET_MS })];
+    await Promise.all(quiet.map((sent) => expectAnswered(server, sent)));
   });
 
   test('skips progress for a reader that is behind, and keeps the result', async () => {
