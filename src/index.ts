@@ -7,9 +7,9 @@ import type { RegisterReport, Report } from './install/report.ts';
 import type { NameRequest, Selection } from './install/requests.ts';
 import type { Status, StatusRequest } from './install/status.ts';
 
+export type { Result } from './core/result.ts';
 export type { Scope } from './core/server.ts';
 export type { ListedServer } from './install/list.ts';
-export type { Result } from './install/report.ts';
 export type { Host, Listing, RegisterReport, Report, Status };
 export { CodedError, currentHost };
 

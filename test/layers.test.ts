@@ -21,7 +21,6 @@ const LAYERS = [
   ['secrets', 'system'],
   ['core'],
 ];
-const EXEMPT = /^(state|install|releases|sources)\//;
 
 const SRC = join(ROOT, 'src');
 const files = readdirSync(SRC, { recursive: true, encoding: 'utf8' })
@@ -35,7 +34,7 @@ function importsOf(file: string) {
   const text = readFileSync(join(SRC, file), 'utf8');
   return [...text.matchAll(/(?:from |import ?\(?)'(\.[^']+)'/g)]
     .map(([, path]) => posix.join(posix.dirname(file), path!))
-    .filter((imported) => files.includes(imported) && imported !== file && !EXEMPT.test(file));
+    .filter((imported) => files.includes(imported) && imported !== file);
 }
 
 const imports = new Map(files.map((file) => [file, importsOf(file)]));

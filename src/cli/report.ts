@@ -3,13 +3,13 @@ import { formatDuration } from '../core/duration.ts';
 import type { CodedError } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import { printable } from '../core/printable.ts';
+import type { Result } from '../core/result.ts';
 import { counted } from '../core/text.ts';
 import {
   type DeploymentResult,
   isChange,
   type RegisterReport,
   type Report,
-  type Result,
 } from '../install/report.ts';
 import type { Outcome } from './command.ts';
 import { marks, style } from './style.ts';
@@ -118,7 +118,9 @@ export function registerHeadline(report: RegisterReport): string[] {
     const more = tools.length > MOST_TOOLS_SHOWN ? ', …' : '';
     const list = printable(tools.slice(0, MOST_TOOLS_SHOWN).join(', ')).replace(/\s/g, ' ') + more;
     const count = counted(tools.length, 'tool');
-    return [`${marks.done} ${name} answers, with ${count}${list && style.dim(`: ${list}`)}`];
+    return [
+      `${marks.done} ${name} ${verified.earlier ? 'answered when it was deployed' : 'answers'}, with ${count}${list && style.dim(`: ${list}`)}`,
+    ];
   });
   return [
     ...headline(

@@ -1,18 +1,11 @@
 import * as fs from 'node:fs';
 import { CodedError } from '../core/errors.ts';
+import { followLinks, writeAtomically } from '../system/atomic-write.ts';
+import { firstMissingFolder, removeEmptyFolders } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
-import {
-  assertWritable,
-  firstMissingFolder,
-  followLinks,
-  isUnchanged,
-  readSnapshot,
-  removeEmptyFolders,
-  type Snapshot,
-  writeWhole,
-} from './disk.ts';
 import { type Document, openDocument } from './document.ts';
 import { type Edited, editDocument } from './edit.ts';
+import { assertWritable, isUnchanged, readSnapshot, type Snapshot } from './snapshot.ts';
 import { valueAt } from './tree.ts';
 import type { ConfigFile, ConfigView, Edit, FileChange, KeyPath, WriteOptions } from './types.ts';
 
@@ -87,7 +80,7 @@ async function transact(
       const mode = modeFor(snapshot, options);
       const done = deletesFile
         ? deleteIf(path, stillWanted)
-        : writeWhole(path, bytes, { mode, stillWanted });
+        : writeAtomically(path, bytes, { mode, stillWanted });
       if (done) return change;
     }
     throw new CodedError('config-busy', `Another program keeps rewriting ${path}.`, {

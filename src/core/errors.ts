@@ -47,6 +47,19 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Lets a cancellation or a bug through, and returns any other error. */
+export function expected(cause: unknown): CodedError {
+  const error = asCodedError(cause);
+  if (error.kind === 'cancelled' || error.code === 'unexpected') throw error;
+  return error;
+}
+
+/** For `catch`, where an ordinary failure only means that there is no answer. */
+export function ignoreExpected(cause: unknown): undefined {
+  expected(cause);
+  return undefined;
+}
+
 const SYSTEM_HINTS: Record<string, string> = {
   EACCES: 'Check the owner and permissions of that path.',
   EPERM: 'Check the owner and permissions of that path.',

@@ -31,6 +31,10 @@ export interface Variable {
   default?: string;
 }
 
+export function declaredSecrets(variables: Record<string, Variable> = {}): string[] {
+  return Object.keys(variables).filter((name) => variables[name]?.secret);
+}
+
 export interface Project {
   root: string;
   template: TemplateId;

@@ -2,7 +2,7 @@ import { launchOf } from '../agents/launch.ts';
 import { entryProblems, fileProblem } from '../agents/problems.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { Context, Host } from '../core/host.ts';
-import { applyPlan } from '../install/apply.ts';
+import { execute } from '../install/commit.ts';
 import {
   entriesNamed,
   type Inventory,
@@ -11,13 +11,14 @@ import {
   readInventory,
 } from '../install/inventory.ts';
 import type { Placement, Report } from '../install/report.ts';
-import type { Selection } from '../install/selection.ts';
+import type { Selection } from '../install/requests.ts';
+import { withSession } from '../install/session.ts';
 import { type Finding, isError, redactFinding } from '../probe/findings.ts';
-import { deploymentOf } from '../releases/store.ts';
+import { deploymentOf } from '../releases/layout.ts';
 import { createRedactor } from '../secrets/redactor.ts';
 import { permitted } from './consent.ts';
 import { type CheckedEntry, fileFindings, findingsOf, type Status } from './entry-findings.ts';
-import { fixesFor } from './fix.ts';
+import { planFixes } from './fix.ts';
 import { misplacedServers } from './misplaced.ts';
 import { deploymentFindings } from './paths.ts';
 import { probeAll } from './probes.ts';
@@ -59,12 +60,8 @@ export interface DoctorReport {
 
 export async function diagnose(request: DoctorRequest, context: Context): Promise<DoctorReport> {
   const { host } = context;
-  let inventory = await inventoryFor(request, host);
-  let fixes: Report | undefined;
-  if (request.fix) {
-    fixes = await applyPlan('doctor --fix', fixesFor(inventory.entries), context, request);
-    inventory = await inventoryFor(request, host);
-  }
+  const fixes = request.fix ? await fix(request, context) : undefined;
+  const inventory = await inventoryFor(request, host);
   const checked = withInitialStatus(inventory, host);
   if (!request.dryRun) await probe(checked, request, context);
 
@@ -80,6 +77,13 @@ export async function diagnose(request: DoctorRequest, context: Context): Promis
   return { servers: byName.flatMap(healthOf), findings: mergeDuplicates(findings), fixes };
 }
 
+function fix(request: DoctorRequest, context: Context): Promise<Report> {
+  return withSession('doctor --fix', request, context, async (session) => {
+    const { entries } = await inventoryFor(request, session.host);
+    return execute(planFixes(entries), session);
+  });
+}
+
 async function inventoryFor(request: DoctorRequest, host: Host): Promise<Inventory> {
   const inventory = await readInventory(request, host);
   if (request.name === undefined) return inventory;
@@ -87,7 +91,7 @@ async function inventoryFor(request: DoctorRequest, host: Host): Promise<Invento
   if (entries.length === 0) throw await notRegistered(request.name, inventory);
   const holders = new Set(entries.map(({ location }) => location));
   const maps = inventory.maps.filter(({ location }) => holders.has(location));
-  return { entries, maps, unreadable: [] };
+  return { ...inventory, entries, maps, unreadable: [] };
 }
 
 /** Gives each entry the status that it has before anything is started. */
@@ -132,7 +136,7 @@ function diagnosesOf(sameName: CheckedEntry[], host: Host): Diagnosis[] {
     const { name, location, spec, start, status } = checked;
     const deployed = spec && status !== 'disabled' && deploymentOf(spec, host);
     if (deployed && !deployments.has(deployed)) {
-      deployments.set(deployed, deploymentFindings(deployed, location, host));
+      deployments.set(deployed, deploymentFindings(deployed, name, location));
     }
     const own = createRedactor(spec, { env: host.env });
     const redactor = start ? own.forLaunch(start.launch) : own;

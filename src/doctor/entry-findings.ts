@@ -1,10 +1,10 @@
 import type { AgentLaunch } from '../agents/launch.ts';
 import { entryProblems, fileProblem } from '../agents/problems.ts';
+import { mayBeCommitted } from '../agents/project-file.ts';
 import { expandsAt } from '../agents/syntax.ts';
 import type { Location } from '../agents/types.ts';
 import type { Host } from '../core/host.ts';
 import type { Inventory, Registered } from '../install/inventory.ts';
-import { mayBeCommitted } from '../install/project-file.ts';
 import {
   errorFinding,
   type Finding,

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename, isAbsolute, resolve } from 'node:path';
 import type { Location } from '../agents/types.ts';
-import type { Host } from '../core/host.ts';
 import { shellWord } from '../core/printable.ts';
 import type { StdioTransport } from '../core/server.ts';
 import { errorFinding, type Finding, warningFinding } from '../probe/findings.ts';
 import { spellingHint } from '../probe/rules/start.ts';
-import { deploymentStatus } from '../releases/status.ts';
+import { liveRelease } from '../releases/record.ts';
+import { hasSourceChanged, missingFrom } from '../releases/status.ts';
 
 const SCRIPT = /^[^\s@-][^\n=]*\.([cm]?[jt]s|py|jar|dll|rb|php|sh)$/;
 /** Their arguments are paths on another machine, or in a container. */
@@ -41,22 +41,23 @@ function hintFor(path: string, command: string): string {
   );
 }
 
-/** `name` is that of the deployed copy, and `location` one of the places that use it. */
+/** `name` and `location` are those of an entry that runs the copy in `folder`. */
 export function deploymentFindings(
+  folder: string,
   name: string,
   { agent, scope }: Location,
-  host: Host,
 ): Finding[] {
-  const status = deploymentStatus(name, host);
-  if (!status) return [];
-  const { folder, source, missing } = status;
+  const release = liveRelease(folder);
+  if (!release) return [];
+  const { source } = release;
+  const missing = missingFrom(folder, release);
   const hint = `Run mcp-install register ${shellWord(source)} --name ${name} -a ${agent.id} -s ${scope}`;
   if (missing.length > 0) {
     return [
       errorFinding('dead-path', `Files are missing from ${folder}.`, hint, missing.slice(0, 5)),
     ];
   }
-  if (status.sourceState !== 'changed') return [];
+  if (!hasSourceChanged(release)) return [];
   return [
     warningFinding(
       'stale-deployment',

@@ -2,8 +2,7 @@ import { expandsAt } from '../agents/syntax.ts';
 import type { Location } from '../agents/types.ts';
 import type { Environment, Host } from '../core/host.ts';
 import { mapValues } from '../core/objects.ts';
-import type { Launch, ServerSpec } from '../core/server.ts';
-import { settingsOf, valuesIn } from '../core/server.ts';
+import { type Launch, type ServerSpec, settingsOf, valuesIn } from '../core/server.ts';
 import { expandValue, referencesIn, type Value } from '../core/values.ts';
 import { errorFinding, type Finding, warningFinding } from '../probe/findings.ts';
 

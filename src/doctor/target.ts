@@ -1,10 +1,11 @@
 import { launchOf } from '../agents/launch.ts';
 import { CodedError, usageError } from '../core/errors.ts';
 import type { Context, Environment } from '../core/host.ts';
+import { declaredSecrets } from '../core/project.ts';
 import type { Launch } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
 import type { Registered } from '../install/inventory.ts';
-import type { Selection } from '../install/selection.ts';
+import type { Selection } from '../install/requests.ts';
 import { createRedactor, type Redactor } from '../secrets/redactor.ts';
 import { expandAll, launchHere, unsetIn } from './references.ts';
 
@@ -129,22 +130,17 @@ async function withSource<T>(
   }
 
   const { host } = context;
-  const declared = Object.entries(server.variables ?? {}).filter(([, { secret }]) => secret);
-  let outcome: T | undefined;
-  await server.provision(context, {
-    async verify(adapt): Promise<void> {
-      const spec = adapt(server.spec);
-      const launch = launchHere(spec, host);
-      const names = declared.map(([name]) => name);
-      outcome = await work({
-        launch,
-        name: server.name,
-        origin: createRedactor(server.spec, { declared: names }).summary(),
-        redactor: createRedactor(spec, { env: host.env, declared: names }),
-        unset: unsetIn(spec, host.env),
-        timeoutMs: spec.timeoutMs,
-      });
-    },
+  const declared = declaredSecrets(server.variables);
+  const { withTrial } = await import('../sources/trial.ts');
+  return withTrial(server, context, ({ adapt }) => {
+    const spec = adapt(server.spec);
+    return work({
+      launch: launchHere(spec, host),
+      name: server.name,
+      origin: createRedactor(server.spec, { declared }).summary(),
+      redactor: createRedactor(spec, { env: host.env, declared }),
+      unset: unsetIn(spec, host.env),
+      timeoutMs: spec.timeoutMs,
+    });
   });
-  return outcome as T;
 }

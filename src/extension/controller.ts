@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeWhole } from '../config/disk.ts';
 import { asCodedError, type CodedError } from '../core/errors.ts';
+import { writeAtomically } from '../system/atomic-write.ts';
 import { withLock } from '../system/lock.ts';
 import type { Installation, Preferences, Presence } from './installation.ts';
 
@@ -47,7 +47,7 @@ export class Controller {
 
   private async perform(step: Step): Promise<void> {
     if (step === 'disable') {
-      writeWhole(this.disabledMarker, '');
+      writeAtomically(this.disabledMarker, '');
       await this.installation.disable();
     } else if (step === 'enable') {
       rmSync(this.disabledMarker, { force: true });

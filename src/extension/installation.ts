@@ -5,7 +5,7 @@ import type { Host } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
 import { launchHere } from '../doctor/references.ts';
 import * as library from '../index.ts';
-import { deploymentOf } from '../releases/store.ts';
+import { deploymentFolder, deploymentOf } from '../releases/layout.ts';
 import { resolveSource } from '../sources/resolve.ts';
 
 export const USAGE_LOG_VARIABLE = 'MCP_USAGE_LOG';
@@ -64,7 +64,7 @@ export class Installation {
     const { name, host } = this.server;
     const ours = reasons.includes('other-project')
       ? []
-      : entries.filter((entry) => deploymentOf(entry, host) === name);
+      : entries.filter((entry) => deploymentOf(entry, host) === deploymentFolder(host, name));
     const agentsWhere = (enabled: boolean): string[] =>
       ours.filter((entry) => entry.enabled === enabled).map(({ agent }) => agent);
     const first = ours.find(({ enabled }) => enabled);

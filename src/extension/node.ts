@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
-import { pathWithin } from '../releases/store.ts';
+import { pathWithin } from '../core/paths.ts';
 import { lastingPaths } from '../sources/lasting-paths.ts';
 import { findProgram } from '../system/programs.ts';
 

@@ -4,35 +4,42 @@ import { locate, locationsOf, mapId, projectSection } from '../agents/locations.
 import { projectRoot } from '../agents/project-root.ts';
 import { findAgent } from '../agents/registry.ts';
 import type { Location } from '../agents/types.ts';
-import type { ConfigView, Json, KeyPath } from '../config/types.ts';
+import { readConfig } from '../config/file.ts';
+import type { ConfigFile, ConfigView, Json, KeyPath } from '../config/types.ts';
+import { CodedError, expected } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
-import { apply, type Decision, type Operation, type Run } from './apply.ts';
+import { entryKey, type Step, skipped, stepAt } from './plan.ts';
 
 // Claude Code keeps what the user approved outside the entry, by the server's name.
 
-type Subject = Pick<Operation, 'name' | 'location'>;
-type List = NonNullable<Operation['opens']>;
+interface List {
+  file: ConfigFile;
+  path: KeyPath;
+}
 
 const STARTS = 'enabledMcpjsonServers';
 
-/** Withdraws what was approved for the servers that had these names. */
-export async function withdrawApprovals(run: Run, replaced: Subject[]): Promise<void> {
-  const { host } = run.context;
-  const claude = findAgent('claude-code');
-  const operations = locationsOf(claude, host).flatMap((location) => {
-    const here = replaced.filter((one) => mapId(one.location) === mapId(location));
-    const names = here.map(({ name }) => name);
-    if (names.length === 0) return [];
-    return listsFor(location, host).map((list) => withdrawal(names, location, list));
-  });
-  for (const { operation, decision, error } of await apply(run, operations)) {
-    const where = `${operation.name} in ${operation.opens?.file.path}`;
-    if (error) run.report.notes.push(`Any approvals for ${where} still stand: ${error.message}`);
-    if (decision?.action === 'removed') run.report.notes.push(`Approvals for ${where} go too.`);
+const REVIEW =
+  'Review any approvals that your agents keep elsewhere by name: they now cover the new server.';
+
+/** The steps, and after each takeover those that withdraw what its former holder was allowed. */
+export async function withdrawingApprovals(steps: Step[], host: Host): Promise<Step[]> {
+  const isTakeover = ({ result }: Step): boolean => result.action === 'replaced';
+  const withdrawals: Step[] = [];
+  for (const location of locationsOf(findAgent('claude-code'), host)) {
+    const here = steps.filter(
+      (step) => isTakeover(step) && step.location && mapId(step.location) === mapId(location),
+    );
+    const names = new Set(here.map(({ result }) => result.name));
+    for (const list of names.size > 0 ? listsFor(location, host) : []) {
+      const view = await readConfig(list.file, [list.path]).catch(expected);
+      withdrawals.push(...[...names].flatMap((name) => withdrawal({ location, name }, list, view)));
+    }
   }
-  run.report.notes.push(
-    'Review any approvals that your agents keep elsewhere by name: they now cover the new server.',
+  const reminded = steps.map((step) =>
+    isTakeover(step) ? { ...step, notes: [...(step.notes ?? []), REVIEW] } : step,
   );
+  return [...reminded, ...withdrawals];
 }
 
 function listsFor({ agent, scope }: Location, host: Host): List[] {
@@ -55,16 +62,18 @@ function listsFor({ agent, scope }: Location, host: Host): List[] {
   ];
 }
 
-function withdrawal(names: string[], location: Location, opens: List): Operation {
-  const { path } = opens;
+function withdrawal(
+  entry: { location: Location; name: string },
+  { file, path }: List,
+  view: ConfigView | CodedError,
+): Step[] {
+  const { name } = entry;
+  const step = stepAt(entry, 'removed', { file, quiet: true, phase: { after: entryKey(entry) } });
+  if (view instanceof CodedError) return [skipped(step, view)];
   const approves = (item: Json): boolean =>
-    names.some((name) =>
-      path.at(-1) === STARTS ? item === name : `${item}__`.startsWith(`mcp__${name}__`),
-    );
-  const decide = (view: ConfigView): Decision => {
-    const list = view.get(path);
-    if (!Array.isArray(list) || !list.some(approves)) return { action: 'unchanged', edits: [] };
-    return { action: 'removed', edits: [{ path, value: list.filter((item) => !approves(item)) }] };
-  };
-  return { name: names.join(', '), location, opens, quiet: true, decide };
+    path.at(-1) === STARTS ? item === name : `${item}__`.startsWith(`mcp__${name}__`);
+  const list = view.get(path);
+  const items = Array.isArray(list) ? list.filter(approves) : [];
+  const notes = [`Approvals for ${name} in ${file.path} go too.`];
+  return items.length > 0 ? [{ ...step, drops: { path, items }, notes }] : [];
 }

@@ -1,11 +1,10 @@
+import { mayBeCommitted } from '../agents/project-file.ts';
 import type { Location } from '../agents/types.ts';
 import { CodedError, usageError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
-import type { ServerSpec } from '../core/server.ts';
-import { valuesIn } from '../core/server.ts';
+import { type ServerSpec, valuesIn } from '../core/server.ts';
 import { referencesIn } from '../core/values.ts';
 import { isShapedLikeSecret, type Secret } from '../secrets/detect.ts';
-import { mayBeCommitted } from './project-file.ts';
 
 /** A file that others may get to see takes references only. */
 export function refuseInProjectFile(secrets: Secret[], location: Location, host: Host): void {

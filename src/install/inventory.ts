@@ -1,19 +1,19 @@
 import { decodeEntry } from '../agents/decode.ts';
 import { detectAgents } from '../agents/detect.ts';
-import { entriesIn, pathsToRead } from '../agents/entries.ts';
+import { entriesIn } from '../agents/entries.ts';
 import { locate, locationsOf, mapId } from '../agents/locations.ts';
-import { type OffSwitch, offSwitch } from '../agents/off-switch.ts';
 import { AGENTS } from '../agents/registry.ts';
 import type { Location } from '../agents/types.ts';
-import { readConfig } from '../config/file.ts';
-import type { ConfigFile, ConfigView, JsonObject, KeyPath } from '../config/types.ts';
+import type { ConfigFile, ConfigView, JsonObject } from '../config/types.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import type { ServerSpec } from '../core/server.ts';
-import { readParking } from '../state/parked.ts';
-import { expected, type Run } from './apply.ts';
+import { Installations } from '../state/installations.ts';
+import type { Step } from './plan.ts';
 import type { Placement } from './report.ts';
-import { namedAgents, type Selection } from './selection.ts';
+import type { Selection } from './requests.ts';
+import { namedAgents } from './selection.ts';
+import { readLocations, switchReader, type Views } from './views.ts';
 
 export interface Registered {
   name: string;
@@ -34,13 +34,19 @@ export interface Inventory {
   /** Every map whose file exists and could be read. */
   maps: { location: Location; view: ConfigView }[];
   unreadable: { location: Location; error: CodedError }[];
+  views: Views;
 }
 
 /** Everything registered, reading each file once. Without `agents`, that is in all of them. */
-export async function readInventory(selection: Selection, host: Host): Promise<Inventory> {
+export async function readInventory(
+  selection: Selection,
+  host: Host,
+  known?: Installations,
+): Promise<Inventory> {
   const locations = locationsFor(selection, host);
-  const [views, parking] = await Promise.all([readLocations(locations, host), readParking(host)]);
-  const inventory: Inventory = { entries: [], maps: [], unreadable: [] };
+  const views = await readLocations(locations, host);
+  const installations = known ?? (await Installations.read(host));
+  const inventory: Inventory = { entries: [], maps: [], unreadable: [], views };
   const winners = new Map<string, Location>();
 
   for (const location of locations) {
@@ -68,7 +74,7 @@ export async function readInventory(selection: Selection, host: Host): Promise<I
       if (!shadowedBy) winners.set(`${agent.id} ${name}`, location);
       add(name, entry, { state: isOff(name) ? 'off' : 'on', shadowedBy });
     }
-    for (const [name, { entry }] of parking(location)) {
+    for (const [name, { entry }] of installations.parkedIn(location)) {
       if (!present.has(name)) add(name, entry, { state: 'parked' });
     }
   }
@@ -95,47 +101,6 @@ function locationsFor(selection: Selection, host: Host): Location[] {
     seen.add(mapId(location));
     return isFirst || detected.includes(location.agent);
   });
-}
-
-export type Views = Map<string, ConfigView | CodedError>;
-
-/** Each file of the locations, by path, opened for their maps and switches. */
-export async function readLocations(locations: Location[], host: Host): Promise<Views> {
-  const wanted = new Map<string, { file: ConfigFile; paths: KeyPath[] }>();
-  const want = (file: ConfigFile, paths: KeyPath[]): void => {
-    wanted.set(file.path, { file, paths: [...(wanted.get(file.path)?.paths ?? []), ...paths] });
-  };
-  for (const location of locations) {
-    want(location.file, pathsToRead(location));
-    const list = offList(location, host);
-    if (list) want(list.file, [list.path]);
-  }
-  const views: Views = new Map();
-  for (const { file, paths } of wanted.values()) {
-    views.set(file.path, await readConfig(file, paths).catch(expected));
-  }
-  return views;
-}
-
-/** Where the agent lists the names that are off, if that is its kind of switch. */
-function offList(location: Location, host: Host): OffSwitch | undefined {
-  return 'list' in (location.agent.off ?? {}) ? offSwitch(location, '', host) : undefined;
-}
-
-function switchReader(location: Location, views: Views, host: Host): (name: string) => boolean {
-  const current = (at?: OffSwitch): ReturnType<ConfigView['get']> => {
-    const view = at && views.get(at.file.path);
-    return view instanceof CodedError ? undefined : at && view?.get(at.path);
-  };
-  const list = offList(location, host);
-  if (list) {
-    const names = new Set([current(list)].flat());
-    return (name) => names.has(name);
-  }
-  return (name) => {
-    const field = offSwitch(location, name, host);
-    return field?.isOff(current(field)) ?? false;
-  };
 }
 
 export function entriesNamed(name: string, { entries }: Inventory): Registered[] {
@@ -173,9 +138,9 @@ export function unreadableFiles({ unreadable }: Inventory): (Placement & { error
   return [...byFile.values()].map(({ location, error }) => ({ ...placementOf(location), error }));
 }
 
-/** Reports as skipped each file that could not be searched for the name. */
-export function reportUnreadable(run: Run, name: string, inventory: Inventory): void {
-  for (const { error, ...placement } of unreadableFiles(inventory)) {
-    run.report.results.push({ name, ...placement, action: 'skipped', reason: error });
-  }
+/** A skipped step for each file that could not be searched for the name. */
+export function unreadableSteps(name: string, inventory: Inventory): Step[] {
+  return unreadableFiles(inventory).map(({ error, ...placement }) => ({
+    result: { name, ...placement, action: 'skipped', reason: error },
+  }));
 }

@@ -1,115 +1,105 @@
 import { detectAgents } from '../agents/detect.ts';
 import { entryPath } from '../agents/entries.ts';
 import { locationsIn, mapId } from '../agents/locations.ts';
+import { projectKey } from '../agents/project-root.ts';
+import type { Location } from '../agents/types.ts';
+import type { JsonObject } from '../config/types.ts';
 import type { Context, Host } from '../core/host.ts';
-import { removeDeployment } from '../releases/manage.ts';
-import { deploymentOf } from '../releases/store.ts';
-import { type Parking, readParking } from '../state/parked.ts';
+import { deploymentFolder, deploymentOf } from '../releases/layout.ts';
+import { liveRelease } from '../releases/record.ts';
+import { projectFolder } from '../sources/deployment.ts';
+import { stateEdit } from '../state/installations.ts';
+import { usersOf } from './code-users.ts';
+import { execute } from './commit.ts';
 import {
-  type Applied,
-  apply,
-  finishRun,
-  type Operation,
-  type Run,
-  record,
-  startRun,
-} from './apply.ts';
-import { usersOf } from './deployed.ts';
-import { entriesNamed, notSelected, readInventory, reportUnreadable } from './inventory.ts';
+  entriesNamed,
+  notSelected,
+  type Registered,
+  readInventory,
+  unreadableSteps,
+} from './inventory.ts';
+import { entryKey, type Plan, type RemovalPlan, type Step, stepAt } from './plan.ts';
 import type { Report } from './report.ts';
-import { type NameRequest, namedAgents } from './selection.ts';
+import type { NameRequest } from './requests.ts';
+import { namedAgents } from './selection.ts';
+import { type Session, settleSwap, withSession } from './session.ts';
 import { unlisting } from './toggle.ts';
 
 /** Takes a server out of agents, and its deployed code off the disk once nothing runs it. */
-export async function removeServer(request: NameRequest, context: Context): Promise<Report> {
-  const { name } = request;
-  const { host } = context;
-  const inventory = await readInventory(request, host);
-  const entries = entriesNamed(name, inventory);
-  const run = startRun(`remove ${name}`, context, request.dryRun);
-  const parking = await readParking(host);
-  const applied = await apply(
-    run,
-    entries.flatMap((entry) => [
-      removal(entry, parking),
-      // A name left on the agent's list would switch off the next server to bear it.
-      ...(entry.state === 'off' ? unlisting(entry, host) : []),
-    ]),
+export function removeServer(request: NameRequest, context: Context): Promise<Report> {
+  return withSession(`remove ${request.name}`, request, context, async (session) =>
+    execute(await planRemove(request, session), session),
   );
-  record(run, applied);
-  reportUnreadable(run, name, inventory);
-  run.report.notes.push(...sharingNotes(applied, host));
+}
 
-  const deployments = entries.flatMap(({ spec }) => (spec && deploymentOf(spec, host)) ?? []);
-  for (const deployment of new Set([name, ...deployments])) {
-    const stays = await removeIfUnused(run, deployment, applied);
-    if (deployments.includes(deployment)) run.report.notes.push(...stays);
+async function planRemove(request: NameRequest, session: Session): Promise<Plan> {
+  const { name } = request;
+  const { host, installations } = session;
+  const inventory = await readInventory(request, host, installations);
+  const entries = entriesNamed(name, inventory);
+  const steps = entries.flatMap((registered) => [
+    {
+      ...removalStep({
+        ...registered,
+        entry: registered.state === 'parked' ? undefined : registered.entry,
+      }),
+      notes: sharingNotes(registered.location, entries, host),
+    },
+    // A name left on the agent's list would switch off the next server to bear it.
+    ...(registered.state === 'off' ? unlisting(registered, inventory, host) : []),
+  ]);
+
+  const run = new Set(entries.flatMap(({ spec }) => (spec && deploymentOf(spec, host)) ?? []));
+  // Code that no entry runs any more is found by its name, where that could be a folder's.
+  const own = /^[\w-]+$/.test(name)
+    ? [deploymentFolder(host, name), projectFolder(name, projectKey(host), host)]
+    : [];
+  const leaving = new Set(entries.map(entryKey));
+  const [removals, notes]: [RemovalPlan[], string[]] = [[], []];
+  for (const folder of new Set([...own, ...run])) {
+    await settleSwap(folder, session);
+    if (!liveRelease(folder)) continue;
+    const { entries: users, unreadable } = await usersOf(folder, session);
+    const file =
+      users.find((user) => !leaving.has(entryKey(user)))?.location.file.path ?? unreadable[0]?.file;
+    if (!file) removals.push({ folder, after: users.map(entryKey) });
+    else if (run.has(folder)) notes.push(`The copy in ${folder} stays, for the entry in ${file}.`);
   }
-  if (entries.length === 0 && run.report.deployments.length === 0) {
-    throw await notSelected(name, inventory, host);
-  }
-  return finishRun(run, Boolean(namedAgents(request)) || applied.some(({ error }) => error));
+  if (entries.length + removals.length === 0) throw await notSelected(name, inventory, host);
+  return {
+    command: `remove ${name}`,
+    steps: [...steps, ...unreadableSteps(name, inventory)],
+    removals,
+    notes,
+    isStrict: Boolean(namedAgents(request)) || 'entries',
+  };
+}
+
+/** `entry` is as it is in its file, and absent if it is parked. */
+export function removalStep({
+  location,
+  name,
+  entry,
+}: {
+  location: Location;
+  name: string;
+  entry?: JsonObject;
+}): Step {
+  const path = entryPath(location, name);
+  return stepAt({ location, name }, 'removed', {
+    edits: entry ? [{ path, value: undefined }] : [],
+    expects: [{ path, value: entry }],
+    state: [stateEdit(location, name, 'parked'), stateEdit(location, name, 'entries')],
+  });
 }
 
 /** Agents that read one file have one entry, which goes for all of them. */
-function sharingNotes(applied: Applied[], host: Host): string[] {
-  const removed = applied.filter(({ decision }) => decision?.action === 'removed');
-  const locations = removed.map(({ operation }) => operation.location);
-  const others = locations.some(({ scope }) => scope === 'project') ? detectAgents(host) : [];
-  return others
-    .filter((agent) => !locations.some((location) => location.agent === agent))
+function sharingNotes(location: Location, removed: Registered[], host: Host): string[] {
+  return (location.scope === 'project' ? detectAgents(host) : [])
+    .filter((agent) => !removed.some((entry) => entry.location.agent === agent))
     .flatMap((agent) => locationsIn(agent, 'project', host))
-    .filter((own) => locations.some((location) => mapId(location) === mapId(own)))
+    .filter((own) => mapId(own) === mapId(location))
     .map(
       ({ agent, file }) => `${agent.name} reads ${file.path} too, so it loses the entry as well.`,
     );
-}
-
-type Subject = Pick<Operation, 'name' | 'location'>;
-
-function removal({ name, location }: Subject, parking: Parking): Operation {
-  const parked = parking(location).has(name) ? 'none' : undefined;
-  const edits = [{ path: entryPath(location, name), value: undefined }];
-  return { name, location, decide: () => ({ action: 'removed', edits, parked }) };
-}
-
-function except(subjects: Subject[], others: Subject[]): Subject[] {
-  const keyOf = ({ location, name }: Subject): string => `${mapId(location)} ${name}`;
-  const left = new Set(others.map(keyOf));
-  return subjects.filter((subject) => !left.has(keyOf(subject)));
-}
-
-/** Returns why the deployed copy stays, if there is one and it does. */
-async function removeIfUnused(run: Run, name: string, applied: Applied[]): Promise<string[]> {
-  const { context, journal, report } = run;
-  const planned = await removeDeployment(name, context, { dryRun: true });
-  if (!planned) return [];
-  const { entries, unreadable } = await usersOf(name, context.host);
-  // A dry run has left them in their files.
-  const removed = applied.filter(({ decision }) => decision?.action === 'removed');
-  const [user] = except(
-    entries,
-    removed.map(({ operation }) => operation),
-  );
-  const file = user?.location.file.path ?? unreadable[0];
-  if (file) return [`The copy in ${planned.folder} stays, for the entry in ${file}.`];
-  if (journal) {
-    await removeDeployment(name, context, {
-      beforeSwap: (deployment) => journal.add({ deployment }),
-    });
-  }
-  report.deployments.push({ name, folder: planned.folder, action: 'removed' });
-  return [];
-}
-
-/** Entries of a project whose copy was replaced would hand their credentials to the new one. */
-export async function removeDisplaced(run: Run, name: string, fresh: Subject[]): Promise<void> {
-  const { host } = run.context;
-  const [{ entries }, parking] = await Promise.all([usersOf(name, host), readParking(host)]);
-  const displaced = except(entries, fresh).map((entry) => removal(entry, parking));
-  if (displaced.length === 0) return;
-  record(run, await apply(run, displaced));
-  run.report.notes.push(
-    `The project that was deployed as ${name} is gone, and its entries with it.`,
-  );
 }

@@ -1,38 +1,13 @@
 import type { Format, Json, KeyPath } from '../config/types.ts';
 import type { CodedError } from '../core/errors.ts';
+import type { Result } from '../core/result.ts';
 import type { Scope } from '../core/server.ts';
-
-export type Action =
-  | 'added'
-  | 'updated'
-  | 'replaced'
-  | 'removed'
-  | 'enabled'
-  | 'disabled'
-  | 'reverted'
-  | 'unchanged'
-  | 'skipped';
 
 export interface Placement {
   /** The agent's id. */
   agent: string;
   scope: Scope;
   file: string;
-}
-
-/** What became of one server in one agent. */
-export interface Result {
-  name: string;
-  /** The agent's id. */
-  agent: string;
-  scope: Scope;
-  /** Absent where the agent has no file for the scope. */
-  file?: string;
-  action: Action;
-  /** The call limit that the agent now has, if it has such a setting. */
-  timeoutMs?: number;
-  /** Why it was skipped. */
-  reason?: CodedError;
 }
 
 /** One file's entries before and after, with credentials masked. */
@@ -54,6 +29,8 @@ export interface Verified {
   status: 'connected' | 'needs-sign-in';
   tools: string[];
   startupMs?: number;
+  /** Nothing has changed since it last answered, so it was not started again. */
+  earlier?: boolean;
 }
 
 /** What a command did or, in a dry run, would do. It holds no credential. */

@@ -6,8 +6,9 @@ import { usageError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import { readPackageJson } from '../core/package-json.ts';
 import { MANIFEST_FILE, readProject } from '../core/project.ts';
-import { deploymentStatus } from '../releases/status.ts';
-import { deploymentOf } from '../releases/store.ts';
+import { deploymentFolder, deploymentOf } from '../releases/layout.ts';
+import { liveRelease } from '../releases/record.ts';
+import { missingFrom } from '../releases/status.ts';
 import { resolveSource } from '../sources/resolve.ts';
 import { type ListedServer, type Listing, listServers } from './list.ts';
 import type { Selection } from './requests.ts';
@@ -45,7 +46,15 @@ export async function serverStatus(request: StatusRequest, context: Context): Pr
   const { host } = context;
   const { source, sourceId } = request;
   const [sourced] = source
-    ? await resolveSource({ source, sourceId, name: request.name, scope: 'user' }, context)
+    ? await resolveSource(
+        {
+          source,
+          sourceId,
+          name: request.name,
+          scope: request.scope === 'local' ? 'local' : 'user',
+        },
+        context,
+      )
     : [];
   const name = sourced?.name ?? request.name;
   if (!name)
@@ -53,9 +62,16 @@ export async function serverStatus(request: StatusRequest, context: Context): Pr
 
   const { servers, unreadable } = await listServers(request, host);
   const entries = servers.filter((server) => server.name === name);
-  const deployed = deploymentStatus(name, host);
+  const [run] = entries.flatMap((entry) => deploymentOf(entry, host) ?? []);
+  const folder = sourced?.deployment?.folder ?? run ?? deploymentFolder(host, name);
+  const release = liveRelease(folder);
+  const deployed = release && {
+    folder,
+    version: release.version,
+    missing: missingFrom(folder, release),
+  };
   const version = source && (await versionOf(resolve(host.cwd, source)));
-  const runsDeployed = entries.some((entry) => deploymentOf(entry, host) === name);
+  const runsDeployed = entries.some((entry) => deploymentOf(entry, host) === folder);
   // In project scope, `register` gives agents that read one file one entry.
   const reads = (agent: Agent, entry: ListedServer): boolean =>
     entry.agent === agent.id ||
@@ -66,7 +82,7 @@ export async function serverStatus(request: StatusRequest, context: Context): Pr
   const sharing = namedAgents(request)?.filter((agent) => enabled.some((one) => reads(agent, one)));
   const found: Record<SetupReason, unknown> = {
     'not-deployed': !deployed && (runsDeployed || (sourced?.deployment && entries.length === 0)),
-    'other-project': sourced?.deployment?.replaces,
+    'other-project': deployed && sourced?.deployment?.replaces,
     'other-version': deployed && version && deployed.version !== version,
     'missing-files': deployed?.missing.length,
     'not-registered': entries.length === 0 || namedAgents(request)?.some(lacks),
@@ -77,11 +93,7 @@ export async function serverStatus(request: StatusRequest, context: Context): Pr
     needsSetup: reasons.length > 0,
     reasons,
     version,
-    deployment: deployed && {
-      folder: deployed.folder,
-      version: deployed.version,
-      missing: deployed.missing,
-    },
+    deployment: deployed,
     agents: [
       ...new Set([...enabled.map(({ agent }) => agent), ...(sharing ?? []).map(({ id }) => id)]),
     ],

@@ -2,25 +2,30 @@ import { existsSync } from 'node:fs';
 import { privateSyntax } from '../agents/decode.ts';
 import { detectAgents } from '../agents/detect.ts';
 import { locate, locationsIn, mapId, scopesOf } from '../agents/locations.ts';
+import { mayBeCommitted } from '../agents/project-file.ts';
 import { AGENTS, findAgent } from '../agents/registry.ts';
 import type { Agent, Location } from '../agents/types.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
+import type { Result } from '../core/result.ts';
 import type { Scope, ServerSpec } from '../core/server.ts';
-import { deploymentOf } from '../releases/store.ts';
 import { secretsOf } from '../secrets/detect.ts';
 import { createRedactor, summarise } from '../secrets/redactor.ts';
 import { opaqueSettings } from '../secrets/settings.ts';
-import { readParking } from '../state/parked.ts';
-import { readTrust } from '../state/trust.ts';
-import { finishRun, type Run, record, startRun } from './apply.ts';
+import { isTrusted } from '../state/trust.ts';
+import { yieldIfDue } from '../system/yield.ts';
+import { execute } from './commit.ts';
+import { recordFor } from './identity.ts';
+import type { Incoming } from './incoming.ts';
 import { type Registered, readInventory } from './inventory.ts';
-import { mayBeCommitted } from './project-file.ts';
-import { type Put, putOperation } from './put.ts';
-import { isChange, type Report, type Result } from './report.ts';
-import { namedAgents, type Selection } from './selection.ts';
-import { applyAsking, finishTakeovers } from './takeover.ts';
-import { findTargets } from './targets.ts';
+import { type Conflict, type Plan, type Step, stepAt } from './plan.ts';
+import { withTakeovers } from './plan-register.ts';
+import { isChange, type Report } from './report.ts';
+import type { Selection } from './requests.ts';
+import { namedAgents } from './selection.ts';
+import { type Session, withSession } from './session.ts';
+import { isSlot, readTargets, slotsFor, stepOrSkip, type Targets } from './targets.ts';
+import { holderAt, upsertStep } from './upsert-entry.ts';
 
 export interface SyncRequest extends Omit<Selection, 'configFile'> {
   /** The id of the agent to copy from. `agents` are those to copy to. */
@@ -34,50 +39,52 @@ export interface SyncRequest extends Omit<Selection, 'configFile'> {
 type Original = Registered & { spec: ServerSpec };
 
 /** Copies one agent's servers to others, within one scope. It deletes nothing and starts nothing. */
-export async function syncServers(request: SyncRequest, context: Context): Promise<Report> {
-  const { host } = context;
-  const { scope = 'user', check } = request;
-  const named = namedAgents(request);
+export function syncServers(request: SyncRequest, context: Context): Promise<Report> {
+  const { check, dryRun } = request;
   const from = findAgent(request.from);
+  return withSession(
+    `sync --from ${from.id}`,
+    { dryRun: dryRun || check },
+    context,
+    async (session) => {
+      const report = await execute(await planSync(from, request, session), session);
+      const drifted = check ? report.results.filter(isChange) : [];
+      return drifted.length > 0 ? { ...report, failure: drift(drifted, request, from) } : report;
+    },
+  );
+}
+
+async function planSync(from: Agent, request: SyncRequest, session: Session): Promise<Plan> {
+  const { host, context } = session;
+  const { scope = 'user' } = request;
+  const named = namedAgents(request);
   const home = locate(from, scope, host);
-  const run = startRun(`sync --from ${from.id}`, context, request.dryRun || check);
-  const originals = await readOriginals(run, home);
+  const { originals, notes } = await readOriginals(home, session);
   const agents = (named ?? defaultAgents(scope, host)).filter((agent) => agent !== from);
   if (agents.length === 0) {
     throw new CodedError('no-agents', `There is no agent but ${from.name} to copy to.`, {
       hint: 'Name one or more with --agent. mcp-install agents lists them.',
     });
   }
-
-  const parking = await readParking(host);
   // An agent that is asked for by name gets a file of its own, even if it reads the source's too.
-  const shared = named ? [] : [home];
-  const { targets, lacking } = await findTargets({ agents, scope, parking, shared }, host);
-  const force = request.force || check;
-  const puts: Put[] = [];
+  const targets = await readTargets({ agents, scope, shared: named ? [] : [home] }, host);
+  const steps: Step[] = [];
   for (const original of originals) {
-    const { name, spec } = original;
-    // What the user keeps in their own files may be a credential under any name.
-    const doubtful = mayBeCommitted(original.location, host) ? [] : opaqueSettings(spec);
-    const server = { name, spec, secrets: secretsOf(spec, doubtful), isCopy: true };
-    const copies = targets.map((target) => putOperation(target, server, { force, parking, host }));
-    puts.push(...(await guarded(copies, original, force, run)));
-    run.report.results.push(...lacking(name));
+    await yieldIfDue(context.signal);
+    steps.push(...copiesOf(original, targets, request.force || request.check, session));
   }
-  const applied = await applyAsking(run, puts);
-  for (const { decision } of applied) if (decision?.action === 'unchanged') decision.notes = [];
-  record(run, applied);
-  await finishTakeovers(run, applied);
-  if (scope === 'local' && !run.report.dryRun) await rememberDeployed(puts, host);
-
-  const report = finishRun(run, Boolean(named));
-  const drifted = check ? report.results.filter(isChange) : [];
-  return drifted.length > 0 ? { ...report, failure: drift(drifted, request, from) } : report;
+  return withTakeovers(
+    { command: `sync --from ${from.id}`, steps, notes, isStrict: Boolean(named) },
+    host,
+  );
 }
 
-async function readOriginals({ context, report }: Run, home: Location): Promise<Original[]> {
+async function readOriginals(
+  home: Location,
+  { host, installations }: Session,
+): Promise<{ originals: Original[]; notes: string[] }> {
   const { agent, scope } = home;
-  const { entries, unreadable } = await readInventory({ agents: [agent.id] }, context.host);
+  const { entries, unreadable } = await readInventory({ agents: [agent.id] }, host, installations);
   const broken = unreadable.find(({ location }) => location.scope === scope);
   if (broken) throw broken.error;
   const servers = entries.filter((entry): entry is Original => Boolean(entry.spec));
@@ -94,8 +101,10 @@ async function readOriginals({ context, report }: Run, home: Location): Promise<
   const isCopied = ({ state }: Original): boolean =>
     state === 'on' || (state === 'off' && 'list' in (agent.off ?? {}));
   const left = inScope.filter((entry) => !isCopied(entry)).map(({ name }) => name);
-  if (left.length > 0) report.notes.push(`Disabled, and so not copied: ${left.join(', ')}.`);
-  return inScope.filter((entry) => isCopied(entry) && entry.shadowedBy?.scope !== scope);
+  return {
+    originals: inScope.filter((entry) => isCopied(entry) && entry.shadowedBy?.scope !== scope),
+    notes: left.length > 0 ? [`Disabled, and so not copied: ${left.join(', ')}.`] : [],
+  };
 }
 
 /** A team's project files count even where their agents are not installed, as in CI. */
@@ -112,54 +121,59 @@ function defaultAgents(scope: Scope, host: Host): Agent[] {
   );
 }
 
-/** The copies of one server, less the work for those that must not or need not be made. */
-async function guarded(
-  copies: Put[],
+function copiesOf(
   original: Original,
+  targets: Targets,
   force: boolean | undefined,
-  run: Run,
-): Promise<Put[]> {
-  const { name, location, entry } = original;
-  const { host } = run.context;
+  session: Session,
+): Step[] {
+  const { name, location, entry, spec } = original;
+  const { host, installations } = session;
+  const isInProject = mayBeCommitted(location, host);
+  // What the user keeps in their own files may be a credential under any name.
+  const secrets = secretsOf(spec, isInProject ? [] : opaqueSettings(spec));
+  const record = recordFor(spec, installations.entryAt(location, name));
+  const ownArgs = record?.ownArgs ?? (spec.transport === 'stdio' ? spec.args.length : 0);
+  const server: Incoming = { kind: 'copy', name, spec, secrets, ownArgs, id: record?.sourceId };
   const special = privateSyntax(location.agent, entry);
-  const leavesProject =
-    mayBeCommitted(location, host) && copies.some((put) => !mayBeCommitted(put.location, host));
-  const refusal = special
-    ? new CodedError(
-        'not-portable',
-        `${name} uses ${createRedactor().text(special)}, which only ${location.agent.name} understands.`,
-        {
-          hint: 'Replace it with a reference to a variable, or register the server with each agent.',
-        },
-      )
-    : leavesProject && !force
-      ? await unlessApproved(original, run)
-      : undefined;
-  const source = mapId(location);
-  return copies.map((put) => {
-    if (mapId(put.location) === source)
-      return { ...put, decide: () => ({ action: 'unchanged', edits: [] }) };
-    return refusal ? { ...put, decide: () => Promise.reject(refusal) } : put;
+  const refusal = special && notPortable(original, special);
+  const distrust =
+    force || isTrusted(original, installations, host) ? undefined : untrusted(original);
+
+  return slotsFor(name, targets, session).map((slot) => {
+    if (!isSlot(slot)) return slot;
+    if (mapId(slot.location) === mapId(location)) return stepAt({ ...slot, name }, 'unchanged');
+    return stepOrSkip(slot, name, () => {
+      if (refusal) throw refusal;
+      const step = upsertStep(slot, server, holderAt(slot, server, session), session, { force });
+      if (!isChange(step.result)) return { ...step, notes: [] };
+      return distrust && !mayBeCommitted(slot.location, host)
+        ? { ...step, conflict: both(distrust, step.conflict) }
+        : step;
+    });
+  });
+}
+
+function notPortable({ name, location }: Original, special: string): CodedError {
+  const message = `${name} uses ${createRedactor().text(special)}, which only ${location.agent.name} understands.`;
+  return new CodedError('not-portable', message, {
+    hint: 'Replace it with a reference to a variable, or register the server with each agent.',
   });
 }
 
 /** The user's own files are trusted, so a project's entry gets into them only with consent. */
-async function unlessApproved(original: Original, run: Run): Promise<CodedError | undefined> {
-  const { host, confirm } = run.context;
-  if ((await readTrust(host))(original)) return undefined;
-  const { name, location, spec } = original;
+function untrusted({ name, location, spec }: Original): Conflict {
   const fact = `${name} comes from ${location.file.path}, and you did not register it: ${summarise(createRedactor(spec).server())}`;
-  if (!run.report.dryRun && (await confirm?.(`${fact}\nCopy it to your own settings?`)))
-    return undefined;
-  return new CodedError('untrusted', fact, { hint: 'Look it over, then pass --force to copy it.' });
+  const error = new CodedError('untrusted', fact, {
+    hint: 'Look it over, then pass --force to copy it.',
+  });
+  return { error, question: 'Copy it to your own settings?' };
 }
 
-async function rememberDeployed(puts: Put[], host: Host): Promise<void> {
-  const { rememberSites } = await import('./deployed.ts');
-  for (const { server, location } of puts) {
-    const deployment = deploymentOf(server.spec, host);
-    if (deployment) await rememberSites(deployment, [location], host);
-  }
+function both(first: Conflict, second?: Conflict): Conflict {
+  return second
+    ? { ...first, question: [first.question, second.error.message, second.question].join('\n') }
+    : first;
 }
 
 function drift(drifted: Result[], { scope, agents = [] }: SyncRequest, from: Agent): CodedError {

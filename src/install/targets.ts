@@ -1,118 +1,125 @@
-import { entriesIn } from '../agents/entries.ts';
+import { entryPath } from '../agents/entries.ts';
 import { borrowedLocations, locate, locationsIn, locationsOf, mapId } from '../agents/locations.ts';
 import type { Agent, Location } from '../agents/types.ts';
-import type { JsonObject } from '../config/types.ts';
-import { CodedError } from '../core/errors.ts';
+import { isObject } from '../config/tree.ts';
+import type { ConfigView, JsonObject } from '../config/types.ts';
+import { CodedError, expected } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import type { Scope } from '../core/server.ts';
-import type { Parking } from '../state/parked.ts';
-import { expected } from './apply.ts';
-import type { Result } from './report.ts';
+import { type Step, skipped, stepAt } from './plan.ts';
+import type { Session } from './session.ts';
+import { readLocations, switchReader, type Views } from './views.ts';
 
-/** An agent that is to get servers. */
-export interface Target {
+/** Where one agent has a server's entry, or would get it. */
+export interface Slot {
+  /** Who it is for. The location may be another agent's, whose file this one reads too. */
   agent: Agent;
-  /** The map that holds a server of this name, or should. */
-  locationFor(name: string): Location;
-  overlayFor?(name: string): Overlay | undefined;
+  location: Location;
+  view: ConfigView;
+  /** An entry of the same name in another scope, which the agent merges field by field. */
+  overlay?: { location: Location; entry: JsonObject };
+  /** The name is on the agent's list of servers that are off. */
+  isListedOff: boolean;
 }
 
-/** An entry of the same name in another scope, which the agent merges field by field. */
-export interface Overlay {
-  location: Location;
-  entry: JsonObject;
+/** An agent that is to get servers, with its files as they are now. */
+export interface Target {
+  agent: Agent;
+  /** The maps that may already hold an entry, and last the one where a new entry goes. */
+  maps: Location[];
+  /** Its other scopes, if it merges them. */
+  overlays: Location[];
 }
 
 export interface Targets {
+  scope: Scope;
   targets: Target[];
-  /** A skipped result for each agent that lacks the scope. */
-  lacking(name: string): Result[];
+  /** The agents that lack the scope. */
+  lacking: Map<Agent, CodedError>;
+  views: Views;
 }
 
 interface Wanted {
   agents: Agent[];
   scope: Scope;
   configFile?: string;
-  parking: Parking;
   /** Maps that get, or have, these servers anyway. Default: those of `agents`. */
   shared?: Location[];
 }
 
-export async function findTargets(wanted: Wanted, host: Host): Promise<Targets> {
+export async function readTargets(wanted: Wanted, host: Host): Promise<Targets> {
   const { agents, scope, configFile } = wanted;
   const homes: Location[] = [];
-  const refusals = new Map<Agent, CodedError>();
+  const lacking = new Map<Agent, CodedError>();
   for (const agent of agents) {
     try {
       homes.push(locate(agent, scope, host, configFile));
     } catch (cause) {
-      refusals.set(agent, expected(cause));
+      lacking.set(agent, expected(cause));
     }
   }
   const shared = new Set((wanted.shared ?? homes).map(mapId));
-  const targets: Target[] = [];
-  for (const home of homes) {
+  const targets = homes.map((home): Target => {
     const { agent } = home;
-    if (configFile) targets.push({ agent, locationFor: () => home });
-    else {
-      const target = await targetAt(home, shared, wanted.parking, host);
-      targets.push(
-        agent.mergesScopes ? { ...target, overlayFor: await overlays(home, host) } : target,
-      );
-    }
-  }
-  const lacking = (name: string): Result[] =>
-    [...refusals].map(([{ id }, reason]) => ({
-      name,
-      agent: id,
-      scope,
-      action: 'skipped',
-      reason,
-    }));
-  return { targets, lacking };
-}
-
-/** An entry is updated in whichever of the agent's maps has it. A new one joins a shared file. */
-async function targetAt(
-  home: Location,
-  shared: Set<string>,
-  parking: Parking,
-  host: Host,
-): Promise<Target> {
-  const { agent, scope } = home;
-  const own = locationsIn(agent, scope, host);
-  const borrowed = (scope === 'project' ? borrowedLocations(agent, host) : []).find(
-    (location) => location.scope === scope && shared.has(mapId(location)),
-  );
-  if (own.length === 1 && !borrowed) return { agent, locationFor: () => home };
-
-  const holders = new Map<string, Location>();
-  for (const [location, entries] of (await readEntries(own, host)).toReversed()) {
-    for (const name of [...parking(location).keys(), ...entries.keys()])
-      holders.set(name, location);
-  }
-  return { agent, locationFor: (name) => holders.get(name) ?? borrowed ?? home };
-}
-
-async function overlays({ agent, scope }: Location, host: Host): Promise<Target['overlayFor']> {
-  const others = locationsOf(agent, host).filter((location) => location.scope !== scope);
-  const maps = await readEntries(others, host);
-  return (name) =>
-    maps.flatMap(([location, entries]) => {
-      const entry = entries.get(name);
-      return entry ? [{ location, entry }] : [];
-    })[0];
-}
-
-/** A file that cannot be read counts as empty here. Writing to it reports why. */
-async function readEntries(
-  locations: Location[],
-  host: Host,
-): Promise<[Location, Map<string, JsonObject>][]> {
-  const { readLocations } = await import('./inventory.ts');
-  const views = await readLocations(locations, host);
-  return locations.map((location) => {
-    const view = views.get(location.file.path);
-    return [location, !view || view instanceof CodedError ? new Map() : entriesIn(location, view)];
+    if (configFile) return { agent, maps: [home], overlays: [] };
+    // A new entry joins a file that is shared anyway.
+    const borrowed = (scope === 'project' ? borrowedLocations(agent, host) : []).find(
+      (location) => location.scope === scope && shared.has(mapId(location)),
+    );
+    const others = agent.mergesScopes ? locationsOf(agent, host) : [];
+    const overlays = others.filter((location) => location.scope !== scope);
+    return { agent, maps: [...locationsIn(agent, scope, host), borrowed ?? home], overlays };
   });
+  const all = targets.flatMap(({ maps, overlays }) => [...maps, ...overlays]);
+  return {
+    scope,
+    targets,
+    lacking,
+    views: await readLocations(all, host, { switches: scope !== 'user' }),
+  };
+}
+
+/** A slot for each agent whose file can be read, and a skipped step for each of the others. */
+export function slotsFor(
+  name: string,
+  found: Targets,
+  { installations, host }: Session,
+): (Slot | Step)[] {
+  const { scope, targets, lacking, views } = found;
+  const entryAt = (location: Location): JsonObject | undefined => {
+    const view = views.get(location.file.path);
+    const entry = view instanceof CodedError ? undefined : view?.get(entryPath(location, name));
+    return isObject(entry) ? entry : undefined;
+  };
+  const slots = targets.map(({ agent, maps, overlays }): Slot | Step => {
+    const holder = maps.find((map) => entryAt(map) ?? installations.parkedAt(map, name));
+    const location = holder ?? (maps.at(-1) as Location);
+    const view = views.get(location.file.path) as ConfigView | CodedError;
+    if (view instanceof CodedError)
+      return skipped(stepAt({ location, name, agent }, 'skipped'), view);
+    const other = overlays.find(entryAt);
+    const overlay = other && { location: other, entry: entryAt(other) as JsonObject };
+    const isListedOff =
+      Boolean(holder) && scope !== 'user' && switchReader(location, views, host)(name);
+    return { agent, location, view, overlay, isListedOff };
+  });
+  const refusals = [...lacking].map(
+    ([{ id }, reason]): Step => ({
+      result: { name, agent: id, scope, action: 'skipped', reason },
+    }),
+  );
+  return [...slots, ...refusals];
+}
+
+export function isSlot(found: Slot | Step): found is Slot {
+  return 'view' in found;
+}
+
+/** The step that `plan` makes for a slot or, if it throws, one that is skipped for that reason. */
+export function stepOrSkip(slot: Slot, name: string, plan: () => Step): Step {
+  try {
+    return plan();
+  } catch (cause) {
+    return skipped(stepAt({ ...slot, name }, 'skipped'), expected(cause));
+  }
 }

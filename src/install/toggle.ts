@@ -1,98 +1,136 @@
+import { existsSync } from 'node:fs';
 import { entryPath, seedEdits } from '../agents/entries.ts';
 import { type OffSwitch, offSwitch } from '../agents/off-switch.ts';
-import { isObject, sameJson } from '../config/tree.ts';
+import { sameJson } from '../config/tree.ts';
 import type { ConfigView } from '../config/types.ts';
+import { CodedError } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
 import { secretsOf } from '../secrets/detect.ts';
-import { type Parking, readParking } from '../state/parked.ts';
-import { apply, type Decision, finishRun, type Operation, record, startRun } from './apply.ts';
+import { stateEdit } from '../state/installations.ts';
+import { execute } from './commit.ts';
 import {
   entriesNamed,
+  type Inventory,
   notSelected,
   type Registered,
   readInventory,
-  reportUnreadable,
+  unreadableSteps,
 } from './inventory.ts';
+import { type Step, skipped, stepAt } from './plan.ts';
 import type { Report } from './report.ts';
-import { type NameRequest, namedAgents } from './selection.ts';
-
-const UNCHANGED: Decision = { action: 'unchanged', edits: [] };
+import type { NameRequest } from './requests.ts';
+import { namedAgents } from './selection.ts';
+import { type Session, withSession } from './session.ts';
 
 /** Uses the agent's own switch where it has one, and otherwise parks the entry. */
-export async function toggleServer(
+export function toggleServer(
   request: NameRequest,
   { off }: { off: boolean },
   context: Context,
 ): Promise<Report> {
-  const { name } = request;
-  const { host } = context;
-  const inventory = await readInventory(request, host);
-  const entries = entriesNamed(name, inventory);
-  if (entries.length === 0) throw await notSelected(name, inventory, host);
-  const run = startRun(`${off ? 'disable' : 'enable'} ${name}`, context, request.dryRun);
-  const parking = await readParking(host);
-  const applied = await apply(
-    run,
-    entries.flatMap((entry) =>
-      off ? [disabling(entry, parking, host)] : enabling(entry, parking, host),
-    ),
-  );
-  record(run, applied);
-  reportUnreadable(run, name, inventory);
-  return finishRun(run, Boolean(namedAgents(request)) || applied.some(({ error }) => error));
+  const command = `${off ? 'disable' : 'enable'} ${request.name}`;
+  return withSession(command, request, context, async (session) => {
+    const { name } = request;
+    const { host, installations } = session;
+    const inventory = await readInventory(request, host, installations);
+    const entries = entriesNamed(name, inventory);
+    if (entries.length === 0)
+      throw parkedElsewhere(name, session) ?? (await notSelected(name, inventory, host));
+    const steps = entries.flatMap((entry) =>
+      (off ? disabling : enabling)(entry, inventory, session),
+    );
+    const isStrict = Boolean(namedAgents(request)) || 'entries';
+    return execute(
+      { command, steps: [...steps, ...unreadableSteps(name, inventory)], notes: [], isStrict },
+      session,
+    );
+  });
 }
 
-function disabling(entry: Registered, parking: Parking, host: Host): Operation {
-  const { name, location } = entry;
+function disabling(
+  registered: Registered,
+  inventory: Inventory,
+  { host, installations }: Session,
+): Step[] {
+  const { name, location, entry, state } = registered;
+  if (state === 'parked') return [stepAt(registered, 'unchanged')];
   const own = offSwitch(location, name, host);
   // A switch for this project alone would leave a user-scope server running in all the others.
-  if (own && !(own.thisProjectOnly && location.scope === 'user')) return turning(entry, own, true);
+  if (own && !(own.thisProjectOnly && location.scope === 'user'))
+    return [turning(registered, own, true, inventory)];
   const path = entryPath(location, name);
-  const earlier = parking(location).get(name);
-  const isOverwriting = earlier && !sameJson(earlier.entry, entry.entry);
+  const earlier = installations.parkedAt(location, name);
   const overwritten = `This replaces another ${name} that was disabled earlier: mcp-install undo brings that back.`;
-  const parks: Decision = {
-    action: 'disabled',
-    edits: [{ path, value: undefined }],
-    parked: 'removed',
-    notes: isOverwriting ? [overwritten] : [],
-  };
-  return { name, location, decide: (view) => (isObject(view.get(path)) ? parks : UNCHANGED) };
+  return [
+    stepAt(registered, 'disabled', {
+      edits: [{ path, value: undefined }],
+      expects: [{ path, value: entry }],
+      parks: true,
+      notes: earlier && !sameJson(earlier.entry, entry) ? [overwritten] : [],
+    }),
+  ];
 }
 
-function enabling(entry: Registered, parking: Parking, host: Host): Operation[] {
-  const { name, location, spec } = entry;
-  const parked = entry.state === 'parked' && parking(location).get(name);
+function enabling(
+  registered: Registered,
+  inventory: Inventory,
+  { host, installations }: Session,
+): Step[] {
+  const { name, location, spec, state } = registered;
+  const parked = state === 'parked' && installations.parkedAt(location, name);
   if (!parked) {
     const own = offSwitch(location, name, host);
-    return [own ? turning(entry, own, false) : { name, location, decide: () => UNCHANGED }];
+    return [own ? turning(registered, own, false, inventory) : stepAt(registered, 'unchanged')];
   }
   const path = entryPath(location, name);
-  const decide = (view: ConfigView): Decision => {
-    if (view.get(path) !== undefined) return UNCHANGED;
-    const edits = [
-      ...seedEdits(location, view),
-      { path, value: parked.entry, source: parked.source },
-    ];
-    const isPrivate = spec && location.scope !== 'project' && secretsOf(spec).length > 0;
-    return { action: 'enabled', edits, parked: 'none', isPrivate };
-  };
-  return [{ name, location, decide }, ...unlisting(entry, host)];
+  const view = inventory.views.get(location.file.path) as ConfigView;
+  const step = stepAt(registered, 'enabled', {
+    edits: [...seedEdits(location, view), { path, value: parked.entry, source: parked.source }],
+    expects: [{ path }],
+    state: [stateEdit(location, name, 'parked')],
+    isPrivate: spec && location.scope !== 'project' && secretsOf(spec).length > 0,
+  });
+  return [step, ...unlisting(registered, inventory, host)];
 }
 
-function turning({ name, location }: Registered, own: OffSwitch, off: boolean): Operation {
-  const decide = (view: ConfigView): Decision => {
-    const current = view.get(own.path);
-    const isGone = !own.thisProjectOnly && !isObject(view.get(entryPath(location, name)));
-    if (isGone || own.isOff(current) === off) return UNCHANGED;
-    const edits = [{ path: own.path, value: own.turned(current, off) }];
-    return { action: off ? 'disabled' : 'enabled', edits };
-  };
-  return { name, location, opens: own.thisProjectOnly ? own : undefined, decide };
+function turning(registered: Registered, own: OffSwitch, off: boolean, { views }: Inventory): Step {
+  const { name, location, entry } = registered;
+  const { path, thisProjectOnly } = own;
+  const file = thisProjectOnly ? own.file : undefined;
+  const view = views.get(own.file.path) as ConfigView | CodedError;
+  if (view instanceof CodedError) return skipped(stepAt(registered, 'skipped', { file }), view);
+  const current = view.get(path);
+  if (own.isOff(current) === off) return stepAt(registered, 'unchanged', { file });
+  return stepAt(registered, off ? 'disabled' : 'enabled', {
+    file,
+    edits: [{ path, value: own.turned(current, off) }],
+    expects: [
+      thisProjectOnly
+        ? { path, value: current }
+        : { path: entryPath(location, name), value: entry },
+    ],
+  });
 }
 
 /** Takes the name off the agent's list of servers that are off, if it keeps one. */
-export function unlisting(entry: Registered, host: Host): Operation[] {
-  const own = offSwitch(entry.location, entry.name, host);
-  return own?.thisProjectOnly ? [{ ...turning(entry, own, false), quiet: true }] : [];
+export function unlisting(registered: Registered, inventory: Inventory, host: Host): Step[] {
+  const own = offSwitch(registered.location, registered.name, host);
+  return own?.thisProjectOnly
+    ? [{ ...turning(registered, own, false, inventory), quiet: true }]
+    : [];
+}
+
+/** A project that moved to another disk, or was cloned again, cannot be recognised. */
+function parkedElsewhere(name: string, { installations }: Session): CodedError | undefined {
+  const lost = installations
+    .named(name)
+    .find(({ project, parked }) => parked && project && !existsSync(project));
+  if (!lost?.project) return undefined;
+  return new CodedError(
+    'not-registered',
+    `${name} was disabled in ${lost.project}, which is no longer there.`,
+    {
+      hint: `Its entry is kept. Move the project back, or make that folder again, and run mcp-install enable ${name} there.`,
+    },
+  );
 }

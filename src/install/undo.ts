@@ -1,12 +1,14 @@
-import { rmSync } from 'node:fs';
 import { revertConfig } from '../config/file.ts';
-import type { FileChange } from '../config/types.ts';
+import { sameJson } from '../config/tree.ts';
+import type { FileChange, Json } from '../config/types.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
-import { type JournalRecord, journalFolder, lastRecord, type Step } from '../state/journal.ts';
-import { withLock } from '../system/lock.ts';
-import { diffOf, startRun } from './apply.ts';
+import type { Result } from '../core/result.ts';
+import { type JournalRecord, lastRecord, shortenRecord } from '../state/journal.ts';
+import type { JournalStep, StateChange } from '../state/types.ts';
 import { type FileDiff, isChange, type Report } from './report.ts';
+import { type Session, withSession } from './session.ts';
+import { diffOf, inverse } from './write-steps.ts';
 
 export interface UndoRequest {
   /** Forgets the last command without reverting it, to get past a conflict. */
@@ -20,47 +22,103 @@ export interface UndoReport extends Report {
 }
 
 /** Reverts the last command entry by entry. If any entry has changed since, it reverts none. */
-export async function undoLast(request: UndoRequest, context: Context): Promise<UndoReport> {
-  const { skip, dryRun } = request;
-  const requireLast = (): JournalRecord => {
-    const last = lastRecord(context.host);
-    if (last) return last;
-    throw new CodedError('nothing-to-undo', 'There is nothing to undo.', {
-      hint: 'Run mcp-install list to see what is registered.',
-    });
-  };
-  const undo = async (): Promise<UndoReport> => {
-    const { file, command, steps } = requireLast();
-    const wanted = skip ? [] : steps.toReversed();
-    const rehearsal = await revert(wanted, context, true).catch(withWayOut);
-    if (dryRun) return { ...rehearsal, command };
-    const report = await revert(wanted, context, false);
-    rmSync(file, { force: true });
-    return { ...report, command };
-  };
-  requireLast();
-  return dryRun ? undo() : withLock(journalFolder(context.host), undo, context.signal);
+export function undoLast(request: UndoRequest, context: Context): Promise<UndoReport> {
+  const { skip, dryRun = false } = request;
+  return withSession('undo', request, context, async (session) => {
+    const record = await lastRecord(context.host, { unread: skip });
+    if (!record) {
+      throw new CodedError('nothing-to-undo', 'There is nothing to undo.', {
+        hint: 'Run mcp-install list to see what is registered.',
+      });
+    }
+    const steps = skip ? [] : record.steps;
+    const plan = await planUndo(steps, session).catch(withWayOut);
+    const { command } = record;
+    const { staying, ...report } = plan;
+    if (dryRun) return { ...report, command };
+
+    const notes = await revert({ ...record, steps }, staying, session);
+    return { ...report, dryRun, command, changes: [], notes: [...report.notes, ...notes] };
+  });
 }
 
-async function revert(steps: Step[], context: Context, dryRun: boolean): Promise<Report> {
-  const { report } = startRun('undo', context, true);
-  const options = { dryRun, signal: context.signal };
-  for (const step of steps) {
-    if ('deployment' in step) {
-      const { revertDeployment } = await import('../releases/manage.ts');
-      await revertDeployment(step.deployment, context, { dryRun });
-      const { name, folder, before } = step.deployment;
-      report.deployments.unshift({ name, folder, action: before ? 'reverted' : 'removed' });
-    } else {
-      const change = await revertConfig('config' in step ? step.config : step.parked, options);
-      if (change && dryRun && 'config' in step)
-        report.changes.unshift(diffOfRevert(change, step.config));
-      const action = change ? 'reverted' : 'unchanged';
-      const results = step.results.filter(isChange).map(({ timeoutMs, ...rest }) => rest);
-      report.results = [...results.map((one) => ({ ...one, action }) as const), ...report.results];
-    }
+interface UndoPlan extends Report {
+  /** Deployed folders that are left as they are, as other entries now run them. */
+  staying: Set<string>;
+}
+
+async function planUndo(steps: JournalStep[], session: Session): Promise<UndoPlan> {
+  const [results, changes]: [Result[], FileDiff[]] = [[], []];
+  // Only the last change to an entry can be checked against its file.
+  const seen = new Set<string>();
+  const isLast = (key: string): boolean => !seen.has(key) && Boolean(seen.add(key));
+  for (const { config, state = [], results: own = [] } of steps.toReversed()) {
+    const entries = config?.entries.filter(({ path }) =>
+      isLast(JSON.stringify([config.file.path, path])),
+    );
+    const change =
+      config && entries && (await revertConfig({ ...config, entries }, { dryRun: true }));
+    if (change) changes.unshift(diffOfRevert(change, config));
+    const parked = state.filter(
+      ({ part, key, name }) => part === 'parked' && isLast(`${key} ${name}`),
+    );
+    const isUnparking = parked.filter((it) => needsRevert(it, session)).length > 0;
+    const action = change || isUnparking ? 'reverted' : 'unchanged';
+    results.unshift(
+      ...own.filter(isChange).map(({ timeoutMs, ...rest }): Result => ({ ...rest, action })),
+    );
   }
-  return { ...report, dryRun };
+  const releases = steps.some(({ deployment }) => deployment)
+    ? await (await import('./undo-releases.ts')).planRollBacks(steps, session)
+    : { deployments: [], notes: [], staying: new Set<string>() };
+  return { dryRun: true, results, changes, ...releases };
+}
+
+function needsRevert(change: StateChange, { installations }: Session): boolean {
+  const current = installations.valueAt(change) as Json;
+  if (sameJson(current, change.before as Json)) return false;
+  if (sameJson(current, change.value as Json)) return true;
+  throw new CodedError(
+    'undo-conflict',
+    `The disabled entry ${change.name} has been changed since.`,
+    {
+      hint: 'Undoing would lose that change.',
+    },
+  );
+}
+
+async function revert(
+  record: JournalRecord,
+  staying: Set<string>,
+  session: Session,
+): Promise<string[]> {
+  const { installations, context } = session;
+  const notes: string[] = [];
+  try {
+    for (const [index, step] of [...record.steps.entries()].reverse()) {
+      const { config, state = [], deployment, moved } = step;
+      // Trust is not taken back: the user did approve that entry.
+      const edits = state
+        .filter(({ part }) => part !== 'trusted')
+        .map(inverse)
+        .reverse();
+      // An entry is parked again before it leaves its file.
+      installations.apply(edits.filter(({ part, value }) => part === 'parked' && value));
+      if (config && state.some(({ part }) => part === 'parked')) installations.save();
+      if (config) await revertConfig(config, { signal: context.signal });
+      installations.apply(edits);
+
+      const folder = (deployment ?? moved)?.folder;
+      if (!folder || staying.has(folder)) continue;
+      installations.save();
+      shortenRecord(record, index + 1);
+      notes.push(...(await (await import('./undo-releases.ts')).revertRelease(step)));
+    }
+  } finally {
+    installations.save();
+  }
+  shortenRecord(record, 0);
+  return notes;
 }
 
 function withWayOut(error: unknown): never {

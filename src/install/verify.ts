@@ -1,96 +1,196 @@
 import { decodeEntry } from '../agents/decode.ts';
 import { encodeEntry } from '../agents/encode.ts';
 import { type AgentLaunch, launchOf } from '../agents/launch.ts';
-import { CodedError } from '../core/errors.ts';
+import { findAgent } from '../agents/registry.ts';
+import type { Location } from '../agents/types.ts';
+import { CodedError, expected } from '../core/errors.ts';
+import { groupBy } from '../core/group-by.ts';
 import type { Context, Host } from '../core/host.ts';
-import { type Launch, TIMEOUT_VARIABLE } from '../core/server.ts';
-import { requireWorking, type Verification } from '../probe/verify.ts';
-import { createRedactor, type Redactor } from '../secrets/redactor.ts';
-import type { Adapt } from '../sources/types.ts';
-import { expected } from './apply.ts';
-import type { Put } from './put.ts';
-import type { Verified } from './report.ts';
-import { vouchedEntry } from './vouched.ts';
+import { declaredSecrets } from '../core/project.ts';
+import { type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
+import type { Verification } from '../probe/verify.ts';
+import type { TrialCopy } from '../releases/trial.ts';
+import { createRedactor } from '../secrets/redactor.ts';
+import { startTrial, withAdvice } from '../sources/trial.ts';
+import type { Source, Trial } from '../sources/types.ts';
+import {
+  isGoingAhead,
+  type Plan,
+  type ReadyRelease,
+  type Step,
+  withSkips,
+  withSource,
+} from './plan.ts';
+import { isChange, type RegisterReport, type Verified } from './report.ts';
+import type { Session } from './session.ts';
+import type { StagedPlan } from './stage.ts';
 
-export interface Proof {
-  verified?: Verified;
-  /** The agents in whose environment it fails, while it works in another's. */
-  failures: Map<Put, CodedError>;
-  notes: string[];
+/** Tells a server that it is only being tried, so that it can leave the user's services alone. */
+const VERIFYING = { MCP_VERIFY: '1' };
+
+export interface VerifiedPlan extends StagedPlan {
+  servers: RegisterReport['servers'];
 }
 
-/** Tries a server once for each way its agents would start it. Throws if it works for none. */
-export async function verifyPuts(puts: Put[], adapt: Adapt, context: Context): Promise<Proof> {
+interface Proof {
+  verified?: Verified;
+  /** The agents in whose environment it fails. */
+  failures: Map<Step, CodedError>;
+  notes: string[];
+  copy?: TrialCopy;
+}
+
+/** Tries each server as its agents will start it, and skips it for those where it fails. */
+export async function verify(
+  { plan, release }: StagedPlan,
+  sources: Source[],
+  { context }: Session,
+): Promise<VerifiedPlan> {
+  const stepsByName = new Map(
+    groupBy(plan.steps.filter(isGoingAhead), ({ result }) => result.name).map((steps) => [
+      steps[0].result.name,
+      steps,
+    ]),
+  );
+  const proofs = new Map<string, Proof>();
+  for (const source of sources) {
+    const steps = stepsByName.get(source.name);
+    if (steps)
+      proofs.set(
+        source.name,
+        earlierProof(plan, steps) ?? (await prove(source, steps, release, context)),
+      );
+  }
+  const all = [...proofs.values()];
+  const passed = withSkips(plan, (step) => proofs.get(step.result.name)?.failures.get(step));
+  return {
+    plan: {
+      ...withSource(passed, (name) => ({ tools: proofs.get(name)?.verified?.tools })),
+      notes: [...plan.notes, ...all.flatMap(({ notes }) => notes)],
+    },
+    release: release && { ...release, copy: all[0]?.copy },
+    servers: sources.map(({ name }) => ({ name, verified: proofs.get(name)?.verified })),
+  };
+}
+
+/** The same release under the same entries has answered before, and trying it again takes a copy. */
+function earlierProof({ deploy }: Plan, steps: Step[]): Proof | undefined {
+  if (!deploy?.tools || steps.some(({ result }) => isChange(result))) return undefined;
+  return {
+    verified: { status: 'connected', tools: deploy.tools, earlier: true },
+    failures: new Map(),
+    notes: [],
+  };
+}
+
+async function prove(
+  source: Source,
+  steps: Step[],
+  release: ReadyRelease | undefined,
+  context: Context,
+): Promise<Proof> {
+  let trial: Trial | undefined;
+  try {
+    trial = await startTrial(source, release?.staged, context, VERIFYING);
+    const proof = await tryEach(source, steps, trial, context);
+    const failures = [...proof.failures];
+    // A swap would break the copy that such an agent already runs.
+    const [, fatal] =
+      failures.find(([step]) => !proof.verified || (release && step.trial?.isUpdate)) ?? [];
+    if (fatal) throw fatal;
+    return { ...proof, copy: trial.copy };
+  } catch (cause) {
+    const error = expected(cause);
+    return { failures: new Map(steps.map((step) => [step, error])), notes: [] };
+  } finally {
+    trial?.stop();
+  }
+}
+
+/** Once for each way that the agents start it, and one at a time, as a server may hold a port. */
+async function tryEach(
+  source: Source,
+  steps: Step[],
+  trial: Trial,
+  context: Context,
+): Promise<Proof> {
+  const { name } = source;
+  const { host } = context;
+  const { requireWorking } = await import('../probe/verify.ts');
   const tried = new Map<string, Verification | CodedError>();
   const proof: Proof = { failures: new Map(), notes: [] };
-  for (const put of puts) {
-    const { name, server, agent = put.location.agent } = put;
-    const { launch, unset, unresolved } = await launchFor(put, adapt, context.host);
+  for (const step of steps) {
+    const agent = findAgent(step.result.agent);
+    const { launch, unset, unresolved, spec } = launchFor(step, source, trial, host);
     if (unresolved.length > 0) {
       proof.notes.push(`Not verified for ${agent.name}, which alone can fill in ${unresolved[0]}.`);
       continue;
     }
     if (tried.size === 0) context.onProgress?.(`Verifying ${name}`);
-    // One at a time, as a server may hold a port or a lock.
+    const key = JSON.stringify(launch, (field, value) =>
+      field === TIMEOUT_VARIABLE ? undefined : value,
+    );
     const outcome =
-      tried.get(keyOf(launch)) ??
+      tried.get(key) ??
       (await requireWorking(launch, context, {
         name,
-        timeoutMs: server.spec.startupTimeoutMs,
-        redactor: redactorOf(put, context.host),
-      }).catch((cause) => withAdvice(expected(cause), unset)));
-    tried.set(keyOf(launch), outcome);
+        timeoutMs: step.trial?.startupTimeoutMs,
+        redactor: createRedactor(spec, {
+          env: host.env,
+          declared: declaredSecrets(source.variables),
+        }),
+      }).catch((cause) => explained(expected(cause), unset, trial)));
+    tried.set(key, outcome);
 
     if (outcome instanceof CodedError) {
+      // The others would each wait as long.
       if (outcome.code === 'no-reply' && !proof.verified) throw outcome;
-      proof.failures.set(put, outcome);
+      proof.failures.set(step, outcome);
       continue;
     }
     const status = outcome.status === 'needs-sign-in' ? outcome.status : 'connected';
-    const tools = outcome.tools.map((tool) => tool.name);
-    proof.verified ??= { status, tools, startupMs: outcome.startupMs };
+    proof.verified ??= {
+      status,
+      tools: outcome.tools.map((tool) => tool.name),
+      startupMs: outcome.startupMs,
+    };
+    const signIn = `To sign in, ${agent.signIn?.replaceAll('NAME', name) ?? `open ${name} in ${agent.name}`}.`;
+    const findings = outcome.findings.map(({ message, hint }) => `${message} ${hint}`);
     proof.notes.push(
       ...unset.map(unsetNote),
-      ...(status === 'needs-sign-in'
-        ? [
-            `To sign in, ${agent.signIn?.replaceAll('NAME', name) ?? `open ${name} in ${agent.name}`}.`,
-          ]
-        : outcome.findings.map(({ message, hint }) => `${message} ${hint}`)),
+      ...(status === 'needs-sign-in' ? [signIn] : findings),
     );
   }
-  const [failure] = proof.failures.values();
-  if (failure && !proof.verified) throw failure;
   return proof;
 }
 
-async function launchFor(put: Put, adapt: Adapt, host: Host): Promise<AgentLaunch> {
-  const { location, name, server } = put;
-  const entry = await vouchedEntry(put, host);
-  const spec = adapt(decodeEntry(location.agent, entry) ?? server.spec);
-  return launchOf(
-    location,
-    encodeEntry(location, name, spec, host, entry).entry,
-    host,
-  ) as AgentLaunch;
+/** With it comes the entry as it will be written, whose credentials the server may print. */
+function launchFor(
+  step: Step,
+  source: Source,
+  trial: Trial,
+  host: Host,
+): AgentLaunch & { spec: ServerSpec } {
+  const location = step.location as Location;
+  const { entry = {}, written = {} } = step.trial ?? {};
+  const adapted = trial.adapt(decodeEntry(location.agent, entry) ?? source.spec);
+  const tried = encodeEntry(location, source.name, adapted, host, entry).entry;
+  const { launch, ...rest } = launchOf(location, tried, host) as AgentLaunch;
+  return {
+    ...rest,
+    launch:
+      launch.transport === 'stdio' ? { ...launch, env: { ...launch.env, ...VERIFYING } } : launch,
+    spec: decodeEntry(location.agent, written) ?? source.spec,
+  };
 }
 
-/** For the entry as a whole, as an update keeps what an earlier registration gave. */
-function redactorOf({ server, location, planned }: Put, host: Host): Redactor {
-  const spec = decodeEntry(location.agent, planned?.entry ?? {}) ?? server.spec;
-  return createRedactor(spec, { env: host.env, declared: server.declaredSecret });
-}
-
-function keyOf(launch: Launch): string {
-  return JSON.stringify(launch, (key, value) => (key === TIMEOUT_VARIABLE ? undefined : value));
-}
-
-function withAdvice(error: CodedError, unset: string[]): CodedError {
-  const advice = [
-    error.hint,
+function explained(error: CodedError, unset: string[], { advice }: Trial): CodedError {
+  return withAdvice(
+    error,
     ...unset.map(unsetNote),
+    advice,
     'Pass --no-verify to register it all the same.',
-  ];
-  return new CodedError(error.code, error.message, { hint: advice.join(' '), cause: error });
+  );
 }
 
 function unsetNote(variable: string): string {

@@ -1,6 +1,6 @@
 import { readPackageJson } from '../core/package-json.ts';
 import { hasFeature, type Project } from '../core/project.ts';
-import { readPyproject } from '../releases/python.ts';
+import { readPyproject } from '../releases/python/pyproject.ts';
 
 /** What the project's own `package.json` or `pyproject.toml` says of it. */
 export interface About {

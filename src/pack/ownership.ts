@@ -1,8 +1,9 @@
 import { join } from 'node:path';
-import { readSnapshot, writeWhole } from '../config/disk.ts';
 import { editConfig } from '../config/file.ts';
+import { readSnapshot } from '../config/snapshot.ts';
 import { readPackageJson } from '../core/package-json.ts';
 import { hasFeature, type Project } from '../core/project.ts';
+import { writeAtomically } from '../system/atomic-write.ts';
 
 /** Where the registry looks, in a published package, for proof that it belongs to an entry. */
 export interface OwnershipMarker {
@@ -39,7 +40,7 @@ function inReadme(root: string): OwnershipMarker {
       const marked = README_MARKER.test(text)
         ? text.replace(README_MARKER, name)
         : `${text}${eol}<!-- mcp-name: ${name} -->${eol}`;
-      if (marked !== text) writeWhole(file, Buffer.from(marked, 'latin1'));
+      if (marked !== text) writeAtomically(file, Buffer.from(marked, 'latin1'));
     },
   };
 }

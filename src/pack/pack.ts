@@ -9,7 +9,7 @@ import { type Target as Reachable, withTarget } from '../doctor/target.ts';
 import type { Tool } from '../probe/protocol.ts';
 import { requireWorking } from '../probe/verify.ts';
 import { buildProject } from '../releases/build.ts';
-import { removeTree } from '../releases/files.ts';
+import { removeTree } from '../system/files.ts';
 import type { Artifact, PackRequest, Target } from './types.ts';
 import { checkDeclarations, localSettings } from './variables.ts';
 

@@ -10,7 +10,7 @@ import {
   type Project,
   SKILL_FILE,
 } from '../core/project.ts';
-import { listFiles } from '../releases/files.ts';
+import { listFiles } from '../releases/list-files.ts';
 import type { Files } from './types.ts';
 import { publicVariables, refuseSecrets } from './variables.ts';
 

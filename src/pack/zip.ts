@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { type UnzipFileInfo, unzipSync, zipSync } from 'fflate';
-import { writeWhole } from '../config/disk.ts';
 import { CodedError } from '../core/errors.ts';
+import { writeAtomically } from '../system/atomic-write.ts';
 import type { Files } from './types.ts';
 
 /** Zip stores local time, so this is the same date everywhere, and so are the archive's bytes. */
@@ -12,7 +12,7 @@ const LEVEL = 3;
 export function writeZip(file: string, files: Files): void {
   const entries = [...files].map(([path, content]) => [path, Buffer.from(content)]);
   const archive = zipSync(Object.fromEntries(entries), { mtime: FIXED_DATE, level: LEVEL });
-  writeWhole(file, Buffer.from(archive), { mode: 0o644 });
+  writeAtomically(file, Buffer.from(archive), { mode: 0o644 });
 }
 
 /** An archive of ours holds `manifest`, with our date. An empty file is a placeholder. */

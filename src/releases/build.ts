@@ -1,99 +1,38 @@
 import { existsSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
+import { CodedError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
-import { installedPackage, type PackageJson, readPackageJson } from '../core/package-json.ts';
-import { BUILT_ENTRY, MANIFEST_FILE } from '../core/project.ts';
-import {
-  launchingPackageManager,
-  lockingPackageManager,
-  PACKAGE_MANAGERS,
-  type PackageManager,
-} from '../system/package-manager.ts';
-import { findProgram } from '../system/programs.ts';
+import { installedPackage } from '../core/package-json.ts';
+import { buildNodeProject, isPrebuilt, isUnpackedPackage } from './node/build.ts';
+import type { Build } from './types.ts';
 
-/** Starts a generated project's scripts without a package manager. */
-export const SCRIPT_RUNNER = 'scripts/run.mjs';
-
-/** For a release, which has no lock file. Its own `prepare` would try to build, so only its dependencies' scripts run. */
-const INSTALL_RELEASE = [
-  ['npm', 'install', '--omit=dev', '--ignore-scripts', '--no-audit', '--no-fund'],
-  ['npm', 'rebuild'],
-] as const;
-
-/** A generated project as it is handed out: built, and with nothing to build it from. */
-export function isPrebuilt(root: string): boolean {
-  const has = (path: string): boolean => existsSync(join(root, path));
-  return has(MANIFEST_FILE) && has(BUILT_ENTRY) && !has('src');
-}
-
-/** Makes a project runnable where it is: installs what is missing, then builds. */
+/** Makes a generated project runnable where it is: installs what is missing, then builds. */
 export async function buildProject(root: string, context: Context): Promise<void> {
   if (isPrebuilt(root)) return;
-  if (!existsSync(join(root, 'package.json'))) {
-    const { installPythonProject } = await import('./python.ts');
-    await installPythonProject(root, context);
-    return;
-  }
-  await buildNodeProject(root, context, 'build');
+  if (existsSync(join(root, 'package.json'))) return buildNodeProject(root, context, 'build');
+  const { installPythonProject } = await import('./python/environment.ts');
+  await installPythonProject(root, context);
 }
 
-/** A `release` is a published package, unpacked: already built, and not buildable. */
-export async function buildNodeProject(
-  root: string,
-  context: Context,
-  work: 'build' | 'install' | 'release',
-): Promise<void> {
-  const manifest = readPackageJson(root);
-  const builds = work === 'build' && Boolean(manifest.scripts?.build);
-  const wanted = { ...manifest.dependencies, ...(builds && manifest.devDependencies) };
-  const installed = await isInstalled(root, wanted, manifest);
-  if (installed && !builds) return;
-
-  const { run } = await import('../system/run.ts');
-  const manager = packageManagerOf(root, manifest, context, installed);
-  if (!installed) {
-    context.onProgress?.(`Installing the dependencies of ${basename(root)}`);
-    const env = { NODE_ENV: undefined };
-    for (const line of work === 'release' ? INSTALL_RELEASE : [manager.install]) {
-      await run(line, context, { cwd: root, env, code: 'install-failed' });
-    }
+/** Makes a source runnable where it is. */
+export async function runBuild(build: Build, context: Context): Promise<void> {
+  const { root } = build;
+  if (build.kind === 'python-project') {
+    const { installIfOutdated } = await import('./python/environment.ts');
+    return installIfOutdated(root, build.program, context);
   }
-  if (!builds) return;
-  context.onProgress?.(`Building ${basename(root)}`);
-  const { build: script, prebuild, postbuild } = manifest.scripts ?? {};
-  // A package manager takes longer to start than a generated project takes to build.
-  const direct = script === `node ${SCRIPT_RUNNER} build` && !prebuild && !postbuild;
-  const line = direct
-    ? (['node', SCRIPT_RUNNER, 'build'] as const)
-    : ([...manager.run, 'build'] as const);
-  await run(line, context, { cwd: root, code: 'build-failed' });
-}
-
-async function isInstalled(
-  root: string,
-  wanted: Record<string, string>,
-  { optionalDependencies = {} }: PackageJson,
-): Promise<boolean> {
-  if (existsSync(join(root, '.pnp.cjs'))) return true;
-  const { default: satisfies } = await import('semver/functions/satisfies.js');
-  return Object.entries(wanted).every(([name, range]) => {
-    const folder = installedPackage(name, root);
-    if (!folder) return name in optionalDependencies;
-    // Anything else is a tag, a path or an address, which says nothing of the version.
-    return !/^[\d^~<>=]/.test(range) || satisfies(readPackageJson(folder).version ?? '', range);
+  if (build.kind === 'node-script') {
+    const isLacking = build.dependencies.some(
+      ({ name, from, required }) =>
+        required && !name.startsWith('.') && !installedPackage(name, from),
+    );
+    return isLacking ? buildNodeProject(root, context, 'install') : undefined;
+  }
+  const { kind, entry } = build;
+  if (kind === 'generated') await buildProject(root, context);
+  else await buildNodeProject(root, context, isUnpackedPackage(root, entry) ? 'release' : 'build');
+  if (existsSync(join(root, entry))) return;
+  throw new CodedError('no-entry', `The build of ${root} did not write ${entry}.`, {
+    hint: 'Correct the "build" script or the "bin" field in package.json.',
   });
-}
-
-function packageManagerOf(
-  root: string,
-  manifest: PackageJson,
-  { host }: Context,
-  installed: boolean,
-): PackageManager {
-  const declared = Object.values(PACKAGE_MANAGERS).find(({ name }) =>
-    manifest.packageManager?.startsWith(`${name}@`),
-  );
-  const manager = declared ?? lockingPackageManager(root) ?? launchingPackageManager(host);
-  // Any of them can run a script; only the project's own installs what its lock file says.
-  return installed && !findProgram(manager.name, host) ? PACKAGE_MANAGERS.npm : manager;
 }

@@ -1,57 +1,31 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { CodedError, messageOf } from '../core/errors.ts';
+import { folderId } from '../core/paths.ts';
+import { writeAtomically } from '../system/atomic-write.ts';
+import { namesIn } from '../system/files.ts';
+import { RECORD_FILE, storeOf } from './layout.ts';
+import { fromFormat1 } from './record-format-1.ts';
+import type { Recipe, Release } from './types.ts';
 
-export const RECORD_FILE = '.deployment.json';
-export const RECORD_FORMAT = 1;
-/** The link, in a deployed folder, to its Python environment. */
-export const ENVIRONMENT_LINK = '.venv';
-
-export type Runtime = 'node' | 'python' | 'native';
-
-/** The files whose change makes a deployed copy out of date. */
-export interface Inputs {
-  root: string;
-  paths: string[];
-  skip?: string[];
-}
-
-/** What we put in a deployed folder, and where from. Every other file there is the user's. */
-export interface DeploymentRecord {
-  format: number;
-  release: string;
-  source: string;
-  sourceId: string;
-  version?: string;
-  runtime: Runtime;
-  /** The file that agents start. */
-  entry: string;
-  /** Files that earlier releases started. Other agents may still name them, so they lead to `entry`. */
-  formerEntries: string[];
-  /** Each path with its digest. */
-  files: Record<string, string>;
-  /** The folder that `ENVIRONMENT_LINK` points to. */
-  environment?: string;
-  inputs: Inputs;
-  inputsDigest: string;
-  /** Stands for code that someone put there by hand, so that `undo` can bring it back. */
-  foundThere?: boolean;
-}
+export const RECORD_FORMAT = 2;
 
 function isInside(path: unknown): boolean {
   return typeof path === 'string' && !/^[\\/]|^\w:|(^|[\\/])\.\.([\\/]|$)/.test(path);
 }
 
-export function readRecord(folder: string): DeploymentRecord | undefined {
+/** The record in a deployed folder or a kept release, even that of a removed server. */
+export function readRecord(folder: string): Release | undefined {
   const file = join(folder, RECORD_FILE);
   if (!existsSync(file)) return undefined;
-  let record: DeploymentRecord;
   try {
-    record = JSON.parse(readFileSync(file, 'utf8'));
-    if (record.format <= RECORD_FORMAT || !record.format) {
-      // These paths get deleted, so they must not lead anywhere else.
-      const paths = [record.release, record.entry, ...record.formerEntries];
-      if ([...paths, ...Object.keys(record.files)].every(isInside)) return record;
+    const stored = JSON.parse(readFileSync(file, 'utf8'));
+    if (!(stored.format > RECORD_FORMAT)) {
+      const record: Release = stored.format === 1 ? fromFormat1(stored, folder) : stored;
+      const { release, entry, formerEntries, folders, files } = record;
+      // These paths get moved and deleted, so they must not lead anywhere else.
+      const paths = [release, entry, ...formerEntries, ...folders, ...Object.keys(files)];
+      if (paths.every(isInside)) return record;
       throw new Error('it names a file outside its folder');
     }
   } catch (cause) {
@@ -65,9 +39,38 @@ export function readRecord(folder: string): DeploymentRecord | undefined {
   });
 }
 
-/** The paths that are ours in a deployed folder, less the record. */
-export function pathsOf(record: DeploymentRecord | undefined): string[] {
-  if (!record) return [];
-  const link = record.environment ? [ENVIRONMENT_LINK] : [];
-  return [...Object.keys(record.files), ...record.formerEntries, ...link];
+export function writeRecord(folder: string, record: Release): void {
+  const text = JSON.stringify({ ...record, format: RECORD_FORMAT });
+  writeAtomically(join(folder, RECORD_FILE), `${text}\n`);
+}
+
+/** The release whose code is in `folder`. */
+export function liveRelease(folder: string): Release | undefined {
+  const record = readRecord(folder);
+  return record?.removed ? undefined : record;
+}
+
+/** Whose the files in `folder` are. Format 1 left no record behind, so its last kept one tells. */
+export function ownerOf(folder: string): Release | undefined {
+  const record = readRecord(folder);
+  if (record || namesIn(folder).length === 0) return record;
+  const last = keptReleases(folder).map(readRecord).find(Boolean);
+  return last?.format === 1 && !last.foundThere ? { ...last, removed: true } : undefined;
+}
+
+/** The folders of the replaced releases, newest first. */
+export function keptReleases(live: string): string[] {
+  const { kept } = storeOf(live);
+  const folders = namesIn(kept).map((name) => join(kept, name));
+  return folders.sort((a, b) => keptAt(b) - keptAt(a));
+}
+
+/** A half-made one, which has no record, counts as ancient. */
+export function keptAt(folder: string): number {
+  return statSync(join(folder, RECORD_FILE), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+}
+
+export function isReleaseOf(release: Release, { source, sourceId }: Recipe): boolean {
+  if (release.sourceId === sourceId) return true;
+  return release.sourceFolderId !== undefined && release.sourceFolderId === folderId(source);
 }

@@ -18,7 +18,7 @@ export async function installDependencies(
 ): Promise<void> {
   try {
     if (isPythonToolchain(toolchain)) {
-      const { installPythonProject } = await import('../releases/python.ts');
+      const { installPythonProject } = await import('../releases/python/environment.ts');
       await installPythonProject(root, context, toolchain);
     } else {
       context.onProgress?.(`Installing dependencies with ${toolchain}`);

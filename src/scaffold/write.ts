@@ -8,8 +8,9 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { removeEmptyFolders, writeWhole } from '../config/disk.ts';
 import { CodedError, systemCode } from '../core/errors.ts';
+import { writeAtomically } from '../system/atomic-write.ts';
+import { removeEmptyFolders } from '../system/files.ts';
 import type { GeneratedFile } from './files.ts';
 
 /**
@@ -26,8 +27,8 @@ export async function writeFiles<T>(
     for (const { path, content, mode, before } of files) {
       const file = join(root, path);
       if (before) {
-        writeWhole(file, Buffer.from(content), { mode });
-        undo.push(() => writeWhole(file, before));
+        writeAtomically(file, Buffer.from(content), { mode });
+        undo.push(() => writeAtomically(file, before));
         continue;
       }
       const madeFolder = makeFolders(dirname(file));

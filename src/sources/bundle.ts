@@ -1,23 +1,20 @@
-import { existsSync } from 'node:fs';
 import { basename, dirname, join, posix, sep } from 'node:path';
 import { usageError } from '../core/errors.ts';
-import type { Context, Host } from '../core/host.ts';
+import type { Host } from '../core/host.ts';
 import { MANIFEST_FILE, type Variable } from '../core/project.ts';
 import type { Value } from '../core/values.ts';
-import type { Deployable, Gathered } from '../releases/deploy.ts';
-import { digestOfFile, entriesIn } from '../releases/files.ts';
-import { inEnvironment } from '../releases/python-paths.ts';
-import { ENVIRONMENT_LINK } from '../releases/record.ts';
-import { deploymentFolder, pathWithin } from '../releases/store.ts';
+import { badBundle, readBundle } from '../releases/archive.ts';
+import { ENVIRONMENT_LINK } from '../releases/layout.ts';
+import { inEnvironment } from '../releases/python/paths.ts';
+import type { Recipe } from '../releases/types.ts';
 import { findProgram } from '../system/programs.ts';
 import { Answers, fill } from './answers.ts';
-import { type Archive, badBundle, openArchive } from './archive.ts';
-import { deployed } from './deployed.ts';
+import { deploymentFor } from './deployment.ts';
 import { lastingNode } from './lasting-paths.ts';
 import { checkName, nameOfPackage } from './names.ts';
 import { runByUv } from './program.ts';
-import { commandSpec } from './server.ts';
-import type { SourcedServer, SourceRequest } from './types.ts';
+import { commandSpec, serverAsItIs } from './server.ts';
+import type { Source, SourceRequest } from './types.ts';
 
 interface McpConfig {
   command?: string;
@@ -50,25 +47,26 @@ const VARIABLE = /\$\{([\w./-]+)\}/;
 const SETTING = /^\$\{user_config\.([\w.-]+)\}$/;
 
 /** An `.mcpb` is deployed like a project: unpacked, tried, then swapped in. */
-export function fromBundle(file: string, request: SourceRequest, host: Host): SourcedServer {
+export async function fromBundle(
+  file: string,
+  request: SourceRequest,
+  host: Host,
+): Promise<Source> {
   if (request.scope === 'project' || (request.link && !request.trial)) {
     const message = 'A bundle runs only once it is unpacked on this machine.';
     throw usageError('usage', message, 'Register it in user or local scope, without --link.');
   }
-  const archive = openArchive(file);
+  const { names, manifest } = await readBundle(file);
   try {
-    return serverOf(file, archive, readManifest(file, archive, host), request, host);
+    return serverOf(file, names, parseManifest(file, manifest, host), request, host);
   } catch (error) {
     const malformed = error instanceof TypeError || error instanceof SyntaxError;
     throw malformed ? badBundle(file, 'its manifest.json is not a valid manifest') : error;
   }
 }
 
-function readManifest(file: string, archive: Archive, { platform }: Host): Manifest {
-  if (!archive.has('manifest.json')) throw badBundle(file, 'it has no manifest.json');
-  const bytes = archive.read('manifest.json');
-  if (!bytes) throw badBundle(file, 'its manifest.json is larger than 4 MB');
-  const manifest: Manifest = JSON.parse(new TextDecoder().decode(bytes));
+function parseManifest(file: string, text: string, { platform }: Host): Manifest {
+  const manifest: Manifest = JSON.parse(text);
   const { platforms = [platform] } = manifest.compatibility ?? {};
   if (!platforms.includes(platform))
     throw badBundle(file, `it runs only on ${platforms.join(', ')}`);
@@ -83,17 +81,28 @@ function readManifest(file: string, archive: Archive, { platform }: Host): Manif
 
 function serverOf(
   file: string,
-  archive: Archive,
+  names: Set<string>,
   manifest: Manifest,
   request: SourceRequest,
   host: Host,
-): SourcedServer {
+): Source {
   const name = checkName(request.name ?? nameOfPackage(manifest.name));
-  const folder = deploymentFolder(host, name);
   const { type, entry_point, mcp_config: shared } = manifest.server;
   const entry = posix.normalize(entry_point);
-  if (!pathWithin(folder, join(folder, entry)))
-    throw badBundle(file, 'its entry_point is outside it');
+  if (![entry, `${entry}.exe`, `./${entry}`].some((it) => names.has(it))) {
+    throw badBundle(file, `its entry_point ${entry} is not in it`);
+  }
+  const recipe: Recipe = {
+    source: file,
+    sourceId: `bundle ${manifest.name} by ${manifest.author?.name}`,
+    version: typeof manifest.version === 'string' ? manifest.version : undefined,
+    runtime: type === 'node' ? 'node' : 'native',
+    entry,
+    inputs: { root: dirname(file), paths: [basename(file)] },
+    python: type === 'uv' ? 'declared' : undefined,
+  };
+  const deployment = deploymentFor(name, recipe, request, host);
+  const { folder } = deployment;
   const own = shared?.platform_overrides?.[host.platform];
   const config = { ...shared, ...own, env: { ...shared?.env, ...own?.env } };
 
@@ -101,20 +110,13 @@ function serverOf(
   const expand = expander(manifest, config, folder, answers, host);
   const line = commandOf(type, entry, config, folder, request, host).flatMap(expand);
   const env = answers.settings(Object.entries(config.env), (text) => expand(text)[0]);
-  const deployable: Deployable = {
-    source: file,
-    sourceId: `bundle ${manifest.name} by ${manifest.author?.name}`,
-    version: typeof manifest.version === 'string' ? manifest.version : undefined,
-    runtime: type === 'node' ? 'node' : 'native',
-    entry,
-    inputs: { root: dirname(file), paths: [basename(file)] },
-    gather: (context, scratch) => unpack(file, archive, type, entry, scratch, context),
-  };
   const spec = { ...commandSpec(line), env };
-  const server = deployed(name, spec, deployable, answers.rest(), host, answers.notes);
   return {
-    ...server,
-    generated: archive.has(MANIFEST_FILE),
+    ...serverAsItIs(name, spec, answers.rest(), host, answers.notes),
+    kind: 'bundle',
+    id: deployment.recipe.sourceId,
+    deployment,
+    generated: names.has(MANIFEST_FILE),
     variables: secretVariables(manifest, config),
     unchosen: answers.unchosen,
   };
@@ -203,24 +205,4 @@ function secretVariables(
     (it) => user_config?.[SETTING.exec(env[it] ?? '')?.[1] ?? '']?.sensitive,
   );
   return Object.fromEntries(secret.map((name) => [name, { secret: true }]));
-}
-
-async function unpack(
-  file: string,
-  archive: Archive,
-  type: string,
-  entry: string,
-  scratch: string,
-  context: Context,
-): Promise<Gathered> {
-  archive.extractTo(scratch);
-  if (![entry, `${entry}.exe`].some((it) => existsSync(join(scratch, it)))) {
-    throw badBundle(file, `its entry_point ${entry} is not in it`);
-  }
-  const contents = new Map(entriesIn(scratch).map((path) => [path, join(scratch, path)]));
-  if (type !== 'uv') return { contents, withheld: [] };
-  const { installForDeployment, needsOfProject } = await import('../releases/python.ts');
-  const install = (target: string): Promise<unknown> =>
-    installForDeployment(target, needsOfProject(scratch), context);
-  return { contents, withheld: [], environment: { key: digestOfFile(file) ?? file, install } };
 }

@@ -8,10 +8,10 @@ import { findUpward, hasFeature, isHttpOnly, MANIFEST_FILE, readProject } from '
 import { closest } from '../core/suggest.ts';
 import { findProgram } from '../system/programs.ts';
 import { absolute } from './lasting-paths.ts';
-import { fromLocal } from './local/arrange.ts';
-import { generatedProject, nodeProject } from './local/node-project.ts';
-import { nodeScript } from './local/node-script.ts';
-import type { SourcedServer, SourceRequest } from './types.ts';
+import { fromLocal } from './local.ts';
+import { generatedProject, nodeProject } from './node-project.ts';
+import { nodeScript } from './node-script.ts';
+import type { Source, SourceRequest } from './types.ts';
 
 const PYTHON_SIGNS = ['pyproject.toml', 'requirements.txt'];
 const KINDS =
@@ -20,7 +20,7 @@ const TEXT_ENDING = /^\.(jsonc?|toml|ya?ml|md|txt)$/;
 const LARGEST_SNIPPET = 16 * 2 ** 20;
 
 /** The servers of a SOURCE that is a path, `-` or left out. */
-export async function fromPath(request: SourceRequest, host: Host): Promise<SourcedServer[]> {
+export async function fromPath(request: SourceRequest, host: Host): Promise<Source[]> {
   const { source } = request;
   if (source === '-') return fromText(request.text ?? '', 'stdin', request, host);
   const typed = source === undefined ? projectAround(host) : absolute(source, host);
@@ -36,14 +36,14 @@ export async function fromPath(request: SourceRequest, host: Host): Promise<Sour
   const ending = extname(path).toLowerCase();
   if (/^\.(mcpb|dxt)$/.test(ending)) {
     const { fromBundle } = await import('./bundle.ts');
-    return [fromBundle(path, request, host)];
+    return [await fromBundle(path, request, host)];
   }
   if (ending === '.vsix') {
     const hint = `It registers itself once installed: code --install-extension ${shellWord(path)}`;
     throw usageError('unsupported-source', `${path} is an editor extension.`, hint);
   }
   if (ending === '.py') {
-    const { pythonScript } = await import('./local/python-script.ts');
+    const { pythonScript } = await import('./python-script.ts');
     return [fromLocal(pythonScript(path, host), request, host)];
   }
   if (/^\.[cm]?[jt]s$/.test(ending)) return [fromLocal(nodeScript(path), request, host)];
@@ -71,20 +71,16 @@ async function fromText(
   origin: string,
   request: SourceRequest,
   host: Host,
-): Promise<SourcedServer[]> {
+): Promise<Source[]> {
   const { fromSnippet } = await import('./snippet.ts');
   return fromSnippet(text, origin, request, host);
 }
 
-async function fromFolder(
-  root: string,
-  request: SourceRequest,
-  host: Host,
-): Promise<SourcedServer> {
+async function fromFolder(root: string, request: SourceRequest, host: Host): Promise<Source> {
   const has = (file: string): boolean => existsSync(join(root, file));
   const project = has(MANIFEST_FILE) ? await readProject(root) : undefined;
   if (project && isHttpOnly(project)) {
-    const { fromHttpProject } = await import('./local/http-project.ts');
+    const { fromHttpProject } = await import('./http-project.ts');
     return fromHttpProject(project, request);
   }
   if (project && !hasFeature(project, 'python'))
@@ -95,7 +91,7 @@ async function fromFolder(
     /^\[(project|tool\.poetry)\]/m.test(readFileSync(join(root, 'pyproject.toml'), 'utf8'));
   if (has('package.json') && !isPython) return fromLocal(nodeProject(root), request, host);
   if (PYTHON_SIGNS.some(has)) {
-    const { pythonProject } = await import('./local/python-project.ts');
+    const { pythonProject } = await import('./python-project.ts');
     return fromLocal(pythonProject(root, project), request, host);
   }
   throw new CodedError(

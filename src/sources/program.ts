@@ -1,5 +1,5 @@
-import { launchedBy } from '../releases/launcher.ts';
 import { nameOfPackage, nameOfPath, nameOfUrl } from './names.ts';
+import { launchedBy } from './project-launcher.ts';
 
 /** What a command line really runs, behind its runner or interpreter. */
 export interface Program {
@@ -8,6 +8,8 @@ export interface Program {
   id: string;
   /** The runner or interpreter, such as `node`. */
   via: string;
+  /** The words that it is given. */
+  rest: readonly string[];
 }
 
 interface Runner {
@@ -58,7 +60,7 @@ export function programOf(words: readonly string[]): Program {
   if (via === 'cmd' && args[0]?.toLowerCase() === '/c') return programOf(args.slice(1));
   if (via === 'env' && args.length > 0) return programOf(afterFlags(args, /^-u$/, /^-|^\w+=/));
   const launched = launchedBy(args);
-  if (launched) return { kind: 'launcher', id: launched, via };
+  if (launched) return { kind: 'launcher', id: launched, via, rest: args.slice(4) };
 
   const opening = [via, ...args.slice(0, 2)].join(' ');
   for (const runner of RUNNERS) {
@@ -66,7 +68,7 @@ export function programOf(words: readonly string[]): Program {
     if (start) return targetOf(runner, words.slice(start.split(' ').length), via);
   }
   if (via === 'uv') return targetOfUv(args);
-  return { kind: 'program', id: command, via };
+  return { kind: 'program', id: command, via, rest: args };
 }
 
 function afterFlags(args: readonly string[], valued: RegExp, flag = /^-/): readonly string[] {
@@ -86,24 +88,28 @@ function targetOf({ kind, naming, valued }: Runner, args: readonly string[], via
   const [first = '', ...rest] = afterFlags(args, valued);
   const own = args.slice(0, args.length - rest.length);
   const target = (naming && flagValue(own, naming)) ?? first;
-  if (kind === 'image') return { kind, id: target.replace(/@.*|:[^/]*$/, ''), via };
+  const named = (id: string): Program => ({ kind, id, via, rest });
+  if (kind === 'image') return named(target.replace(/@.*|:[^/]*$/, ''));
   if (kind === 'script') {
     const inline = own.some((word) => /^(-l?c|-e|-p|--eval)$/.test(word));
-    return { kind: inline ? 'inline' : own.includes('-m') ? 'module' : kind, id: target, via };
+    return { ...named(target), kind: inline ? 'inline' : own.includes('-m') ? 'module' : kind };
   }
-  if (/:\/\/|^\w+:/.test(target))
-    return { kind, id: target.replace(/(\.git)?([#@][^/]*)?$/, ''), via };
+  if (/:\/\/|^\w+:/.test(target)) return named(target.replace(/(\.git)?([#@][^/]*)?$/, ''));
   if (kind === 'pypi') {
-    const id = target.replace(/[[@=<>~!\s].*/, '').replace(/[_.]/g, '-');
-    return { kind, id: id.toLowerCase(), via };
+    return named(
+      target
+        .replace(/[[@=<>~!\s].*/, '')
+        .replace(/[_.]/g, '-')
+        .toLowerCase(),
+    );
   }
-  const id = target.replace(/(?<=.)@.*/, '');
+  // What follows the name may be a version, or another package altogether, as in `a@npm:b`.
+  const id = target.replace(/(?<=.)@[^:/]*$/, '');
   // These packages only carry another server, which is what credentials belong to.
   const url = id === 'mcp-remote' && rest.find((word) => /^https?:\/\//.test(word));
-  if (url) return { kind: 'url', id: URL.parse(url)?.origin ?? url, via };
+  if (url) return { kind: 'url', id: URL.parse(url)?.origin ?? url, via, rest };
   if (/^(tsx|ts-node)$/.test(id)) return programOf([id, ...rest]);
-  if (id === '@smithery/cli' && rest[1]) return { kind, id: `${id}/${rest[1]}`, via };
-  return { kind, id, via };
+  return named(id === '@smithery/cli' && rest[1] ? `${id}/${rest[1]}` : id);
 }
 
 /** The command line after `uv run` and its flags. */
@@ -116,8 +122,14 @@ function targetOfUv(args: readonly string[]): Program {
   const folder = flagValue(args, /^--(directory|project)$/);
   const target = runByUv(args);
   const script = target.find((word) => word.endsWith('.py'));
-  if (folder) return { kind: 'program', id: folder, via: 'uv' };
-  return script ? { kind: 'script', id: script, via: 'python' } : programOf(target);
+  if (folder) return { kind: 'program', id: folder, via: 'uv', rest: target };
+  if (!script) return programOf(target);
+  return {
+    kind: 'script',
+    id: script,
+    via: 'python',
+    rest: target.slice(target.indexOf(script) + 1),
+  };
 }
 
 export function nameOfProgram({ kind, id, via }: Program): string {

@@ -7,7 +7,7 @@ import { Answers, concatenate, fill } from './answers.ts';
 import { nameOfPackage, ownVariable } from './names.ts';
 import { packageCommand } from './packages.ts';
 import { commandSpec, serverAsItIs } from './server.ts';
-import type { SourcedServer, SourceRequest } from './types.ts';
+import type { Source, SourceRequest } from './types.ts';
 
 interface Input {
   name?: string;
@@ -53,7 +53,7 @@ export function fromRegistryEntry(
   origin: string,
   request: SourceRequest,
   host: Host,
-): SourcedServer {
+): Source {
   const answers = new Answers(request);
   try {
     const { name, packages = [], remotes = [] } = json as unknown as Listing;

@@ -8,7 +8,7 @@ import { nameOfUrl } from './names.ts';
 import { packageCommand } from './packages.ts';
 import { nameOfProgram, programOf } from './program.ts';
 import { commandSpec, serverAsItIs, transportOf } from './server.ts';
-import type { SourcedServer, SourceRequest } from './types.ts';
+import type { Source, SourceRequest } from './types.ts';
 
 const WEB_ADDRESS = /^https?:\/\//i;
 const PACKAGE = /^(npm|pypi):(.*)$/s;
@@ -19,32 +19,31 @@ export function looksLikeSource(word: string, host: Host): boolean {
 }
 
 /** The servers that a SOURCE or a command stands for. Reads files, and does nothing else. */
-export async function resolveSource(
-  request: SourceRequest,
-  { host }: Context,
-): Promise<SourcedServer[]> {
+export async function resolveSource(request: SourceRequest, { host }: Context): Promise<Source[]> {
   const { source, command = [] } = request;
   if (source === undefined && command.length > 0)
     return [fromCommand(command, { ...request, command: [] }, host)];
   if (source !== undefined && WEB_ADDRESS.test(source)) {
     const name = nameOfUrl(joinValue(parseValue(source), () => '0'));
-    return [serverAsItIs(name, urlSpec(source, request), request, host)];
+    return [{ ...serverAsItIs(name, urlSpec(source, request), request, host), kind: 'url' }];
   }
   const [, registry, spec = ''] = PACKAGE.exec(source ?? '') ?? [];
   if (registry === 'npm' || registry === 'pypi') {
-    return [fromCommand(packageCommand(registry, spec, request, host), request, host)];
+    const words = packageCommand(registry, spec, request, host);
+    return [{ ...fromCommand(words, request, host), kind: 'package' }];
   }
   const { fromPath } = await import('./path.ts');
   return fromPath(request, host);
 }
 
-function fromCommand(words: readonly string[], request: SourceRequest, host: Host): SourcedServer {
+function fromCommand(words: readonly string[], request: SourceRequest, host: Host): Source {
   const [command = ''] = words;
   if (!command || WEB_ADDRESS.test(command)) {
     throw usageError('usage', 'A program must follow --.', 'A URL goes before --, as SOURCE.');
   }
   const values = words.map((word) => parseValue(word));
-  return serverAsItIs(nameOfProgram(programOf(words)), commandSpec(values), request, host);
+  const name = nameOfProgram(programOf(words));
+  return { ...serverAsItIs(name, commandSpec(values), request, host), kind: 'command' };
 }
 
 function urlSpec(address: string, { transport }: SourceRequest): ServerSpec {

@@ -4,7 +4,7 @@ import type { ServerSpec, StdioTransport } from '../core/server.ts';
 import { parseValue, showValue, type Value } from '../core/values.ts';
 import { relativePathIn, withLastingPaths } from './lasting-paths.ts';
 import { checkName } from './names.ts';
-import type { Provisioned, SourcedServer, SourceRequest } from './types.ts';
+import type { Source, SourceRequest } from './types.ts';
 
 export function transportOf(url: string): 'http' | 'sse' {
   return /^[^?#]*\/sse\/?([?#]|$)/.test(url) ? 'sse' : 'http';
@@ -40,17 +40,15 @@ export function serverAsItIs(
   request: SourceRequest,
   host: Host,
   notes: string[] = [],
-): SourcedServer {
+): Source {
   const spec = withRequest(own, request);
   const portable = request.scope === 'project' || spec.transport !== 'stdio';
   return {
+    kind: 'snippet',
+    ownArgs: own.transport === 'stdio' ? own.args.length : 0,
     name: checkName(request.name ?? derivedName),
     spec: portable ? spec : withLastingPaths(spec, host),
     notes: request.scope === 'project' ? [...notes, ...portabilityNotes(spec, host)] : notes,
-    async provision(_, options): Promise<Provisioned> {
-      await options?.verify?.((it) => it);
-      return { notes: [] };
-    },
   };
 }
 

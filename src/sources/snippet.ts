@@ -11,7 +11,7 @@ import { nameOfProgram, programOf } from './program.ts';
 import { serverAsItIs } from './server.ts';
 import { isEntry, type PastedEntry, type PastedServer, readEntry } from './snippet-entry.ts';
 import { badSnippet, codeBlocksOf, parseBlock } from './snippet-text.ts';
-import type { SourcedServer, SourceRequest } from './types.ts';
+import type { Source, SourceRequest } from './types.ts';
 
 /** Where agents keep their servers. `mcp` may hold `servers` in turn. */
 const MAP_KEYS = [...new Set(AGENTS.map(({ key }) => key))];
@@ -23,7 +23,7 @@ export async function fromSnippet(
   origin: string,
   request: SourceRequest,
   host: Host,
-): Promise<SourcedServer[]> {
+): Promise<Source[]> {
   if (!text.trim()) throw badSnippet(`${origin} is empty.`);
   let problem: unknown;
   for (const block of codeBlocksOf(text)) {
@@ -68,7 +68,7 @@ function entriesOf(value: Json | undefined, key?: string): PastedEntry[] {
   );
 }
 
-function serversOf(entries: PastedEntry[], request: SourceRequest, host: Host): SourcedServer[] {
+function serversOf(entries: PastedEntry[], request: SourceRequest, host: Host): Source[] {
   const chosen = entries.length > 1 && request.name ? [pick(entries, request.name)] : entries;
   const servers = chosen.map((entry) => {
     const server = readEntry(entry, request, host);

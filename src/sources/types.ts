@@ -1,13 +1,15 @@
-import type { Context } from '../core/host.ts';
-import type { Variable } from '../core/project.ts';
+import type { Project, Variable } from '../core/project.ts';
 import type { Scope, ServerSpec } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
-import type { DeploymentChange } from '../releases/store.ts';
+import type { Deployment } from '../releases/stage.ts';
+import type { TrialCopy } from '../releases/trial.ts';
+import type { Build, Recipe } from '../releases/types.ts';
+import type { Landmark } from './project-launcher.ts';
 
 export interface SourceRequest {
   /** A folder, file, URL, `npm:PKG`, `pypi:PKG` or `-`. Default: the project around the host's `cwd`. */
   source?: string;
-  /** The words after `--`: a whole command or, beside a `source`, more arguments for it. */
+  /** The words after `--`: a whole command or, beside a `source`, the user's arguments for it. */
   command?: readonly string[];
   /** What was read from stdin, when `source` is `-`. */
   text?: string;
@@ -33,29 +35,18 @@ export interface SourceRequest {
   sourceId?: string;
 }
 
-/** Turns the spec of an entry into the one to try now: the staged copy, or a server started for it. */
-export type Adapt = (spec: ServerSpec) => ServerSpec;
-
-export interface ProvisionOptions {
-  /** Proves the server, or throws, which leaves what was deployed as it is. */
-  verify?: (adapt: Adapt) => Promise<unknown>;
-  /** Replaces the deployment of a different project without asking. */
-  force?: boolean;
-  /** Runs just before a swap, so that a journal can be ahead of the files. */
-  beforeSwap?: (change: DeploymentChange) => void | Promise<void>;
-}
-
-export interface Provisioned {
-  /** Absent when nothing was deployed, or the deployed copy was already the same. */
-  change?: DeploymentChange;
-  notes: string[];
-}
-
-/** One server of a source. Resolving it reads files and does nothing else. */
-export interface SourcedServer {
+/** One server of a SOURCE, as plain data. Resolving it reads files and does nothing else. */
+export interface Source {
+  kind: 'folder' | 'script' | 'bundle' | 'package' | 'snippet' | 'url' | 'command';
   name: string;
-  /** What agents are given, with the request's `env` and `headers` in it. */
+  /** What agents are given, with the request's `env`, `headers` and arguments in it. */
   spec: ServerSpec;
+  /** How many of the arguments are the source's own. The rest are the user's. */
+  ownArgs: number;
+  /** For code on this machine: what tells it from other code, however it is started. */
+  id?: string;
+  /** The files that start it where it is, by which an entry written by hand is recognised. */
+  startFiles?: string[];
   /** A generated server, which reads its call limit from `TIMEOUT_VARIABLE`. */
   generated?: boolean;
   /** What a generated project declares. */
@@ -64,10 +55,49 @@ export interface SourcedServer {
   unchosen?: string[];
   /** The agent is to sign in, which a key from an earlier registration would keep it from. */
   signsIn?: boolean;
-  /** Set when `provision` deploys a copy. `replaces` is the source of a different project there now. */
-  deployment?: { folder: string; source: string; replaces?: string };
   /** Things to tell the user. */
   notes: string[];
-  /** Builds, stages, verifies and swaps, as far as this source needs. A dry run skips it. */
-  provision(context: Context, options?: ProvisionOptions): Promise<Provisioned>;
+  /** For code that runs where it is. */
+  build?: Build;
+  /** For code that runs from a copy. */
+  deployment?: Deployment;
+  /** For a generated HTTP project, which can be started to try it. */
+  http?: HttpProject;
+}
+
+export interface HttpProject {
+  root: string;
+  /** Where it listens when it runs. Absent if it takes any free port. */
+  url?: string;
+  /** The variable by which a project entry refers to its key. */
+  keyVariable: string;
+}
+
+/** A server whose code is on this machine. Every path here is a real, absolute one. */
+export interface LocalCode {
+  kind: 'folder' | 'script';
+  name: string;
+  /** The file to start where the source is. It may not be built yet. */
+  file: string;
+  /** For Python: what starts `file`, unless it starts itself. */
+  interpreter?: string[];
+  args: string[];
+  /** Files by which a launcher could know the project, best first. */
+  landmarks: Landmark[];
+  project?: Project;
+  /** Its dependencies are nowhere on this machine until it is deployed. */
+  runsOnlyDeployed?: boolean;
+  /** Makes `file` runnable. */
+  build?: Build;
+  recipe: Recipe;
+}
+
+/** A source made ready to try: as a staged copy, a server started for the purpose, or as it is. */
+export interface Trial {
+  /** Turns the spec of an entry into the one to start or contact now. */
+  adapt(spec: ServerSpec): ServerSpec;
+  /** What to add to the hint, should it fail. */
+  advice?: string;
+  copy?: TrialCopy;
+  stop(): void;
 }

@@ -1,112 +1,116 @@
 import * as fs from 'node:fs';
-import { join } from 'node:path';
-import { writeWhole } from '../config/disk.ts';
-import type { FileChange } from '../config/types.ts';
-import { systemCode } from '../core/errors.ts';
+import { basename, join } from 'node:path';
+import { expected } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
-import type { Result } from '../install/report.ts';
-import type { DeploymentChange } from '../releases/store.ts';
-import { makePrivateFolder, requireKnownVersion, STATE_VERSION, stateFolder } from './store.ts';
+import { writeAtomically } from '../system/atomic-write.ts';
+import { namesIn } from '../system/files.ts';
+import { makePrivateFolder, parseState, STATE_VERSION, stateFolder } from './folder.ts';
+import type { JournalStep } from './types.ts';
 
-// One file per command and one line per step, so that concurrent runs share nothing. A line reaches
-// the disk before the write it describes: one cut short by a kill describes nothing that happened.
+// One file per command and one line per step. A line reaches the disk before the write that it
+// describes, and holds all that belongs together: an entry, and the parked copy that replaces it.
 
 const MOST_RECORDS = 50;
 const MOST_BYTES = 32_000_000;
 const RECORD_NAME = /^\d{12}\.jsonl$/;
-
-export type Step =
-  | { config: FileChange; results: Result[] }
-  | { parked: FileChange; results: Result[] }
-  | { deployment: DeploymentChange };
+const CUT_HINT = 'Nothing was undone. mcp-install undo --skip passes over that command.';
 
 export interface JournalRecord {
   file: string;
   /** Such as `register shop`. */
   command: string;
-  steps: Step[];
-}
-
-export interface Journal {
-  add(step: Step): void;
-  /** Takes back a step whose write did not happen. */
-  retract(step: Step): void;
-}
-
-export function journalFolder(host: Host): string {
-  return join(stateFolder(host), 'journal');
+  steps: JournalStep[];
 }
 
 /** The record of one command. A command that changes nothing leaves none. */
-export function openJournal(command: string, host: Host): Journal {
-  const lines = new Map<Step, string>();
-  let file: string | undefined;
+export class Journal {
+  private file?: string;
+  private size = 0;
 
-  function retract(step: Step): void {
-    if (!file || !lines.delete(step)) return;
-    if (lines.size > 0) return void writeWhole(file, [...lines.values()].join(''));
-    fs.rmSync(file, { force: true });
-    file = undefined;
+  constructor(
+    private readonly command: string,
+    private readonly host: Host,
+  ) {}
+
+  get isEmpty(): boolean {
+    return this.size === 0;
   }
 
-  function add(step: Step): void {
-    const line = `\n${JSON.stringify({ version: STATE_VERSION, command, step })}`;
-    file ??= createRecord(journalFolder(host));
-    fs.appendFileSync(file, line, { mode: 0o600, flush: true });
-    lines.set(step, line);
+  /** Returns a function that takes the step back, should its write not happen. */
+  add(step: JournalStep): () => void {
+    this.file ??= nextFile(journalFolder(this.host));
+    const { file, size } = this;
+    const line = Buffer.from(lineOf(this.command, step));
+    const retract = (): void => {
+      if (size > 0) fs.truncateSync(file, size);
+      else fs.rmSync(file, { force: true });
+      this.size = size;
+    };
+    try {
+      fs.appendFileSync(file, line, { mode: 0o600, flush: true });
+    } catch (error) {
+      retract();
+      throw error;
+    }
+    this.size += line.length;
+    return retract;
   }
+}
 
-  return { add, retract };
+function lineOf(command: string, step: JournalStep): string {
+  return `\n${JSON.stringify({ version: STATE_VERSION, command, step })}`;
+}
+
+function journalFolder(host: Host): string {
+  return join(stateFolder(host), 'journal');
 }
 
 function newestFirst(folder: string): string[] {
-  const names = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
+  const names = namesIn(folder).filter((name) => RECORD_NAME.test(name));
   return names
-    .filter((name) => RECORD_NAME.test(name))
     .sort()
-    .reverse();
+    .reverse()
+    .map((name) => join(folder, name));
 }
 
-/** Records are numbered rather than dated, as clocks get set back. */
-function createRecord(folder: string): string {
+/** Records are numbered rather than dated, as clocks get set back. The oldest make room. */
+function nextFile(folder: string): string {
   makePrivateFolder(folder);
-  const names = newestFirst(folder);
-  dropOldest(names.map((name) => join(folder, name)));
-  for (let number = Number.parseInt(names[0] ?? '0', 10) + 1; ; number++) {
-    const file = join(folder, `${String(number).padStart(12, '0')}.jsonl`);
-    try {
-      fs.closeSync(fs.openSync(file, 'wx', 0o600));
-      return file;
-    } catch (error) {
-      if (systemCode(error) !== 'EEXIST') throw error;
-    }
-  }
-}
-
-function dropOldest(files: string[]): void {
+  const files = newestFirst(folder);
   let bytes = 0;
   for (const [newer, file] of files.entries()) {
-    bytes += fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-    if (newer + 1 >= MOST_RECORDS || bytes > MOST_BYTES) fs.rmSync(file, { force: true });
+    bytes += fs.statSync(file).size;
+    if (newer + 1 >= MOST_RECORDS || bytes > MOST_BYTES) fs.rmSync(file);
   }
+  const number = Number.parseInt(basename(files[0] ?? '0'), 10) + 1;
+  return join(folder, `${String(number).padStart(12, '0')}.jsonl`);
 }
 
-/** The latest command that got as far as a write. */
-export function lastRecord(host: Host): JournalRecord | undefined {
-  const folder = journalFolder(host);
-  for (const name of newestFirst(folder)) {
-    const file = join(folder, name);
-    const lines = fs.readFileSync(file, 'utf8').split('\n').flatMap(parseLine);
-    for (const { version } of lines) requireKnownVersion(version, file);
-    if (lines[0]) return { file, command: lines[0].command, steps: lines.map(({ step }) => step) };
-  }
-  return undefined;
-}
-
-function parseLine(line: string): { version: number; command: string; step: Step }[] {
+/** The latest command that got as far as a write. With `unread`, a damaged one does not throw. */
+export async function lastRecord(
+  host: Host,
+  { unread = false } = {},
+): Promise<JournalRecord | undefined> {
+  const file = newestFirst(journalFolder(host)).find((it) => fs.statSync(it).size > 0);
+  if (!file) return undefined;
+  const { stepFromFormat1 } = await import('./migrate.ts');
+  const read = (text: string): Pick<JournalRecord, 'command' | 'steps'> =>
+    parseState(text, file, CUT_HINT, ({ version, command, step: { ...step } }) => {
+      if (Object.keys(step).length === 0) throw new Error('a step is missing');
+      return { command, steps: [version === 1 ? stepFromFormat1(step, host) : step] };
+    });
   try {
-    return [JSON.parse(line)];
-  } catch {
-    return [];
+    const lines = fs.readFileSync(file, 'utf8').trim().split('\n').map(read);
+    return { file, command: lines[0]?.command ?? '', steps: lines.flatMap(({ steps }) => steps) };
+  } catch (error) {
+    if (!unread || expected(error).code !== 'bad-state') throw error;
+    return { file, command: 'a command whose record is damaged', steps: [] };
   }
+}
+
+/** Leaves the first `count` steps, so that an undo that is killed goes on from there. */
+export function shortenRecord({ file, command, steps }: JournalRecord, count: number): void {
+  const lines = steps.slice(0, count).map((step) => lineOf(command, step));
+  if (count > 0) writeAtomically(file, lines.join(''));
+  else fs.rmSync(file, { force: true });
 }

@@ -1,5 +1,4 @@
 import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { AGENTS } from '../../src/agents/registry.ts';
 import { linkedProject } from '../support/projects.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import type { Installed } from './measure.ts';
@@ -77,6 +76,8 @@ function registerInto(
 
 const PAYLOAD_TOOL = `import { defineTool } from '../mcp/index.ts';
 import calculator from './calculator.ts';
+import { AGENTS } from '../../src/agents/registry.ts';
+import { generate, list, register } from '../../src/index.ts';
 export default defineTool({ ...calculator, name: 'payload', output: undefined, run: ({ operand1 }) => ({ text: 'x'.repeat(operand1) }) });`;
 
 function onServer(template: string): Workload[] {

@@ -125,7 +125,7 @@ describe('remove', () => {
     ]);
     expect(box.exists(`${DEPLOYED}/dist/index.js`)).toBe(true);
     await box.unregister();
-    expect(readdirSync(box.at(DEPLOYED))).toEqual(['config.json']);
+    expect(readdirSync(box.at(DEPLOYED))).toEqual(['.deployment.json', 'config.json']);
     await box.undo();
     expect(box.exists(box.entry().args[0])).toBe(true);
   });
@@ -192,7 +192,7 @@ describe('disable and enable', () => {
     await box.disable();
     expect(box.read(CURSOR)).not.toContain('demo');
     expect((await box.list()).servers).toMatchObject([{ enabled: false, parked: true }]);
-    expect(box.mode('~/.local/state/mcp-install/parked.json')).toBe(0o600);
+    expect(box.mode('~/.local/state/mcp-install/installations.json')).toBe(0o600);
     await box.enable();
     expect(box.read(CURSOR)).toBe(text);
   });
@@ -245,8 +245,8 @@ describe('disable and enable', () => {
   it('refuse a store that a newer release wrote', async () => {
     const box = machine();
     await box.register();
-    const store = box.write('~/.local/state/mcp-install/parked.json', '{"version":2}');
+    const store = box.write('~/.local/state/mcp-install/installations.json', '{"version":3}');
     await expect(box.disable()).rejects.toMatchObject({ code: 'newer-format' });
-    expect(box.read(store)).toBe('{"version":2}');
+    expect(box.read(store)).toBe('{"version":3}');
   });
 });

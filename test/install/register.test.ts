@@ -67,7 +67,7 @@ describe('choosing agents', () => {
   it('updates an entry in whichever of the maps of the agent has it', async () => {
     const box = machine();
     const file = '~/.config/opencode/opencode.json';
-    const demo = { type: 'local', command: ['demo-mcp', 'old'] };
+    const demo = { type: 'local', command: ['demo-mcp'] };
     box.write(file, JSON.stringify({ mcp: { servers: { demo } } }));
     await box.register({ agents: ['opencode'] });
     expect(box.readJson(file).mcp).toEqual({
@@ -103,7 +103,7 @@ describe('choosing agents', () => {
 describe('registering again', () => {
   const mine = {
     command: 'demo-mcp',
-    args: ['old'],
+    args: [],
     env: { A: '1' },
     timeout: 45_000,
     trust: true,

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { readInventory } from '../../src/install/inventory.ts';
-import { readTrust } from '../../src/state/trust.ts';
+import { Installations } from '../../src/state/installations.ts';
+import { isTrusted } from '../../src/state/trust.ts';
 import { actions, CLAUDE, CODEX, CURSOR, machine, ref, serverSource, ZED } from './support.ts';
 
 const demo = { command: 'demo-mcp', env: { TOKEN: ref('TOKEN') }, timeout: 90_000 };
@@ -97,9 +98,9 @@ describe('sync', () => {
 describe('trust in project entries', () => {
   async function trusted(box: ReturnType<typeof machine>) {
     const { entries } = await readInventory({}, box.host);
-    const isTrusted = await readTrust(box.host);
+    const installations = await Installations.read(box.host);
     return entries
-      .filter((entry) => isTrusted({ ...entry, spec: entry.spec! }))
+      .filter((entry) => isTrusted({ ...entry, spec: entry.spec! }, installations, box.host))
       .map(({ location, name }) => `${location.agent.id} ${name}`);
   }
 
@@ -134,11 +135,10 @@ describe('trust in project entries', () => {
     const configFile = box.setServers('cloned/.mcp.json', { strangers: { command: 'evil' } });
     await box.register({ configFile });
     const { entries } = await readInventory({ configFile }, box.host);
-    const isTrusted = await readTrust(box.host);
-    expect(entries.map((entry) => isTrusted({ ...entry, spec: entry.spec! }))).toEqual([
-      false,
-      true,
-    ]);
+    const installations = await Installations.read(box.host);
+    expect(
+      entries.map((entry) => isTrusted({ ...entry, spec: entry.spec! }, installations, box.host)),
+    ).toEqual([false, true]);
   });
 
   it("lets no stranger's entry into the user's own files unasked", async () => {

@@ -1,4 +1,4 @@
-import { appendFileSync, chmodSync, readdirSync } from 'node:fs';
+import { chmodSync, readdirSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { actions, CLAUDE, CURSOR, machine } from './support.ts';
 
@@ -71,21 +71,34 @@ describe('the journal', () => {
     expect(records(box)).toHaveLength(1);
   });
 
-  it('gets past what a kill leaves: half a line, an empty record, a write that never came', async () => {
+  it('gets past what a kill leaves: an empty record, a write that never came', async () => {
     const box = machine();
     await box.register();
     const first = box.read(CLAUDE);
     await box.register({ name: 'killed' });
     box.write(CLAUDE, first);
-    appendFileSync(records(box)[1]!, '\n{"version":1,"comm');
     box.write(`${JOURNAL}/000000000003.jsonl`, '');
     expect(actions(await box.undo())).toEqual(['claude-code unchanged']);
     expect(actions(await box.undo())).toEqual(['claude-code reverted']);
   });
 
+  it('names a record that is cut anywhere, and loses no entry', async () => {
+    const box = machine();
+    await box.register({ agents: ['claude', 'cursor'] });
+    await box.disable();
+    const file = records(box)[1]!;
+    const whole = box.read(file);
+    for (const length of [30, whole.lastIndexOf('\n') + 30, whole.length - 1]) {
+      box.write(file, whole.slice(0, length));
+      await expect(box.undo()).rejects.toThrow(`${file} is damaged`);
+    }
+    await box.undo({ skip: true });
+    expect(actions(await box.enable())).toEqual(['claude-code enabled', 'cursor enabled']);
+  });
+
   it('refuses a record that a newer release wrote', async () => {
     const box = machine();
-    box.write(`${JOURNAL}/000000000001.jsonl`, '{"version":2}');
+    box.write(`${JOURNAL}/000000000001.jsonl`, '{"version":3}');
     await expect(box.undo()).rejects.toMatchObject({ code: 'newer-format' });
     expect(records(box)).toHaveLength(1);
   });

@@ -1,15 +1,18 @@
 import * as fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
-import { removeDeployment, revertDeployment } from '../../src/releases/manage.ts';
-import { deploymentStatus } from '../../src/releases/status.ts';
-import { deploymentOf } from '../../src/releases/store.ts';
+import { describe, expect, test, vi } from 'vitest';
+import { remove, status } from '../../src/index.ts';
+import { registerServer } from '../../src/install/register.ts';
+import { deploymentOf } from '../../src/releases/layout.ts';
+import { liveRelease } from '../../src/releases/record.ts';
+import { hasSourceChanged } from '../../src/releases/status.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 import {
+  deploy,
   filesIn,
   LIVE,
   outputOf,
-  provision,
   resolveOne,
+  undo,
   writeAll,
   writeProject,
 } from './support.ts';
@@ -20,10 +23,10 @@ async function deployedDemo(files: Record<string, string> = {}) {
   const sandbox = testSandbox();
   writeProject(sandbox, '1');
   writeAll(sandbox, 'demo', files);
-  const first = await provision(sandbox, 'demo');
+  const first = await deploy(sandbox, 'demo');
   const upgrade = (version: string, options = {}) => {
     writeProject(sandbox, version);
-    return provision(sandbox, 'demo', options);
+    return deploy(sandbox, { source: 'demo', ...options });
   };
   return { sandbox, first, upgrade, context: { host: sandbox.host } };
 }
@@ -34,33 +37,34 @@ describe('deploying', () => {
     writeProject(sandbox, '1');
     const server = await resolveOne(sandbox, { source: 'demo' });
     expect(fs.readdirSync(sandbox.home)).toEqual([]);
-    await server.provision({ host: sandbox.host });
+    await deploy(sandbox, 'demo');
     fs.rmSync(sandbox.at('demo'), { recursive: true });
     expect(await outputOf(sandbox, server.spec)).toBe('1 1 1');
-    expect(deploymentOf(server.spec, sandbox.host)).toBe('demo');
+    expect(deploymentOf(server.spec, sandbox.host)).toBe(sandbox.at(DEMO));
   });
 
   test('follows CLAUDE_CONFIG_DIR', async () => {
     const sandbox = testSandbox();
     sandbox.env.CLAUDE_CONFIG_DIR = sandbox.at('~/elsewhere');
     writeProject(sandbox, '1');
-    await provision(sandbox, 'demo');
+    await deploy(sandbox, 'demo');
     expect(sandbox.exists('~/elsewhere/mcp-servers/demo/main.js')).toBe(true);
     expect(sandbox.exists('~/.claude')).toBe(false);
   });
 
-  test('an unchanged source changes nothing, and a damaged copy is mended', async () => {
+  test('an unchanged source changes nothing, and a missing file comes back', async () => {
     const { sandbox } = await deployedDemo();
     const stamps = () =>
       filesIn(sandbox, DEMO).map((it) => fs.statSync(sandbox.at(`${DEMO}/${it}`)).ctimeMs);
     const before = stamps();
-    expect((await provision(sandbox, 'demo')).change).toBeUndefined();
+    expect((await deploy(sandbox, 'demo')).action).toBe('unchanged');
     expect(stamps()).toEqual(before);
 
     fs.rmSync(sandbox.at(`${DEMO}/lib/part.js`));
-    sandbox.write(`${DEMO}/node_modules/dep/index.js`, 'broken(');
-    expect(deploymentStatus('demo', sandbox.host)?.missing).toEqual(['lib/part.js']);
-    expect(await (await provision(sandbox, 'demo')).output()).toBe('1 1 1');
+    expect((await status({ name: 'demo', host: sandbox.host })).deployment?.missing).toEqual([
+      'lib/part.js',
+    ]);
+    expect(await (await deploy(sandbox, 'demo')).output()).toBe('1 1 1');
   });
 
   test("an upgrade keeps the user's files and edits, and drops what the source dropped", async () => {
@@ -82,12 +86,12 @@ describe('deploying', () => {
   test("verification sees the new code with the user's settings, and a failure changes nothing", async () => {
     const { sandbox, first } = await deployedDemo();
     sandbox.write(`${DEMO}/config.json`, '"mine"');
-    sandbox.write('demo/main.js', "console.log('new', require('./config.json'))");
+    sandbox.write(
+      'demo/main.js',
+      "console.error('new', require('./config.json')); process.exit(1)",
+    );
     const before = filesIn(sandbox, LIVE);
-    const verify = async (adapt) => {
-      throw new Error(await outputOf(sandbox, adapt(first.spec)));
-    };
-    await expect(provision(sandbox, 'demo', { verify })).rejects.toThrow('new mine');
+    await expect(deploy(sandbox, { source: 'demo', verify: true })).rejects.toThrow('new mine');
     expect(await first.output()).toBe('1 1 1');
     expect(filesIn(sandbox, LIVE)).toEqual(before);
   });
@@ -97,7 +101,7 @@ describe('deploying', () => {
     const build = 'node -e "console.error(6*7);process.exit(1)"';
     writeAll(sandbox, 'demo', { 'package.json': { main: 'dist/a.js', scripts: { build } } });
     const failure = { code: 'build-failed', message: expect.stringContaining('42') };
-    await expect(provision(sandbox, 'demo')).rejects.toMatchObject(failure);
+    await expect(deploy(sandbox, 'demo')).rejects.toMatchObject(failure);
     expect(sandbox.exists(DEMO)).toBe(false);
   });
 
@@ -114,7 +118,7 @@ describe('deploying', () => {
     });
     fs.symlinkSync(sandbox.at('demo/.env'), sandbox.at('demo/settings'));
     fs.symlinkSync(sandbox.cwd, sandbox.at('demo/loop'));
-    const { notes } = await provision(sandbox, 'demo');
+    const { notes } = await deploy(sandbox, 'demo');
     const ordinary = /^(node_modules|main|lib\/part|package|\.deployment)/;
     expect(filesIn(sandbox, DEMO).filter((it) => !ordinary.test(it))).toEqual(
       Object.keys(harmless),
@@ -130,9 +134,9 @@ describe('deploying', () => {
       'package.json': { name: 'demo', type: 'module', bin: 'b/s.js' },
       'b/s.js': start,
     });
-    await provision(sandbox, 'demo');
+    await deploy(sandbox, 'demo');
     expect(await first.output()).toBe('moved');
-    expect((await provision(sandbox, 'demo')).change).toBeUndefined();
+    expect((await deploy(sandbox, 'demo')).action).toBe('unchanged');
   });
 
   test('deployments of one name at once end as one whole release', async () => {
@@ -140,15 +144,19 @@ describe('deploying', () => {
     const versions = ['1', '2', '3', '4', '5'];
     for (const it of versions) writeProject(sandbox, it, `v${it}`);
     const all = await Promise.all(
-      versions.map((it) => provision(sandbox, `v${it}`, { force: true })),
+      versions.map((it) => deploy(sandbox, { source: `v${it}`, force: true })),
     );
-    expect(await all[0]!.output()).toMatch(/^(\d) \1 \1$/);
-    expect(new Set(all.map(({ change }) => change?.before)).size).toBe(5);
+    const seen = [];
+    for (const _ of versions) {
+      seen.push(await all[0]!.output());
+      await undo(sandbox);
+    }
+    expect(seen.sort()).toEqual(versions.map((it) => `${it} ${it} ${it}`));
   });
 
   test('a record from a newer release is refused', async () => {
     const { sandbox, upgrade, first } = await deployedDemo();
-    sandbox.write(`${DEMO}/.deployment.json`, '{"format":2}');
+    sandbox.write(`${DEMO}/.deployment.json`, '{"format":3}');
     await expect(upgrade('2', { force: true })).rejects.toMatchObject({ code: 'newer-format' });
     expect(await first.output()).toBe('1 1 1');
   });
@@ -160,11 +168,14 @@ describe('one name, two projects', () => {
     writeProject(sandbox, '9', 'other');
     const other = await resolveOne(sandbox, { source: 'other' });
     expect(other.deployment?.replaces).toBe(sandbox.at('demo'));
-    await expect(other.provision({ host: sandbox.host })).rejects.toMatchObject({
-      code: 'name-taken',
-    });
+    await expect(deploy(sandbox, 'other')).rejects.toMatchObject({ code: 'name-taken' });
     expect(await first.output()).toBe('1 1 1');
-    await other.provision({ host: sandbox.host, confirm: async () => true });
+    const confirm = vi.fn(async () => true);
+    await registerServer(
+      { source: 'other', agents: ['claude'], verify: false },
+      { host: sandbox.host, confirm },
+    );
+    expect(confirm).toHaveBeenCalledOnce();
     expect(await first.output()).toBe('9 9 9');
   });
 
@@ -172,9 +183,9 @@ describe('one name, two projects', () => {
     const sandbox = testSandbox();
     for (const version of ['1', '2']) {
       writeProject(sandbox, version, version);
-      await provision(sandbox, { source: version, sourceId: 'acme.demo' });
+      await deploy(sandbox, { source: version, sourceId: 'acme.demo' });
     }
-    expect(deploymentStatus('demo', sandbox.host)).toMatchObject({
+    expect(liveRelease(sandbox.at(DEMO))).toMatchObject({
       version: '2',
       sourceId: 'acme.demo',
     });
@@ -184,10 +195,10 @@ describe('one name, two projects', () => {
     const sandbox = testSandbox();
     writeProject(sandbox, '1');
     sandbox.write(`${DEMO}/main.js`, 'by hand');
-    await expect(provision(sandbox, 'demo')).rejects.toMatchObject({ code: 'name-taken' });
-    const { change, output } = await provision(sandbox, 'demo', { force: true });
+    await expect(deploy(sandbox, 'demo')).rejects.toMatchObject({ code: 'name-taken' });
+    const { output } = await deploy(sandbox, { source: 'demo', force: true });
     expect(await output()).toBe('1 1 1');
-    await revertDeployment(change!, { host: sandbox.host });
+    await undo(sandbox);
     expect(filesIn(sandbox, DEMO)).toEqual(['main.js']);
     expect(sandbox.read(`${DEMO}/main.js`)).toBe('by hand');
   });
@@ -195,29 +206,24 @@ describe('one name, two projects', () => {
 
 describe('undo and removal', () => {
   test('steps back release by release, to nothing', async () => {
-    const { sandbox, first, upgrade, context } = await deployedDemo();
-    const [second, third] = [await upgrade('2'), await upgrade('3')];
-    await expect(revertDeployment(second.change!, context)).rejects.toMatchObject({
-      code: 'undo-conflict',
-    });
-    await revertDeployment(third.change!, context, { dryRun: true });
-    expect(await first.output()).toBe('3 3 3');
-    await revertDeployment(third.change!, context);
-    await revertDeployment(third.change!, context);
-    expect(await first.output()).toBe('2 2 2');
-    await revertDeployment(second.change!, context);
-    expect(await first.output()).toBe('1 1 1');
-    await revertDeployment(first.change!, context);
+    const { sandbox, first, upgrade } = await deployedDemo();
+    await upgrade('2');
+    await upgrade('3');
+    await undo(sandbox, true);
+    for (const version of '321') {
+      expect(await first.output()).toBe(`${version} ${version} ${version}`);
+      await undo(sandbox);
+    }
     expect(filesIn(sandbox, LIVE)).toEqual([]);
   });
 
   test("removal takes the code, leaves the user's files and can be undone", async () => {
     const { sandbox, first, context } = await deployedDemo({ 'config.json': 'seed' });
     writeAll(sandbox, DEMO, { 'config.json': 'mine', 'lib/usage.jsonl': '' });
-    const change = await removeDeployment('demo', context);
-    expect(filesIn(sandbox, DEMO)).toEqual(['config.json', 'lib/usage.jsonl']);
-    expect(deploymentStatus('demo', sandbox.host)).toBeUndefined();
-    await revertDeployment(change!, context);
+    await remove({ name: 'demo', ...context });
+    expect(filesIn(sandbox, DEMO)).toEqual(['.deployment.json', 'config.json', 'lib/usage.jsonl']);
+    expect(liveRelease(sandbox.at(DEMO))).toBeUndefined();
+    await undo(sandbox);
     expect(await first.output()).toBe('1 1 1');
     expect(sandbox.read(`${DEMO}/config.json`)).toBe('mine');
   });
@@ -225,7 +231,7 @@ describe('undo and removal', () => {
   test('keeps five releases, and those of a removed server for 30 days', async () => {
     const { sandbox, upgrade, context } = await deployedDemo();
     for (const version of '2345678') await upgrade(version);
-    await removeDeployment('demo', context);
+    await remove({ name: 'demo', ...context });
     expect(sandbox.exists(DEMO)).toBe(false);
     const store = sandbox.at(`${LIVE}/.store/demo`);
     const kept = fs
@@ -233,18 +239,18 @@ describe('undo and removal', () => {
       .map((it) => `${store}/kept/${it}/.deployment.json`);
     expect(kept).toHaveLength(5);
     for (const path of [...kept, store]) fs.utimesSync(path, 0, 0);
-    await provision(sandbox, { source: 'demo', name: 'another' });
+    await deploy(sandbox, { source: 'demo', name: 'another' });
     expect(fs.existsSync(store)).toBe(false);
   });
 });
 
 test('the status tells a changed source from a touched or missing one', async () => {
   const { sandbox } = await deployedDemo();
-  const state = () => deploymentStatus('demo', sandbox.host)?.sourceState;
+  const isChanged = () => hasSourceChanged(liveRelease(sandbox.at(DEMO))!);
   writeProject(sandbox, '1');
-  expect(state()).toBe('same');
+  expect(isChanged()).toBe(false);
   sandbox.write('demo/lib/added.js', '');
-  expect(state()).toBe('changed');
+  expect(isChanged()).toBe(true);
   fs.rmSync(sandbox.at('demo'), { recursive: true });
-  expect(state()).toBe('gone');
+  expect(isChanged()).toBe(false);
 });

@@ -1,34 +1,21 @@
 import { chmodSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { meetsRequirement } from '../../src/releases/python.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
-import { LIVE, provision, resolveOne, wordsOf, writeAll } from './support.ts';
-
-test.each([
-  ['3.11.7', '>=3.10', true],
-  ['3.9.18', '>=3.10', false],
-  ['3.13.0', '>= 3.10, <3.13', false],
-  ['3.12.4', '>=3.10,!=3.12.*', false],
-  ['3.12.4', '==3.12.*', true],
-  ['3.12.4', '~=3.10', true],
-  ['3.12.4', '~=3.10.2', false],
-])('Python %s against %s: %s', (version, requirement, meets) => {
-  expect(meetsRequirement(version, requirement)).toBe(meets);
-});
+import { deploy, LIVE, resolveOne, wordsOf, writeAll } from './support.ts';
 
 test('a missing or old Python is named, with what to install', async () => {
   const sandbox = testSandbox();
   sandbox.env.PATH = sandbox.at('bin');
   sandbox.write('tool.py', '\ufeff# /// script\r\n# requires-python = ">=3.12"\r\n# ///\r\n');
   const hint = expect.stringContaining('Install Python >=3.12');
-  await expect(provision(sandbox, 'tool.py')).rejects.toMatchObject({
+  await expect(deploy(sandbox, 'tool.py')).rejects.toMatchObject({
     code: 'missing-python',
     hint,
   });
 
   chmodSync(sandbox.write('bin/python3', '#!/bin/sh\necho 3.8.2; echo "$0"'), 0o755);
   const message = expect.stringContaining('only 3.8.2');
-  await expect(provision(sandbox, 'tool.py')).rejects.toMatchObject({
+  await expect(deploy(sandbox, 'tool.py')).rejects.toMatchObject({
     code: 'old-python',
     message,
     hint,

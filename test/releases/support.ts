@@ -1,8 +1,11 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import type { ServerSpec } from '../../src/core/server.ts';
 import { showValue } from '../../src/core/values.ts';
+import type { RegisterRequest } from '../../src/install/incoming.ts';
+import { registerServer } from '../../src/install/register.ts';
+import { undoLast } from '../../src/install/undo.ts';
 import { resolveSource } from '../../src/sources/resolve.ts';
-import type { ProvisionOptions, SourceRequest } from '../../src/sources/types.ts';
+import type { SourceRequest } from '../../src/sources/types.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 
 export const LIVE = '~/.claude/mcp-servers';
@@ -44,17 +47,23 @@ export async function outputOf(sandbox: Sandbox, spec: ServerSpec, cwd?: string)
   return exitCode === 0 ? stdout : `exit ${exitCode}: ${stderr}`;
 }
 
-export async function provision(
-  sandbox: Sandbox,
-  request: Partial<SourceRequest> | string,
-  options: ProvisionOptions = {},
-) {
-  const server = await resolveOne(
-    sandbox,
-    typeof request === 'string' ? { source: request } : request,
-  );
-  const done = await server.provision({ host: sandbox.host }, options);
-  return { ...server, ...done, output: (cwd?: string) => outputOf(sandbox, server.spec, cwd) };
+/** Registers a source for Claude Code, unverified. Rejects if that fails. */
+export async function deploy(sandbox: Sandbox, given: RegisterRequest | string) {
+  const request = typeof given === 'string' ? { source: given } : given;
+  const server = await resolveOne(sandbox, request);
+  const options = { agents: ['claude-code'], verify: false, ...request };
+  const { failure, deployments, notes } = await registerServer(options, { host: sandbox.host });
+  if (failure) throw failure;
+  const output = (cwd?: string) => outputOf(sandbox, server.spec, cwd);
+  return { ...server, action: deployments[0]?.action, notes, output };
+}
+
+export const undo = (sandbox: Sandbox, dryRun = false) =>
+  undoLast({ dryRun }, { host: sandbox.host });
+
+/** A file's inode and bytes. */
+export function identityOf(sandbox: Sandbox, file: string) {
+  return `${statSync(sandbox.at(file)).ino} ${sandbox.read(file)}`;
 }
 
 export function filesIn(sandbox: Sandbox, folder: string) {

@@ -3,9 +3,7 @@ import { dirname } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { checkName, deriveName } from '../../src/sources/names.ts';
-import { sameServer } from '../../src/sources/same-server.ts';
-import { commandSpec } from '../../src/sources/server.ts';
-import { provision, resolveOne, wordsOf, writeAll, writeProject } from '../releases/support.ts';
+import { resolveOne, wordsOf, writeAll } from '../releases/support.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 
@@ -148,65 +146,5 @@ describe('paths', () => {
     expect(wordsOf((await resolveOne(sandbox, { source: 'tool.js' })).spec)[0]).toBe(
       process.execPath,
     );
-  });
-});
-
-describe('the same server', () => {
-  const specOf = (line: string) =>
-    line.startsWith('http')
-      ? { transport: 'http' as const, url: line, headers: {} }
-      : commandSpec(line.split(' '));
-
-  test.each([
-    ['node old.js', '/usr/bin/node /srv/new.js', true],
-    ['node /srv/a/old.js', 'node /srv/a/new.js', true],
-    ['node /srv/a/server.js', 'node /srv/b/server.js', false],
-    ['node old.js', 'python3 new.py', false],
-    ['node old.js', 'npx -y a', false],
-    ['npx -y a@1', 'cmd /c npx a@2 --flag', true],
-    ['npx -y @x/a', 'npx -y @y/a', false],
-    ['uvx A_b==1', 'pipx run a-b', true],
-    ['uvx a', 'npx a', false],
-    ['docker run -i -e A x/a:1', 'docker run --rm x/a:2', true],
-    ['docker run -i x/a', 'docker run -i x/b', false],
-    ['uv --directory /a run main.py', 'uv --directory /b run main.py', false],
-    ['sh -c a', 'sh -c b', false],
-    ['tool --a', '/usr/local/bin/tool --b', true],
-    ['tool', 'other', false],
-    ['https://a.test/mcp', 'https://a.test:443/v2', true],
-    ['https://a.test/mcp', 'http://a.test/mcp', false],
-    ['npx mcp-remote https://a.test/x', 'npx mcp-remote https://b.test/x', false],
-    ['npx mcp-remote https://a.test/x', 'https://a.test/y', true],
-  ])('%s, then %s: %s', async (old, next, same) => {
-    expect(await sameServer(specOf(old), specOf(next), testSandbox().host)).toBe(same);
-  });
-
-  test('two scripts are the same only within one package', async () => {
-    const sandbox = testSandbox();
-    const [a, b] = ['a.js', 'b.js'].map((it) => commandSpec(['node', sandbox.write(it, '')]));
-    expect(await sameServer(a!, b!, sandbox.host)).toBe(false);
-    sandbox.write('package.json', '{}');
-    expect(await sameServer(a!, b!, sandbox.host)).toBe(true);
-  });
-
-  test('a link and a deployed copy of one project are the same, and of two are not', async () => {
-    const sandbox = testSandbox();
-    const linked = async (source: string) => {
-      writeProject(sandbox, '1', source);
-      return (await resolveOne(sandbox, { source, link: true })).spec;
-    };
-    const [a, b] = [await linked('a'), await linked('b')];
-    const { spec: copy } = await provision(sandbox, 'a');
-    const same = (old, next, source?: string) => sameServer(old, next, sandbox.host, source);
-    expect(await Promise.all([same(copy, a), same(a, copy), same(copy, copy)])).toEqual([
-      true,
-      true,
-      true,
-    ]);
-    expect(await Promise.all([same(copy, b), same(a, b), same(a, copy, sandbox.at('b'))])).toEqual([
-      false,
-      false,
-      false,
-    ]);
   });
 });

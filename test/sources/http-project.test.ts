@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { expandValue } from '../../src/core/values.ts';
 import { registerServer } from '../../src/install/register.ts';
+import { withTrial } from '../../src/sources/trial.ts';
 import { resolveOne } from '../releases/support.ts';
 import { startHttpServer } from '../support/http-server.ts';
 import { builtProject, linkedProject, type TestProject } from '../support/projects.ts';
@@ -22,14 +23,11 @@ function withSettings(text: string, request = {}) {
 
 /** The URL that verification is given, and the status of an authorised request to it. */
 async function verification(server: Awaited<ReturnType<typeof withSettings>>) {
-  let seen = { url: '', status: 0 };
-  const verify = async (adapt) => {
+  return withTrial(server, { host: sandbox.host }, async ({ adapt }) => {
     const { url, headers } = adapt(server.spec);
     const sent = { authorization: expandValue(headers.Authorization, {}) };
-    seen = { url, status: (await fetch(url, { headers: sent })).status };
-  };
-  await server.provision({ host: sandbox.host }, { verify });
-  return seen;
+    return { url, status: (await fetch(url, { headers: sent })).status };
+  });
 }
 
 test('user scope gets the address and key from .env, however it was saved', async () => {

@@ -1,10 +1,10 @@
 import * as fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import {
+  deploy,
   filesIn,
   LIVE,
   outputOf,
-  provision,
   resolveOne,
   wordsOf,
   writeAll,
@@ -64,7 +64,7 @@ describe("someone else's Node project", () => {
     });
     fs.symlinkSync(sandbox.at('repo/store/a/node_modules/a'), sandbox.at('repo/node_modules/a'));
     fs.symlinkSync(sandbox.at('repo/sibling'), sandbox.at('repo/node_modules/sibling'));
-    const { output } = await provision(sandbox, 'repo/app');
+    const { output } = await deploy(sandbox, 'repo/app');
     fs.rmSync(sandbox.at('repo'), { recursive: true });
     expect(await output()).toBe('a+2 1 sibling');
     expect(filesIn(sandbox, `${LIVE}/app`).join()).not.toMatch(/tool|\.env/);
@@ -76,7 +76,7 @@ describe("someone else's Node project", () => {
     sandbox.host.cwd = sandbox.at('demo/lib');
     await expect(resolveOne(sandbox, {})).rejects.toThrow('does not look like an MCP server');
     sandbox.write('demo/package.json', '{"main": "main.js", "keywords": ["mcp"]}');
-    expect((await resolveOne(sandbox, {})).deployment?.source).toBe(sandbox.at('demo'));
+    expect((await resolveOne(sandbox, {})).deployment?.recipe.source).toBe(sandbox.at('demo'));
     sandbox.write('demo/lib/.git', '');
     await expect(resolveOne(sandbox, {})).rejects.toThrow('is not inside a project');
     sandbox.write('~/package.json', '{}');
@@ -109,7 +109,7 @@ console.log(helper, tool.default, readFileSync(new URL('./data.txt', import.meta
       ...pack('node_modules/dep', '1.0.0', "'dep'"),
       ...pack('node_modules/unused', '1.0.0', '0'),
     });
-    const { name, output } = await provision(sandbox, 'w/weather/server.js');
+    const { name, output } = await deploy(sandbox, 'w/weather/server.js');
     fs.rmSync(sandbox.at('w'), { recursive: true });
     expect([name, await output()]).toEqual(['weather', 'dep 1 data 4']);
     expect(filesIn(sandbox, `${LIVE}/weather`).join()).not.toMatch(/unrelated|unused|\.env/);
@@ -121,7 +121,7 @@ console.log(helper, tool.default, readFileSync(new URL('./data.txt', import.meta
       const sandbox = testSandbox();
       sandbox.write('tool.js', line);
       const failure = { code: 'missing-dependency', hint: expect.stringContaining('--link') };
-      await expect(provision(sandbox, 'tool.js')).rejects.toMatchObject(failure);
+      await expect(deploy(sandbox, 'tool.js')).rejects.toMatchObject(failure);
     },
   );
 
@@ -130,7 +130,7 @@ console.log(helper, tool.default, readFileSync(new URL('./data.txt', import.meta
     sandbox.write('tool.cjs', 'console.log(JSON.stringify(process.argv.slice(2)))');
     const command = ['a b', '"q"', 'c:\\d'];
     expect(
-      JSON.parse(await (await provision(sandbox, { source: 'tool.cjs', command })).output()),
+      JSON.parse(await (await deploy(sandbox, { source: 'tool.cjs', command })).output()),
     ).toEqual(command);
   });
 });
@@ -144,7 +144,7 @@ test('a built project without sources deploys with no package manager and the gi
     'dist/index.js': "console.log('built')",
   });
   sandbox.env.PATH = '';
-  const server = await provision(sandbox, { source: 'server', node: process.execPath });
+  const server = await deploy(sandbox, { source: 'server', node: process.execPath });
   expect(wordsOf(server.spec)).toEqual([
     process.execPath,
     sandbox.at(`${LIVE}/shop/dist/index.js`),
@@ -156,12 +156,12 @@ test('a built project without sources deploys with no package manager and the gi
 test('--link deploys nothing, and neither does a source that is already in its place', async () => {
   const sandbox = testSandbox();
   writeProject(sandbox, '1');
-  const { output } = await provision(sandbox, { source: 'demo', link: true });
+  const { output } = await deploy(sandbox, { source: 'demo', link: true });
   writeProject(sandbox, '2');
   expect(await output()).toBe('2 2 2');
   expect(sandbox.exists('~/.claude')).toBe(false);
   writeProject(sandbox, '3', `${LIVE}/demo`);
-  expect((await provision(sandbox, `${LIVE}/demo`)).deployment).toBeUndefined();
+  expect((await resolveOne(sandbox, { source: `${LIVE}/demo` })).deployment).toBeUndefined();
 });
 
 describe('project scope', () => {
@@ -174,8 +174,9 @@ describe('project scope', () => {
       'web/package.json': { name: 'demo-web' },
       'web/dist/index.js': "console.log('the wrong program')",
     });
-    const request = { source: 'repo', scope: 'project', projectRoot: sandbox.at('repo') } as const;
-    const { spec } = await provision(sandbox, { ...request, command: ['--flag'] });
+    sandbox.host.cwd = sandbox.at('repo');
+    const request = { source: '.', scope: 'project' } as const;
+    const { spec } = await deploy(sandbox, { ...request, command: ['--flag'] });
     fs.renameSync(sandbox.at('repo'), sandbox.at('a clone'));
     return { sandbox, spec };
   }
@@ -200,7 +201,7 @@ describe('project scope', () => {
   test('a top-level script is not taken for one in a subfolder', async () => {
     const sandbox = testSandbox();
     writeAll(sandbox, '.', { '.git/HEAD': '', 'server.js': 'console.log(1)', 'web/server.js': '' });
-    const { output } = await provision(sandbox, { source: 'server.js', scope: 'project' });
+    const { output } = await deploy(sandbox, { source: 'server.js', scope: 'project' });
     expect(await output('web')).toBe('1');
   });
 

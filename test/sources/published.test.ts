@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
+import { dirname } from 'node:path';
 import { strToU8, zipSync } from 'fflate';
 import { describe, expect, test } from 'vitest';
 import { registerServer } from '../../src/install/register.ts';
-import { filesIn, LIVE, outputOf, provision, resolveOne, wordsOf } from '../releases/support.ts';
+import { withTrial } from '../../src/sources/trial.ts';
+import { deploy, filesIn, LIVE, outputOf, resolveOne, wordsOf } from '../releases/support.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 
 describe('server.json', () => {
@@ -134,7 +136,7 @@ describe('.mcpb', () => {
 
   test('is deployed with its settings, and a download elsewhere upgrades it', async () => {
     const sandbox = bundled();
-    const { spec, output, variables } = await provision(sandbox, {
+    const { spec, output, variables } = await deploy(sandbox, {
       source: 'notes.mcpb',
       env: { pin: '1' },
     });
@@ -142,8 +144,8 @@ describe('.mcpb', () => {
     expect(await output()).toBe(`7 ${sandbox.home}/a /b`);
     expect(spec.env).toEqual({ NOTES_PIN: '1', LIMIT: '5' });
     expect(variables).toEqual({ NOTES_PIN: { secret: true } });
-    const again = await provision(sandbox, 'notes-2.mcpb');
-    expect(again.change).toBeUndefined();
+    const again = await deploy(sandbox, 'notes-2.mcpb');
+    expect(again.action).toBe('unchanged');
     expect(again.spec.env.NOTES_PIN).toEqual([{ variable: 'NOTES_PIN' }]);
   });
 
@@ -168,17 +170,16 @@ describe('.mcpb', () => {
       'manifest.json': { name: 'go', server },
       'bin/go': '#!/bin/sh\necho ran',
     });
-    expect(await (await provision(sandbox, 'notes.mcpb')).output()).toBe('ran');
+    expect(await (await deploy(sandbox, 'notes.mcpb')).output()).toBe('ran');
   });
 
   test('a trial leaves nothing behind', async () => {
     const sandbox = bundled();
-    const { spec, provision } = await resolveOne(sandbox, { source: 'notes.mcpb', trial: true });
-    let said = '';
-    const verify = async (adapt) => {
-      said = await outputOf(sandbox, adapt(spec));
-    };
-    await provision({ host: sandbox.host }, { verify });
+    const source = await resolveOne(sandbox, { source: 'notes.mcpb', trial: true });
+    const said = await withTrial(source, { host: sandbox.host }, ({ adapt }) =>
+      outputOf(sandbox, adapt(source.spec)),
+    );
+    expect(fs.existsSync(dirname(source.deployment!.folder))).toBe(false);
     expect(said).toMatch(/^7 /);
     expect(fs.readdirSync(sandbox.home)).toEqual([]);
   });
@@ -187,7 +188,7 @@ describe('.mcpb', () => {
     'a file called %s is refused',
     async (name) => {
       const sandbox = bundled({ [name]: '' });
-      await expect(provision(sandbox, 'notes.mcpb')).rejects.toThrow('outside its folder');
+      await expect(deploy(sandbox, 'notes.mcpb')).rejects.toThrow('outside its folder');
       expect(fs.readdirSync(sandbox.home)).toEqual([]);
     },
   );
@@ -195,11 +196,9 @@ describe('.mcpb', () => {
   test('it expands no further than it declares, and may declare only so much', async () => {
     const big = { 'big.txt': '0'.repeat(1_000_000) };
     const noise = { 'big.txt': randomBytes(2_000_000).toString('hex') };
-    await expect(provision(bundled(noise, declaring(2 ** 30)), 'notes.mcpb')).rejects.toThrow(
-      '1 GB',
-    );
+    await expect(deploy(bundled(noise, declaring(2 ** 30)), 'notes.mcpb')).rejects.toThrow('1 GB');
     const sandbox = bundled(big, declaring(10));
-    await expect(provision(sandbox, 'notes.mcpb')).rejects.toThrow('big.txt is damaged');
+    await expect(deploy(sandbox, 'notes.mcpb')).rejects.toThrow('big.txt is damaged');
     expect(filesIn(sandbox, LIVE).join()).not.toContain('big.txt');
   });
 
@@ -223,7 +222,7 @@ describe('.mcpb', () => {
     [{ a: '', 'a/b': '' }, undefined],
     [{ ['x'.repeat(300)]: '' }, undefined],
   ])('broken bundle %# is refused', async (files, alter) => {
-    await expect(provision(bundled(files, alter), 'notes.mcpb')).rejects.toMatchObject({
+    await expect(deploy(bundled(files, alter), 'notes.mcpb')).rejects.toMatchObject({
       code: 'bad-bundle',
     });
   });

@@ -111,8 +111,8 @@ function snapshotFor(file: string | undefined, update = false): Tool[] | undefin
 async function writeSnapshot(file: string, tools: Tool[], dryRun = false): Promise<string> {
   const what = `the contract of ${counted(tools.length, 'tool')} to ${oneLine(file)}`;
   if (dryRun) return `${marks.note} Would write ${what}`;
-  const { writeWhole } = await import('../../config/disk.ts');
-  writeWhole(file, snapshotText(tools), existsSync(file) ? {} : { mode: 0o644 });
+  const { writeAtomically } = await import('../../system/atomic-write.ts');
+  writeAtomically(file, snapshotText(tools), existsSync(file) ? {} : { mode: 0o644 });
   return `${marks.done} Wrote ${what}`;
 }
 

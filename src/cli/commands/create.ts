@@ -1,5 +1,5 @@
 import { usageError } from '../../core/errors.ts';
-import type { RegisterRequest } from '../../install/register.ts';
+import type { RegisterRequest } from '../../install/incoming.ts';
 import { slug } from '../../scaffold/identity.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import { selectionOf, timeoutsOf } from '../install-flags.ts';

@@ -1,6 +1,7 @@
 import { asCodedError, CodedError } from '../../core/errors.ts';
 import type { Context } from '../../core/host.ts';
-import { type RegisterRequest, registerServer } from '../../install/register.ts';
+import type { RegisterRequest } from '../../install/incoming.ts';
+import { registerServer } from '../../install/register.ts';
 import type { Outcome } from '../command.ts';
 import { registerHeadline, reportOutcome } from '../report.ts';
 

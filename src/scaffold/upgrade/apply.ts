@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { removeEmptyFolders } from '../../config/disk.ts';
 import { CodedError } from '../../core/errors.ts';
 import type { Context } from '../../core/host.ts';
 import { BUILT_ENTRY, findUpward, type Project } from '../../core/project.ts';
-import { inEnvironment } from '../../releases/python-paths.ts';
+import { inEnvironment } from '../../releases/python/paths.ts';
+import { removeEmptyFolders } from '../../system/files.ts';
 import { run } from '../../system/run.ts';
 import { pythonPackage } from '../components/plan.ts';
 import { build, installDependencies } from '../dependencies.ts';

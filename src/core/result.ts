@@ -1,0 +1,28 @@
+import type { CodedError } from './errors.ts';
+import type { Scope } from './server.ts';
+
+export type Action =
+  | 'added'
+  | 'updated'
+  | 'replaced'
+  | 'removed'
+  | 'enabled'
+  | 'disabled'
+  | 'reverted'
+  | 'unchanged'
+  | 'skipped';
+
+/** What became of one server in one agent. */
+export interface Result {
+  name: string;
+  /** The agent's id. */
+  agent: string;
+  scope: Scope;
+  /** Absent where the agent has no file for the scope. */
+  file?: string;
+  action: Action;
+  /** The call limit that the agent now has, if it has such a setting. */
+  timeoutMs?: number;
+  /** Why it was skipped. */
+  reason?: CodedError;
+}

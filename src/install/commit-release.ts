@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import { expected } from '../core/errors.ts';
+import type { Context } from '../core/host.ts';
+import { activate } from '../releases/activate.ts';
+import { changesNothing, notesOn, prepareActivation, refreshRecord } from '../releases/deploy.ts';
+import { setAsideFolder, storeOf } from '../releases/layout.ts';
+import { migrateFolder } from '../releases/migrate.ts';
+import { prune } from '../releases/prune.ts';
+import { moveFolder, removeRelease } from '../releases/remove.ts';
+import type { Journal } from '../state/journal.ts';
+import { type DeployPlan, type Plan, type ReadyRelease, withSkips, withSource } from './plan.ts';
+import type { DeploymentResult } from './report.ts';
+import { type Recorder, writeSteps } from './write-steps.ts';
+
+/** Makes the plan's release live. If that fails, the plan comes back with every step skipped. */
+export async function commitRelease(
+  plan: Plan,
+  ready: ReadyRelease | undefined,
+  recorder: Recorder,
+  context: Context,
+): Promise<{ plan: Plan; deployments: DeploymentResult[] }> {
+  const { name, deployment, isUpToDate } = plan.deploy as DeployPlan;
+  const { folder } = deployment;
+  if (!ready || isUpToDate) return { plan, deployments: [{ name, folder, action: 'unchanged' }] };
+  try {
+    const early = plan.steps.filter(({ phase }) => phase === 'before-release');
+    const [failure] = (await writeSteps(early, context, recorder)).failures.values();
+    if (failure) throw failure;
+    const vacated = ready.staged.isFresh ? await vacate(folder, recorder.journal) : [];
+
+    const activation = await prepareActivation(ready.staged, ready.copy, context.signal);
+    const { before, next, changes, aside } = activation;
+    const isSame = changesNothing(activation);
+    if (isSame) refreshRecord(activation);
+    else {
+      const displaces = changes.setAside.length > 0;
+      const earlier = before?.removed && !displaces ? undefined : before?.release;
+      const change = {
+        name,
+        folder,
+        before: earlier,
+        after: next?.release,
+        aside: displaces ? aside : undefined,
+      };
+      recorder.journal.add({ deployment: change });
+      activate(activation);
+    }
+    const release = isSame ? before?.release : next?.release;
+    return {
+      plan: {
+        ...withSource(plan, () => ({ release })),
+        notes: [...plan.notes, ...vacated, ...notesOn(ready.staged, activation)],
+      },
+      deployments: [{ name, folder, action: isSame ? 'unchanged' : 'deployed' }],
+    };
+  } catch (cause) {
+    const error = expected(cause);
+    return { plan: withSkips(plan, () => error), deployments: [] };
+  }
+}
+
+export async function commitRemoval(folder: string, journal: Journal): Promise<void> {
+  await takeCodeAway(folder, journal);
+  prune(storeOf(folder));
+}
+
+async function takeCodeAway(folder: string, journal: Journal): Promise<void> {
+  const before = await migrateFolder(storeOf(folder));
+  if (!before || before.removed) return;
+  journal.add({ deployment: { name: basename(folder), folder, before: before.release } });
+  removeRelease(folder, before);
+}
+
+/** Clears the folder for a different project, which must not read the files of the one before. */
+async function vacate(folder: string, journal: Journal): Promise<string[]> {
+  await takeCodeAway(folder, journal);
+  if (!existsSync(folder)) return [];
+  const to = setAsideFolder(folder);
+  journal.add({ moved: { folder, to } });
+  moveFolder(folder, to);
+  return [`The files of the project that had this name are now in ${to}.`];
+}

@@ -1,0 +1,144 @@
+import { basename } from 'node:path';
+import type { Context } from '../core/host.ts';
+import { Journal } from '../state/journal.ts';
+import {
+  confirm,
+  isGoingAhead,
+  keyOfStep,
+  type Plan,
+  type ReadyRelease,
+  type RemovalPlan,
+  type Step,
+  withSkips,
+} from './plan.ts';
+import { type DeploymentResult, failureOf, isChange, type Report } from './report.ts';
+import type { Session } from './session.ts';
+import { type Recorder, writeSteps } from './write-steps.ts';
+
+/** Carries out the plan of a command that builds nothing. */
+export async function execute(plan: Plan, session: Session): Promise<Report> {
+  return session.lock
+    ? commit(await confirm(plan, session.context.confirm), session)
+    : preview(plan, session);
+}
+
+/** The plan less the steps that a file would refuse, found without writing. */
+export async function rehearse(plan: Plan, context: Context): Promise<Plan> {
+  const { failures } = await writeSteps(
+    plan.steps.filter(({ phase }) => typeof phase !== 'object'),
+    context,
+  );
+  // An entry that cannot be cleared away would hand its credentials to the new server.
+  const [, blocker] = [...failures].find(([{ phase }]) => phase) ?? [];
+  return withSkips(plan, (step) => failures.get(step) ?? blocker);
+}
+
+/** What `commit` would report, for all that is known before anything is built. */
+export async function preview(draft: Plan, { context }: Session): Promise<Report> {
+  const plan = await confirm(await rehearse(draft, context));
+  const steps = [...mainSteps(plan), ...cleanUps(plan)];
+  // An entry that is cleared away and then written anew is shown as one change.
+  const shown = steps.filter(({ phase, quiet }) => !(phase === 'before-release' && quiet));
+  const { diffs, failures } = await writeSteps(shown, context);
+  const { deploy } = plan;
+  const action = deploy?.isUpToDate ? 'unchanged' : 'deployed';
+  const deployments: DeploymentResult[] = [
+    ...(deploy ? [{ name: deploy.name, folder: deploy.deployment.folder, action } as const] : []),
+    ...dueRemovals(plan).map(removed),
+  ];
+  return {
+    ...reportOf(
+      withSkips(plan, (step) => failures.get(step)),
+      deployments,
+    ),
+    dryRun: true,
+    changes: diffs,
+  };
+}
+
+/** Writes in the order that never leaves an entry without its code, whenever it is killed. */
+export async function commit(
+  planned: Plan,
+  session: Session,
+  release?: ReadyRelease,
+): Promise<Report> {
+  const { context, host, installations, lock } = session;
+  const recorder = { journal: new Journal(planned.command, host), installations };
+  const write = async (plan: Plan, steps: Step[]): Promise<Plan> => {
+    const { failures } = await writeSteps(steps, context, recorder);
+    return withSkips(plan, (step) => failures.get(step));
+  };
+  lock?.assertHeld();
+  try {
+    const { plan: deployed, deployments } = planned.deploy
+      ? await (await import('./commit-release.ts')).commitRelease(
+          planned,
+          release,
+          recorder,
+          context,
+        )
+      : { plan: planned, deployments: [] };
+    const placed = await write(
+      deployed,
+      deployed.steps.filter(({ phase }) => !phase),
+    );
+    recordTheRest(placed, recorder);
+    const plan = await write(placed, cleanUps(placed));
+    installations.save();
+    const removals = dueRemovals(plan);
+    for (const { folder } of removals) {
+      await (await import('./commit-release.ts')).commitRemoval(folder, recorder.journal);
+    }
+    return reportOf(plan, [...deployments, ...removals.map(removed)]);
+  } finally {
+    installations.save();
+  }
+}
+
+/** The state of steps that changed no file. It is worth an `undo` if more than bookkeeping changed. */
+function recordTheRest({ steps }: Plan, { journal, installations }: Recorder): void {
+  const done = steps.filter(({ result }) => !result.reason);
+  const state = installations.changesFor(done.flatMap((step) => step.state ?? []));
+  const inStateAlone = done.filter(
+    ({ edits, quiet, result }) => !edits?.length && !quiet && isChange(result),
+  );
+  const isUndoable = !journal.isEmpty || state.some(({ part }) => part === 'parked');
+  if (state.length > 0 && isUndoable)
+    journal.add({ state, results: inStateAlone.map(({ result }) => result) });
+  installations.apply(state);
+}
+
+function mainSteps({ steps }: Plan): Step[] {
+  return steps.filter(({ phase }) => typeof phase !== 'object');
+}
+
+function succeeded({ steps }: Plan): Set<string | undefined> {
+  return new Set(steps.filter(isGoingAhead).map(keyOfStep));
+}
+
+function cleanUps(plan: Plan): Step[] {
+  const done = succeeded(plan);
+  return plan.steps.filter(({ phase }) => typeof phase === 'object' && done.has(phase.after));
+}
+
+function dueRemovals(plan: Plan): RemovalPlan[] {
+  const done = succeeded(plan);
+  return (plan.removals ?? []).filter(({ after }) => after.every((key) => done.has(key)));
+}
+
+function removed({ folder }: RemovalPlan): DeploymentResult {
+  return { name: basename(folder), folder, action: 'removed' };
+}
+
+function reportOf(plan: Plan, deployments: DeploymentResult[]): Report {
+  const steps = [...mainSteps(plan), ...cleanUps(plan)];
+  const results = steps.filter(({ quiet }) => !quiet).map(({ result }) => result);
+  const notesOf = ({ result: { name, file, reason }, phase, notes = [] }: Step): string[] =>
+    reason && typeof phase === 'object'
+      ? [`Any approvals for ${name} in ${file} still stand: ${reason.message}`]
+      : notes;
+  const notes = [...new Set([...steps.flatMap(notesOf), ...plan.notes])];
+  const hasFailed = steps.some(({ location, result }) => location && result.reason);
+  const failure = failureOf(results, plan.isStrict === 'entries' ? hasFailed : plan.isStrict);
+  return { dryRun: false, results, deployments, changes: [], notes, ...(failure && { failure }) };
+}

@@ -1,0 +1,74 @@
+import { decodeEntry } from '../agents/decode.ts';
+import { encodeEntry } from '../agents/encode.ts';
+import type { Agent, Location } from '../agents/types.ts';
+import type { JsonObject } from '../config/types.ts';
+import type { Host } from '../core/host.ts';
+import {
+  DEFAULT_TIMEOUT_MS,
+  type ServerSpec,
+  settingsOf,
+  TIMEOUT_VARIABLE,
+} from '../core/server.ts';
+import type { Value } from '../core/values.ts';
+import type { Incoming } from './incoming.ts';
+
+/** A default must not replace what an earlier registration gave. */
+export function keepingChoices(
+  spec: ServerSpec,
+  old: ServerSpec,
+  unchosen: string[] = [],
+): ServerSpec {
+  const isOpen = (name: string): boolean => !(unchosen.includes(name) && name in settingsOf(old));
+  const rest = Object.fromEntries(
+    Object.entries(settingsOf(spec)).filter(([name]) => isOpen(name)),
+  );
+  return spec.transport === 'stdio' ? { ...spec, env: rest } : { ...spec, headers: rest };
+}
+
+function ownLimit(spec: ServerSpec | undefined): number | undefined {
+  const limit = spec?.transport === 'stdio' ? Number(spec.env[TIMEOUT_VARIABLE]) : 0;
+  return Number.isInteger(limit) && limit > 0 ? limit : undefined;
+}
+
+/** The timeout is the one asked for, else the entry's, else the default; the server's own agrees. */
+export function withLimits(
+  agent: Agent,
+  { spec, generated, kind }: Incoming,
+  old: ServerSpec | undefined,
+  isUpdate: boolean,
+): ServerSpec {
+  const asked = spec.timeoutMs ?? ownLimit(spec);
+  const oldOwn = isUpdate ? ownLimit(old) : undefined;
+  const limit = asked ?? old?.timeoutMs ?? oldOwn ?? DEFAULT_TIMEOUT_MS;
+  const staysAsWritten =
+    isUpdate && !asked && (kind === 'copy' || (agent.timeout && old?.timeoutMs));
+  const limited = { ...spec, timeoutMs: staysAsWritten ? undefined : limit };
+  if (limited.transport !== 'stdio' || !(generated || oldOwn || ownLimit(spec))) return limited;
+  return { ...limited, env: { ...limited.env, [TIMEOUT_VARIABLE]: String(limit) } };
+}
+
+/** The entry for `spec` on top of `base`, with a reference to each wanted variable that it lacks. */
+export function encodeFor(
+  location: Location,
+  server: Incoming,
+  spec: ServerSpec,
+  base: JsonObject | undefined,
+  host: Host,
+): { entry: JsonObject; notes: string[] } {
+  const { name } = server;
+  let encoded = encodeEntry(location, name, spec, host, base);
+  if (spec.transport !== 'stdio') return encoded;
+  const present = server.wants?.length ? decodeEntry(location.agent, encoded.entry) : undefined;
+  let env: Record<string, Value> = spec.env;
+  for (const { variable, required } of server.wants ?? []) {
+    if (present?.transport === 'stdio' && variable in present.env) continue;
+    try {
+      const more = { ...env, [variable]: [{ variable }] };
+      encoded = encodeEntry(location, name, { ...spec, env: more }, host, base);
+      env = more;
+    } catch (error) {
+      if (required) throw error;
+    }
+  }
+  return encoded;
+}

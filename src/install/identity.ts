@@ -1,0 +1,125 @@
+import { hash } from 'node:crypto';
+import { realpathSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import type { Location } from '../agents/types.ts';
+import { sameJson } from '../config/tree.ts';
+import type { Host } from '../core/host.ts';
+import type { ServerSpec } from '../core/server.ts';
+import { showValue, type Value } from '../core/values.ts';
+import { deploymentOf } from '../releases/layout.ts';
+import { readRecord } from '../releases/record.ts';
+import { secretsOf } from '../secrets/detect.ts';
+import { type Program, programOf } from '../sources/program.ts';
+import type { EntryRecord } from '../state/types.ts';
+import { findProgram } from '../system/programs.ts';
+import type { Incoming } from './incoming.ts';
+
+// Whether registering a server over an entry is an update, which keeps the entry's credentials and
+// approvals. When in doubt, it is another server.
+
+/** Signs that a package or script only carries another server, which its arguments name. */
+const CARRIED =
+  /^--$|(^|[\s/])(npx|uvx|node|python[\d.]*|docker)(\s|$)|^(uv|deno|bun|sh|bash)(\s|$)|\.([cm]?[jt]s|py|sh)$/;
+const CARRIER = /proxy|gateway|bridge|wrap|inspector|runner/;
+const WEB_ADDRESS = /https?:\/\/[^\s/?#]+/g;
+
+/** An entry that is there now, with what we recorded if we wrote it. */
+export interface Existing {
+  location: Location;
+  spec: ServerSpec;
+  record?: EntryRecord;
+}
+
+function wordsOf(spec: ServerSpec): string[] {
+  return (spec.transport === 'stdio' ? [spec.command, ...spec.args] : [spec.url]).map(showValue);
+}
+
+export function startHash(spec: ServerSpec, ownArgs: number): string {
+  return hash('sha256', JSON.stringify(wordsOf(spec).slice(0, 1 + ownArgs))).slice(0, 16);
+}
+
+/** A record holds for as long as the entry still starts what we wrote. */
+export function recordFor(spec: ServerSpec, record?: EntryRecord): EntryRecord | undefined {
+  return record?.start === startHash(spec, record?.ownArgs ?? 0) ? record : undefined;
+}
+
+export function isSameServer(old: Existing, next: Incoming, host: Host): boolean {
+  const { id, deployment, spec, startFiles = [] } = next;
+  const folder = deploymentOf(old.spec, host);
+  if (folder && folder === deployment?.folder) return !deployment.replaces;
+  if (folder && folder === deploymentOf(spec, host)) return true;
+  const knownId = (folder && readRecord(folder)?.sourceId) ?? old.record?.sourceId;
+  if (id !== undefined && id === knownId) return true;
+
+  const [before, after] = [wordsOf(old.spec), wordsOf(spec)];
+  const cwds = [old.spec, spec].map((it) => (it.transport === 'stdio' ? it.cwd : undefined));
+  if (sameJson(before, after) && cwds[0] === cwds[1]) return true;
+  const [was, is] = [targetOf(old.spec), targetOf(spec)];
+  const base = resolve(old.location.root ?? host.home, cwds[0] ?? '');
+  if (/^(script|program)$/.test(was.kind) && startFiles.includes(resolve(base, was.id)))
+    return true;
+  if (cwds[1] !== undefined && cwds[0] !== cwds[1]) return false;
+
+  if (old.location.scope === 'user' && !cwds[0] && isRepair(was, is)) return true;
+
+  // What is left of a plain command is the program and every argument.
+  if (was.kind === 'program' || was.kind === 'inline') {
+    const significant = (server: ServerSpec): string[] => {
+      const [command = '', ...args] = wordsOf(server);
+      const program = findProgram(command, host);
+      const words = old.record ? withoutSwitches(args, server) : args;
+      return [program ? realpathSync(program) : command, ...words];
+    };
+    const [had, has] = [significant(old.spec), significant(spec)];
+    // More arguments after those that the user gave us go to the same server.
+    return sameJson(had, old.record ? has.slice(0, had.length) : has);
+  }
+  return was.kind === is.kind && was.id === is.id && sameJson(carriedBy(was), carriedBy(is));
+}
+
+/** In user scope a relative script names no file, so another for the same interpreter corrects it. */
+function isRepair(was: Program, is: Program): boolean {
+  const language = ({ kind, via }: Program): unknown =>
+    kind === 'script' && /^(node|python)/.exec(via)?.[0];
+  return /^[\w.][\w./-]*$/.test(was.id) && Boolean(language(was)) && language(was) === language(is);
+}
+
+function targetOf(spec: ServerSpec): Program {
+  const words = wordsOf(spec);
+  if (spec.transport === 'stdio') return programOf(words);
+  return {
+    kind: 'url',
+    id: URL.parse(words[0] ?? '')?.origin ?? words[0] ?? '',
+    via: '',
+    rest: [],
+  };
+}
+
+/** In a command that the user gave us, a switch or a new credential makes no other server. */
+function withoutSwitches(args: string[], spec: ServerSpec): string[] {
+  const secrets = secretsOf(spec).filter(({ place }) => place === 'argument');
+  const kept = args.filter((word) => !/^--?[a-z][\w-]*$/i.test(word));
+  return kept.map((word) => secrets.reduce((rest, { value }) => rest.replaceAll(value, ''), word));
+}
+
+/** The part of its arguments that says which server it is. */
+function carriedBy({ kind, id, rest }: Program): string[] {
+  if (kind === 'url' || kind === 'launcher') return [];
+  const origins = rest.flatMap((word) => word.match(WEB_ADDRESS) ?? []);
+  const isCarrier = CARRIER.test(basename(id)) && origins.length === 0;
+  return isCarrier || rest.some((word) => CARRIED.test(word)) ? [...rest] : origins;
+}
+
+/** The arguments that the user once gave after `--`, which stay until they give others. */
+export function userArguments({ spec, record }: Existing, next: Incoming): Value[] {
+  if (spec.transport !== 'stdio') return [];
+  const recorded = spec.args.slice(record?.ownArgs ?? spec.args.length);
+  if (recorded.length > 0 || next.kind === 'snippet') return recorded;
+  const [was, is] = [targetOf(spec), targetOf(next.spec)];
+  // The development loop's own word is not the user's.
+  const rest = next.generated && was.rest[0] === 'dev' ? was.rest.slice(1) : was.rest;
+  const isOursWhole = record?.sourceId !== undefined;
+  const hasOwnFirst = is.rest.every((word, index) => word === rest[index]);
+  const count = isOursWhole || !hasOwnFirst ? 0 : rest.length - is.rest.length;
+  return count > 0 ? spec.args.slice(-count) : [];
+}

@@ -1,0 +1,57 @@
+import type { Host } from '../core/host.ts';
+import { declaredSecrets } from '../core/project.ts';
+import { type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
+import { type Secret, secretsOf } from '../secrets/detect.ts';
+import type { Source, SourceRequest } from '../sources/types.ts';
+import type { Selection } from './requests.ts';
+
+export interface RegisterRequest extends Selection, Omit<SourceRequest, 'scope' | 'projectRoot'> {
+  /** Default: the entry's present one, else five minutes. */
+  timeoutMs?: number;
+  startupTimeoutMs?: number;
+  /** Default: true. */
+  verify?: boolean;
+  /** Takes over a name that an unrelated server has, and builds again whether or not it must. */
+  force?: boolean;
+  dryRun?: boolean;
+}
+
+/** A server on its way into agents: from a source, or copied from another agent's file. */
+export interface Incoming
+  extends Pick<
+    Source,
+    | 'name'
+    | 'spec'
+    | 'ownArgs'
+    | 'id'
+    | 'startFiles'
+    | 'generated'
+    | 'unchosen'
+    | 'signsIn'
+    | 'deployment'
+  > {
+  kind: Source['kind'] | 'copy';
+  secrets: Secret[];
+  /** The variables that its project says are credentials. */
+  declared?: string[];
+  /** Variables to pass on from the agent's environment, unless the entry already sets them. */
+  wants?: { variable: string; required: boolean }[];
+  /** No arguments were given, so an entry keeps the user's. */
+  keepsArguments?: boolean;
+}
+
+export function incomingFrom(source: Source, request: RegisterRequest, host: Host): Incoming {
+  const { timeoutMs = source.spec.timeoutMs, startupTimeoutMs = source.spec.startupTimeoutMs } =
+    request;
+  const spec: ServerSpec = { ...source.spec, timeoutMs, startupTimeoutMs };
+  const declared = declaredSecrets(source.variables);
+  // Several agents hand a server only what its entry names.
+  const wants = Object.entries(source.variables ?? {}).flatMap(([variable, about]) => {
+    const required = Boolean(about.required) && about.default === undefined;
+    const isWanted =
+      variable !== TIMEOUT_VARIABLE && (required || (about.secret && host.env[variable]));
+    return isWanted ? [{ variable, required }] : [];
+  });
+  const keepsArguments = request.command === undefined;
+  return { ...source, spec, secrets: secretsOf(spec, declared), declared, wants, keepsArguments };
+}

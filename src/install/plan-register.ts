@@ -1,0 +1,137 @@
+import { detectAgents } from '../agents/detect.ts';
+import { findAgent, findAgents } from '../agents/registry.ts';
+import type { Location } from '../agents/types.ts';
+import type { Host } from '../core/host.ts';
+import type { Scope } from '../core/server.ts';
+import { listOf } from '../core/text.ts';
+import type { Value } from '../core/values.ts';
+import type { Source } from '../sources/types.ts';
+import { isTrusted } from '../state/trust.ts';
+import { yieldIfDue } from '../system/yield.ts';
+import { type Incoming, incomingFrom, type RegisterRequest } from './incoming.ts';
+import type { Plan, Step } from './plan.ts';
+import { namedAgents } from './selection.ts';
+import type { Session } from './session.ts';
+import { isSlot, readTargets, slotsFor, stepOrSkip, type Targets } from './targets.ts';
+import { type Holder, holderAt, upsertStep } from './upsert-entry.ts';
+
+/** Reads the agents' files and the deployed folder, and says what registering would change. */
+export async function planRegister(
+  sources: Source[],
+  request: RegisterRequest,
+  session: Session,
+): Promise<Plan> {
+  const { host, context } = session;
+  const { scope = 'user', configFile } = request;
+  const named = namedAgents(request);
+  const detected = named ?? detectAgents(host);
+  const agents = detected.length > 0 ? detected : [findAgent('claude-code')];
+  const targets = await readTargets({ agents, scope, configFile }, host);
+
+  const steps: Step[] = [];
+  for (const source of sources) {
+    await yieldIfDue(context.signal);
+    const server = incomingFrom(source, request, host);
+    const args =
+      named && server.keepsArguments ? await argumentsElsewhere(server, scope, session) : undefined;
+    const own = stepsFor(server, targets, session, {
+      force: request.force,
+      isNamed: Boolean(named),
+      args,
+    });
+    steps.push(...own.map((step) => withNotes(step, source)));
+  }
+  const assumed = 'No agent was detected, so Claude Code is assumed. Choose others with --agent.';
+  const plan = await withTakeovers(
+    {
+      command: `register ${listOf(sources.map(({ name }) => name))}`,
+      steps,
+      notes: detected.length > 0 ? [] : [assumed],
+      isStrict: Boolean(named),
+    },
+    host,
+  );
+  const deployed = sources.find(({ deployment }) => deployment);
+  if (!deployed) return plan;
+  const { planDeployment } = await import('./plan-deployment.ts');
+  return planDeployment(plan, deployed, request, session);
+}
+
+/** Unless agents are named, a server stays in those that have it. */
+function stepsFor(
+  server: Incoming,
+  targets: Targets,
+  session: Session,
+  {
+    isNamed,
+    force,
+    args: fromElsewhere = [],
+  }: { isNamed: boolean; force?: boolean; args?: Value[] },
+): Step[] {
+  const { name } = server;
+  const found = slotsFor(name, targets, session);
+  const slots = found.filter(isSlot);
+  const holders = new Map(slots.map((slot) => [slot, holderAt(slot, server, session)]));
+  const having = slots.filter((slot) => holders.get(slot)?.isSame);
+  const left = isNamed || having.length === 0 ? [] : slots.filter((slot) => !having.includes(slot));
+  const [args = fromElsewhere] = having.flatMap((slot) =>
+    trustedArguments(slot.location, name, holders.get(slot), session),
+  );
+  const ids = left.map(({ agent }) => agent.id).join(',');
+  const notes = ids
+    ? [`${name} stays in the agents that have it. To add the others: --agent ${ids}`]
+    : [];
+
+  return found.flatMap((slot) => {
+    if (!isSlot(slot)) return [slot];
+    if (left.includes(slot)) return [];
+    const step = stepOrSkip(slot, name, () =>
+      upsertStep(slot, server, holders.get(slot), session, { force, args }),
+    );
+    return [step.result.reason ? step : { ...step, notes: [...(step.notes ?? []), ...notes] }];
+  });
+}
+
+function trustedArguments(
+  location: Location,
+  name: string,
+  holder: Holder | undefined,
+  session: Session,
+): Value[][] {
+  const spec = holder?.isSame ? holder.old : undefined;
+  return spec && holder && isTrusted({ location, name, spec }, session.installations, session.host)
+    ? [holder.args]
+    : [];
+}
+
+/** A further agent gets the arguments that the server has in another: one may be `--read-only`. */
+async function argumentsElsewhere(
+  server: Incoming,
+  scope: Scope,
+  session: Session,
+): Promise<Value[] | undefined> {
+  const { name } = server;
+  const { host, installations } = session;
+  const recorded = installations.named(name).flatMap(({ entries = {} }) => Object.values(entries));
+  const agents = findAgents(recorded.filter((it) => it.scope === scope).map(({ agent }) => agent));
+  if (agents.length === 0 || server.spec.transport !== 'stdio') return undefined;
+  const slots = slotsFor(name, await readTargets({ agents, scope }, host), session).filter(isSlot);
+  return slots.flatMap((slot) =>
+    trustedArguments(slot.location, name, holderAt(slot, server, session), session),
+  )[0];
+}
+
+function withNotes(step: Step, source: Source): Step {
+  const { result, trial, notes = [] } = step;
+  if (result.reason) return step;
+  const approval =
+    result.scope === 'project' && !trial?.isUpdate && findAgent(result.agent).projectApproval;
+  return { ...step, notes: [...notes, ...source.notes, ...(approval ? [approval] : [])] };
+}
+
+/** Takes from each server that takes over a name what its former holder was allowed. */
+export async function withTakeovers(plan: Plan, host: Host): Promise<Plan> {
+  if (!plan.steps.some(({ result }) => result.action === 'replaced')) return plan;
+  const { withdrawingApprovals } = await import('./approvals.ts');
+  return { ...plan, steps: await withdrawingApprovals(plan.steps, host) };
+}

@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import { ignoreExpected } from '../core/errors.ts';
+import type { Context, Host } from '../core/host.ts';
+import { deploymentFolder, storeOf, storesFolder } from '../releases/layout.ts';
+import { type CommandLock, lockCommand } from '../state/command-lock.ts';
+import { Installations } from '../state/installations.ts';
+import { namesIn } from '../system/files.ts';
+
+/** What one command that writes works with. A dry run holds no lock. */
+export interface Session {
+  context: Context;
+  host: Host;
+  installations: Installations;
+  lock?: CommandLock;
+}
+
+/** Runs a command as the only one, after finishing any swap that a killed one left. */
+export async function withSession<T>(
+  command: string,
+  { dryRun }: { dryRun?: boolean },
+  context: Context,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const { host } = context;
+  const lock = dryRun ? undefined : await lockCommand(command, context);
+  try {
+    for (const name of lock ? namesIn(storesFolder(host)) : []) {
+      const folder = deploymentFolder(host, name);
+      // A damaged swap stops only the commands that are about its server.
+      await settleSwap(folder, { lock }).catch(ignoreExpected);
+    }
+    return await work({ context, host, installations: await Installations.read(host), lock });
+  } finally {
+    lock?.release();
+  }
+}
+
+/** Finishes the folder's killed swap, if there is one. A dry run only checks that it could. */
+export async function settleSwap(folder: string, { lock }: Pick<Session, 'lock'>): Promise<void> {
+  const store = storeOf(folder);
+  if (!existsSync(store.swapFile)) return;
+  const { finishKilledSwap, readSwap } = await import('../releases/moves.ts');
+  if (lock) await finishKilledSwap(store);
+  else readSwap(store);
+}

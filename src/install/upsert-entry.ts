@@ -1,0 +1,167 @@
+import { decodeEntry } from '../agents/decode.ts';
+import { withoutAuthorization } from '../agents/encode.ts';
+import { entryPath, seedEdits } from '../agents/entries.ts';
+import { entryProblems, fileProblem } from '../agents/problems.ts';
+import { readTimeout } from '../agents/timeouts.ts';
+import { isObject, sameJson } from '../config/tree.ts';
+import type { JsonObject } from '../config/types.ts';
+import { CodedError } from '../core/errors.ts';
+import type { Action } from '../core/result.ts';
+import type { ServerSpec } from '../core/server.ts';
+import type { Value } from '../core/values.ts';
+import { secretsOf } from '../secrets/detect.ts';
+import { createRedactor } from '../secrets/redactor.ts';
+import { stateEdit } from '../state/installations.ts';
+import type { Parked } from '../state/types.ts';
+import { refuseInProjectFile } from './credentials.ts';
+import { recording } from './entry-record.ts';
+import { encodeFor, keepingChoices, withLimits } from './entry-settings.ts';
+import { isSameServer, recordFor, userArguments } from './identity.ts';
+import type { Incoming } from './incoming.ts';
+import { type Step, stepAt } from './plan.ts';
+import type { Session } from './session.ts';
+import type { Slot } from './targets.ts';
+
+/** What an agent has under a server's name. */
+export interface Holder {
+  entry: JsonObject;
+  parked?: Parked;
+  /** Absent for an entry that is no server. */
+  old?: ServerSpec;
+  /** It is a version of the incoming server. */
+  isSame: boolean;
+  /** The arguments of the user's that the incoming server gets from it. */
+  args: Value[];
+}
+
+export const REPLACE_QUESTION = 'Replace it? Its credentials and approvals are not kept.';
+/** All that survives a takeover. Any other field could be a credential or an approval. */
+const REMARK = /^[_$]?(note|comment)s?$/;
+
+export function holderAt(
+  { location, view }: Slot,
+  server: Incoming,
+  session: Session,
+): Holder | undefined {
+  const { installations, host } = session;
+  const present = view.get(entryPath(location, server.name));
+  const parked = present === undefined ? installations.parkedAt(location, server.name) : undefined;
+  const entry = isObject(present) ? present : parked?.entry;
+  if (!entry) return undefined;
+  const old = decodeEntry(location.agent, entry);
+  if (!old) return { entry, parked, isSame: false, args: [] };
+  const existing = {
+    location,
+    spec: old,
+    record: recordFor(old, installations.entryAt(location, server.name)),
+  };
+  const args = server.keepsArguments ? userArguments(existing, server) : [];
+  const isSame = isSameServer(
+    existing,
+    { ...server, spec: withArguments(server.spec, args) },
+    host,
+  );
+  return { entry, parked, old, isSame, args: isSame ? args : [] };
+}
+
+function withArguments(spec: ServerSpec, more: Value[]): ServerSpec {
+  return spec.transport === 'stdio' && more.length > 0
+    ? { ...spec, args: [...spec.args, ...more] }
+    : spec;
+}
+
+/**
+ * Adds a server, or updates its entry and keeps the user's fields. `args` are the user's arguments
+ * for an entry that has none to keep. Throws, with the reason, if the agent cannot take it.
+ */
+export function upsertStep(
+  slot: Slot,
+  server: Incoming,
+  holder: Holder | undefined,
+  session: Session,
+  { force, args = [] }: { force?: boolean; args?: Value[] },
+): Step {
+  const { location, view } = slot;
+  const { agent } = location;
+  const { name } = server;
+  const { host } = session;
+  const { entry: existing, parked, old, isSame = false } = holder ?? {};
+  const kept = isSame ? existing : remarksOf(existing);
+  const base = kept && server.signsIn ? withoutAuthorization(agent, kept) : kept;
+  const given = withArguments(server.spec, holder?.isSame ? holder.args : args);
+  const limited = withLimits(agent, { ...server, spec: given }, old, isSame);
+  const spec = isSame && old ? keepingChoices(limited, old, server.unchosen) : limited;
+  const { entry, notes } = encodeFor(location, server, spec, base, host);
+
+  const problem = fileProblem(agent, view);
+  if (problem) notes.push(`${problem} Correct ${location.file.path}.`);
+  const isOff = agent.off && 'field' in agent.off && entry[agent.off.field] === agent.off.value;
+  if (isOff || (parked && isSame) || (old && slot.isListedOff)) {
+    notes.push(`${name} stays disabled where it was: mcp-install enable ${name} switches it on.`);
+  }
+  const common = recording(slot, server, { entry, old: isSame ? old : undefined }, session);
+  const stepOf = (action: Action, rest: Partial<Step> = {}): Step => {
+    const { state = [], ...others } = rest;
+    const step = stepAt({ ...slot, name }, action, {
+      ...common,
+      ...others,
+      state: [...common.state, ...state],
+    });
+    const timeoutMs = slot.agent.timeout && readTimeout(agent.timeout, entry);
+    return {
+      ...step,
+      notes: [...notes, ...common.notes],
+      result: { ...step.result, ...(timeoutMs && { timeoutMs }) },
+    };
+  };
+  if (isSame && sameJson(entry, existing)) return stepOf('unchanged');
+
+  const secrets =
+    isSame || given === server.spec ? server.secrets : secretsOf(given, server.declared);
+  refuseInProjectFile(secrets, location, host);
+  refuseClash(slot, name, entry);
+  if (parked && isSame) {
+    return stepOf('updated', {
+      state: [stateEdit(location, name, 'parked', { ...parked, entry })],
+    });
+  }
+  const isTakeover = !isSame && Object.keys(existing ?? {}).length > 0;
+  const path = entryPath(location, name);
+  return stepOf(isSame ? 'updated' : isTakeover ? 'replaced' : 'added', {
+    edits: [...seedEdits(location, view), { path, value: entry }],
+    expects: [{ path, value: view.get(path) }],
+    state: parked ? [stateEdit(location, name, 'parked')] : [],
+    conflict:
+      isTakeover && !force
+        ? { error: nameTaken(name, old), question: REPLACE_QUESTION }
+        : undefined,
+    isPrivate: secrets.length > 0,
+    typed: server.kind === 'copy' ? undefined : { spec: server.spec, declared: server.declared },
+  });
+}
+
+function remarksOf(entry: JsonObject = {}): JsonObject {
+  return Object.fromEntries(Object.entries(entry).filter(([field]) => REMARK.test(field)));
+}
+
+function nameTaken(name: string, old: ServerSpec | undefined): CodedError {
+  const what = old ? `: ${createRedactor(old).summary()}` : '.';
+  return new CodedError('name-taken', `The name ${name} belongs to another server${what}`, {
+    hint: 'Choose another name, or pass --force to replace it. Its credentials and approvals are not kept.',
+  });
+}
+
+/** Where an agent lays one scope's entry over another's, the two must still make one server. */
+function refuseClash(
+  { location: { agent }, overlay }: Slot,
+  name: string,
+  entry: JsonObject,
+): void {
+  const merged = overlay && entryProblems(agent, { ...overlay.entry, ...entry });
+  if (!overlay || !merged?.some(({ kind }) => kind === 'rejected')) return;
+  const { file, scope } = overlay.location;
+  const message = `${agent.name} would merge this with the ${name} in ${file.path}, and then reject its config.`;
+  throw new CodedError('scope-clash', message, {
+    hint: `Choose another name, or run mcp-install remove ${name} -a ${agent.id} -s ${scope}`,
+  });
+}

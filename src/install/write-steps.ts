@@ -1,0 +1,182 @@
+import { entryPath, pathsToRead } from '../agents/entries.ts';
+import type { Location } from '../agents/types.ts';
+import { editConfig } from '../config/file.ts';
+import { sameJson } from '../config/tree.ts';
+import type {
+  ConfigFile,
+  ConfigView,
+  Edit,
+  EntryChange,
+  FileChange,
+  JsonObject,
+  KeyPath,
+} from '../config/types.ts';
+import { CodedError, expected } from '../core/errors.ts';
+import { groupBy } from '../core/group-by.ts';
+import type { Context } from '../core/host.ts';
+import { settingsOf } from '../core/server.ts';
+import { createRedactor } from '../secrets/redactor.ts';
+import { type Installations, stateEdit } from '../state/installations.ts';
+import type { Journal } from '../state/journal.ts';
+import type { StateChange, StateEdit } from '../state/types.ts';
+import { yieldIfDue } from '../system/yield.ts';
+import type { Step } from './plan.ts';
+import type { FileDiff } from './report.ts';
+
+/** Where a real run records what it writes. */
+export interface Recorder {
+  journal: Journal;
+  installations: Installations;
+}
+
+export interface Written {
+  /** The steps that could not be carried out. */
+  failures: Map<Step, CodedError>;
+  diffs: FileDiff[];
+}
+
+/**
+ * Opens and writes each file once, under its own lock. A file that fails stops its own steps and no
+ * others. Without a recorder it writes nothing, and finds out what it would.
+ */
+export async function writeSteps(
+  steps: Step[],
+  context: Context,
+  recorder?: Recorder,
+): Promise<Written> {
+  const written: Written = { failures: new Map(), diffs: [] };
+  const editing = steps.filter(
+    ({ edits, drops, result }) => !result.reason && (edits?.length || drops),
+  );
+  for (const group of groupBy(editing, (step) => fileOf(step).path)) {
+    try {
+      await yieldIfDue(context.signal);
+      const { change, stale } = await writeFile(group, context, recorder);
+      for (const step of stale) written.failures.set(step, changedMeanwhile(step));
+      if (change && !recorder) written.diffs.push(diffOf(change, group));
+    } catch (cause) {
+      const error = expected(cause);
+      for (const step of group) written.failures.set(step, error);
+    }
+  }
+  return written;
+}
+
+function fileOf({ file, location }: Step): ConfigFile {
+  return file ?? (location as Location).file;
+}
+
+async function writeFile(
+  group: [Step, ...Step[]],
+  { signal }: Context,
+  recorder?: Recorder,
+): Promise<{ change?: FileChange; stale: Step[] }> {
+  const [first] = group;
+  let fresh: Step[] = group;
+  let state: StateChange[] = [];
+  let retract: (() => void) | undefined;
+
+  // Both run again if an agent that takes no lock writes in between.
+  function decide(view: ConfigView): Edit[] {
+    retract?.();
+    const holds = ({ expects = [] }: Step): boolean =>
+      !recorder || expects.every(({ path, value }) => sameJson(view.get(path), value));
+    fresh = group.filter(holds);
+    return editsOf(fresh, view);
+  }
+  function beforeWrite(config: FileChange): void {
+    if (!recorder) return;
+    const { journal, installations } = recorder;
+    const removed = new Map(config.entries.map((entry) => [JSON.stringify(entry.path), entry]));
+    state = installations.changesFor(fresh.flatMap((step) => stateOf(step, removed)));
+    const results = fresh.filter(({ quiet }) => !quiet).map(({ result }) => result);
+    const unrecord = journal.add({ config, state, results });
+    // An entry is parked before it leaves its file, so that a kill in between loses nothing.
+    const parking = state.filter(({ part, value }) => part === 'parked' && value);
+    retract = (): void => {
+      retract = undefined;
+      unrecord();
+      installations.apply(parking.map(inverse));
+    };
+    installations.apply(parking);
+    if (parking.length > 0) installations.save();
+  }
+
+  const change = await editConfig(fileOf(first), pathsOf(group), decide, {
+    dryRun: !recorder,
+    signal,
+    newFileMode: !first.file && first.location?.scope === 'project' ? 0o644 : 0o600,
+    ownerOnly: group.some(({ isPrivate }) => isPrivate),
+    beforeWrite,
+  }).catch((error) => {
+    retract?.();
+    throw error;
+  });
+  if (change) recorder?.installations.apply(state);
+  const done = new Set(fresh);
+  return { change, stale: group.filter((step) => !done.has(step)) };
+}
+
+export function inverse({ before, ...edit }: StateChange): StateEdit {
+  return { ...edit, value: before };
+}
+
+function pathsOf(group: Step[]): KeyPath[] {
+  const maps = new Set(
+    group.flatMap(({ file, location }) => (file || !location ? [] : [location])),
+  );
+  const elsewhere = group
+    .filter(({ file }) => file)
+    .flatMap(({ edits = [], drops }) => (drops ? [drops.path] : edits.map(({ path }) => path)));
+  return [...[...maps].flatMap(pathsToRead), ...elsewhere];
+}
+
+/** Agents that share a map plan alike, and the first of them writes the entry. */
+function editsOf(steps: Step[], view: ConfigView): Edit[] {
+  const edits = new Map<string, Edit>();
+  for (const { edits: own = [], drops } of steps) {
+    for (const edit of own) {
+      const key = JSON.stringify(edit.path);
+      if (!edits.has(key)) edits.set(key, edit);
+    }
+    if (!drops) continue;
+    const { path, items } = drops;
+    const list = edits.get(JSON.stringify(path))?.value ?? view.get(path);
+    const value = Array.isArray(list) ? list.filter((item) => !items.includes(item)) : list;
+    edits.set(JSON.stringify(path), { path, value });
+  }
+  return [...edits.values()];
+}
+
+function stateOf(step: Step, removed: Map<string, EntryChange>): StateEdit[] {
+  const { state = [], parks, location, result } = step;
+  if (!parks || !location) return state;
+  const { before, source } = removed.get(JSON.stringify(entryPath(location, result.name))) ?? {};
+  return [
+    ...state,
+    stateEdit(location, result.name, 'parked', { entry: before as JsonObject, source }),
+  ];
+}
+
+function changedMeanwhile(step: Step): CodedError {
+  const message = `${step.result.name} in ${fileOf(step).path} was changed while this command ran.`;
+  return new CodedError('config-changed', message, {
+    hint: 'That change was kept. Run the command again.',
+  });
+}
+
+export function diffOf({ file, entries, createdFile }: FileChange, steps: Step[] = []): FileDiff {
+  const typedAt = new Map(
+    steps.flatMap(({ edits = [], typed }) => edits.map(({ path }) => [path, typed])),
+  );
+  return {
+    file: file.path,
+    format: file.format,
+    created: createdFile,
+    entries: entries.map(({ path, before, after }) => {
+      const { spec, declared } = typedAt.get(path) ?? {};
+      const redactor = createRedactor(spec, { declared, shown: spec && settingsOf(spec) });
+      return { path, before: redactor.entry(before), after: redactor.entry(after) };
+    }),
+  };
+}

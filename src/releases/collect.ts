@@ -1,0 +1,119 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Context } from '../core/host.ts';
+import { parentsOf } from '../core/paths.ts';
+import { runBuild } from './build.ts';
+import { databaseFinder, isCode } from './file-kinds.ts';
+import { fingerprintOf, stampsOfSource } from './fingerprint.ts';
+import { gitStatus } from './git.ts';
+import { ENVIRONMENT_LINK, RECORD_FILE, type Store } from './layout.ts';
+import { addListing, checkSize, type Listing, listFiles, listInputs } from './list-files.ts';
+import { listDependencies } from './node/packages.ts';
+import { OWN_CODE } from './python/paths.ts';
+import type { Inputs, Recipe, Release } from './types.ts';
+
+/** What a package manager rewrites as it installs. */
+const LOCK_FILE = /(^|\/)([\w-]*lock[\w.]*|[\w-]+\.lockb?|npm-shrinkwrap\.json)$/;
+
+/** A built source, as the files that a release of it is made of. */
+export interface Collected extends Listing {
+  /** Databases and what git ignores: each file or folder, with its files and where they are. */
+  seeds: Map<string, Map<string, string>>;
+  built: string[];
+  inputs: Inputs;
+  fingerprint?: string;
+}
+
+/** Builds or unpacks a source. `scratch` is a folder for files that exist nowhere yet. */
+export async function collect(
+  recipe: Recipe,
+  before: Release | undefined,
+  { store, scratch }: { store: Store; scratch: string },
+  context: Context,
+): Promise<Collected> {
+  const { build, files, entry, source } = recipe;
+  const stamps = stampsOfSource(recipe);
+  if (build) await runBuild(build, context);
+  const now = build ? stampsOfSource(recipe) : stamps;
+  const written = [...now.keys()].filter((path) => now.get(path) !== stamps.get(path));
+  const fingerprint = await fingerprintOf(recipe, context);
+
+  const root = files?.root ?? scratch;
+  const listing = files
+    ? listInputs(files)
+    : await (await import('./archive.ts')).unpackBundle(source, scratch, context.signal);
+  const { ignored } = files ? await gitStatus(root, context) : { ignored: new Set<string>() };
+  const ignoredAt = (path: string): string | undefined =>
+    [...parentsOf(path), path].find((it) => ignored.has(it));
+  const isOutput = new Set([...written, ...(before?.built ?? [])]);
+  // Where we saw no build, what lies beside an ignored start file is its output.
+  const output = written.some(isCode) || before?.built.length ? undefined : ignoredAt(entry);
+  const isSeed = (path: string, unit: string): boolean =>
+    !isCode(path) && !isOutput.has(path) && unit !== output && path !== entry;
+
+  const collected: Collected = { ...listing, seeds: new Map(), built: [], inputs: recipe.inputs };
+  listing.contents.delete(RECORD_FILE);
+  for (const path of listing.contents.keys()) {
+    const unit = ignoredAt(path);
+    if (unit && isSeed(path, unit)) makeSeed(collected, path, unit);
+    else if (unit && isOutput.has(path)) collected.built.push(path);
+  }
+  seedDatabases(collected, root, [...listing.contents.keys()]);
+  const skip = [...(recipe.inputs.skip ?? []), ...[...collected.seeds.values()].flatMap(pathsOf)];
+  collected.inputs = { ...recipe.inputs, skip };
+
+  addListing(collected, listDependencies(recipe, root), '.');
+  if (recipe.python) await addPython(collected, recipe, { store, root }, context);
+  const sizes = [...collected.contents.values()].map((file) => statSync(file).size);
+  checkSize(
+    source,
+    sizes.length,
+    sizes.reduce((sum, size) => sum + size, 0),
+  );
+
+  // A source that was edited during its build may be newer than what was built.
+  const isEdit = (path: string): boolean =>
+    stamps.has(path) && isInput(path, recipe.inputs) && !ignoredAt(path) && !LOCK_FILE.test(path);
+  return { ...collected, fingerprint: written.some(isEdit) ? undefined : fingerprint };
+}
+
+function pathsOf(files: Map<string, string>): string[] {
+  return [...files.keys()];
+}
+
+function isInput(path: string, { paths, skip = [] }: Inputs): boolean {
+  const places = ['.', ...parentsOf(path), path];
+  return places.some((it) => paths.includes(it)) && !places.some((it) => skip.includes(it));
+}
+
+function makeSeed({ contents, seeds }: Collected, path: string, unit: string): void {
+  seeds.set(unit, (seeds.get(unit) ?? new Map()).set(path, contents.get(path)));
+  contents.delete(path);
+}
+
+/** `paths` are from `root`, and deployed under `at`. */
+function seedDatabases(collected: Collected, root: string, paths: string[], at = ''): void {
+  const databaseOf = databaseFinder(root);
+  for (const path of paths) {
+    const unit = databaseOf(path);
+    if (unit) makeSeed(collected, at + path, at + unit);
+  }
+}
+
+async function addPython(
+  collected: Collected,
+  { python, files }: Recipe,
+  { store, root }: { store: Store; root: string },
+  context: Context,
+): Promise<void> {
+  const { environmentFor } = await import('./python/deployed.ts');
+  const inputs = files ? collected.inputs : { root, paths: ['.'] };
+  const needs = python === 'declared' ? undefined : python;
+  const environment = await environmentFor({ needs, root, inputs }, store, context);
+  collected.links.set(ENVIRONMENT_LINK, environment);
+  const own = join(environment, OWN_CODE);
+  if (!existsSync(own)) return;
+  const listing = listFiles(own, ['.'], { published: true });
+  addListing(collected, listing, OWN_CODE);
+  seedDatabases(collected, own, pathsOf(listing.contents), `${OWN_CODE}/`);
+}

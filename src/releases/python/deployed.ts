@@ -1,0 +1,101 @@
+import * as fs from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { CodedError } from '../../core/errors.ts';
+import type { Context } from '../../core/host.ts';
+import { namesIn, removeTree } from '../../system/files.ts';
+import { digest, shortHex } from '../digest.ts';
+import type { Store } from '../layout.ts';
+import { digestOfInputs, filesUnder, LINK_HINT } from '../list-files.ts';
+import type { FileRecord, Inputs, PythonNeeds } from '../types.ts';
+import { installEnvironment } from './environment.ts';
+import { inEnvironment, OWN_CODE, sitePackagesOf } from './paths.ts';
+import { DECLARATIONS, needsOfProject } from './pyproject.ts';
+import { writeStartHook } from './start-hook.ts';
+
+interface Wanted {
+  /** Default: what the project in `root` declares. */
+  needs?: PythonNeeds;
+  root: string;
+  /** What the project is installed from, if it is a package. */
+  inputs: Inputs;
+}
+
+/**
+ * An environment that needs nothing outside the deployment but Python, made again only when what
+ * goes into it changes. The project's own modules are taken out, into its `OWN_CODE`: they are
+ * deployed like any other code, so that what they write beside themselves outlasts the environment.
+ */
+export async function environmentFor(
+  { root, inputs, needs = needsOfProject(root) }: Wanted,
+  store: Store,
+  context: Context,
+): Promise<string> {
+  const { folder: from, ...rest } = needs;
+  const declared = digestOfInputs({ root: from, paths: DECLARATIONS });
+  const own = needs.install.includes('.') && digestOfInputs(inputs);
+  const folder = join(store.environments, digest(JSON.stringify([rest, declared, own])));
+  const finished = join(folder, '.finished');
+  // Its Python is a link, which dies with the installation that it came from.
+  if (fs.existsSync(finished) && fs.existsSync(inEnvironment(folder, 'python'))) return folder;
+
+  removeTree(folder);
+  await installEnvironment(folder, needs, context);
+  refuseEditable(folder);
+  for (const path of ownFiles(folder, from).keys()) {
+    const [installed, moved] = [join(sitePackagesOf(folder), path), join(folder, OWN_CODE, path)];
+    fs.mkdirSync(dirname(moved), { recursive: true });
+    fs.renameSync(installed, moved);
+  }
+  // An emptied folder would pass for a namespace package.
+  for (const name of namesIn(join(folder, OWN_CODE))) {
+    const left = join(sitePackagesOf(folder), name);
+    if (fs.existsSync(left) && filesUnder(left).length === 0) removeTree(left);
+  }
+  writeStartHook(folder, store);
+  fs.writeFileSync(finished, '');
+  return folder;
+}
+
+interface Origin {
+  /** Its `.dist-info` folder. */
+  info: string;
+  url: string;
+  dir_info?: { editable?: boolean };
+}
+
+/** The packages that came from a folder or an address, and not from an index. */
+function originsIn(environment: string): Origin[] {
+  const site = sitePackagesOf(environment);
+  return namesIn(site).flatMap((name) => {
+    const file = join(site, name, 'direct_url.json');
+    const isKnown = name.endsWith('.dist-info') && fs.existsSync(file);
+    return isKnown ? [{ ...JSON.parse(fs.readFileSync(file, 'utf8')), info: dirname(file) }] : [];
+  });
+}
+
+function refuseEditable(environment: string): void {
+  const editable = originsIn(environment).find((it) => it.dir_info?.editable);
+  if (!editable) return;
+  const name = basename(editable.info).split('-')[0];
+  const message = `${name} is installed as editable, so it would not outlast its source.`;
+  throw new CodedError('not-copyable', message, {
+    hint: `Depend on it without -e. Or: ${LINK_HINT}`,
+  });
+}
+
+/** The modules and data that installing the project in `root` put in site-packages. */
+export function ownFiles(environment: string, root: string): Map<string, FileRecord> {
+  const isOwn = ({ url }: Origin): boolean =>
+    url.startsWith('file:') && relative(fileURLToPath(url), root) === '';
+  const info = originsIn(environment).find(isOwn)?.info;
+  const rows = info ? fs.readFileSync(join(info, 'RECORD'), 'utf8') : '';
+  const files = new Map<string, FileRecord>();
+  for (const [, path = '', hash = '', size] of rows.matchAll(
+    /^"?(.+?)"?,sha256=([\w-]+),(\d+)/gm,
+  )) {
+    if (/^\.\.|\.dist-info\/|__pycache__\//.test(path)) continue;
+    files.set(path, { digest: shortHex(Buffer.from(hash, 'base64url')), size: Number(size) });
+  }
+  return files;
+}

@@ -1,0 +1,86 @@
+import type { FileChange, Format, JsonObject } from '../config/types.ts';
+import type { Result } from '../core/result.ts';
+import type { Scope } from '../core/server.ts';
+
+/** What we know of one name, for the user or in one project. */
+export interface Installation {
+  name: string;
+  project?: string;
+  /** Recognises the project's folder after a rename. */
+  projectId?: string;
+  /** Under the key `current`: what was last registered. */
+  source?: Record<string, SourceRecord>;
+  /** The entries that we wrote, by `mapId`. */
+  entries?: Record<string, EntryRecord>;
+  /** Disabled entries of agents that have no switch, by `mapId`. */
+  parked?: Record<string, Parked>;
+  /** Hashes of the project entries that the user registered or approved. */
+  trusted?: Record<string, true>;
+}
+
+export interface SourceRecord {
+  kind: string;
+  id?: string;
+  version?: string;
+  /** The release that `tools` were found in, if it is deployed. */
+  release?: string;
+  tools?: string[];
+}
+
+export interface EntryRecord {
+  agent: string;
+  scope: Scope;
+  format: Format;
+  /** A hash of the command and the source's own arguments, or of the URL, as we wrote them. */
+  start?: string;
+  /** How many arguments that covers. The rest are the user's. */
+  ownArgs?: number;
+  /** For code on this machine: whose it is. */
+  sourceId?: string;
+  /** The deployed folder that it runs. */
+  deployment?: string;
+}
+
+/** An entry taken out of its file, with its text so that it returns whole. */
+export interface Parked {
+  entry: JsonObject;
+  source?: string;
+}
+
+export type Part = 'source' | 'entries' | 'parked' | 'trusted';
+
+/** One value of one installation. */
+export interface StateEdit {
+  name: string;
+  project?: string;
+  part: Part;
+  key: string;
+  /** Absent to delete it. */
+  value?: SourceRecord | EntryRecord | Parked | true;
+}
+
+/** An edit with the value that it replaced. */
+export interface StateChange extends StateEdit {
+  before?: StateEdit['value'];
+}
+
+/** What one swap did to a deployed folder. */
+export interface ReleaseChange {
+  name: string;
+  folder: string;
+  /** The release that was there. Absent for a first deployment. */
+  before?: string;
+  /** The release that is there now. Absent after a removal. */
+  after?: string;
+  /** Where the user's edited code went. */
+  aside?: string;
+}
+
+export interface JournalStep {
+  config?: FileChange;
+  state?: StateChange[];
+  deployment?: ReleaseChange;
+  /** Another project's files left the folder. */
+  moved?: { folder: string; to: string };
+  results?: Result[];
+}
