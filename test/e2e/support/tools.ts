@@ -10,7 +10,7 @@ const CACHE = join(tmpdir(), `create-mcp-server-tools-${userInfo().username}`);
 
 type Run = (file: string, args: string[]) => Promise<unknown>;
 
-async function installOnce(
+export async function installOnce(
   name: string,
   install: (folder: string, run: Run) => Promise<unknown>,
   path: string[] = [],
