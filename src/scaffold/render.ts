@@ -46,11 +46,16 @@ engine.registerHelper('each', function (this: unknown, ...args: unknown[]): stri
   return each.apply(this, args);
 });
 
+/** A project is rendered twice, the second time for its record, and compiling is the slow part. */
+const compiled = new Map<string, ReturnType<typeof engine.compile>>();
+
 /** Fills in one `.hbs` file. Values are never read as templates themselves. */
 export function render(source: string, variables: object, file: string): string {
   loops = 0;
   try {
-    return engine.compile(source, OPTIONS)(variables, {
+    const template = compiled.get(source) ?? engine.compile(source, OPTIONS);
+    compiled.set(source, template);
+    return template(variables, {
       allowProtoMethodsByDefault: false,
       allowProtoPropertiesByDefault: false,
     });

@@ -76,6 +76,12 @@ const CHANGES: Change[] = [
       hasFeature(project, 'python') &&
       'Tools, and the programs that they start, no longer find MCP_API_KEY in the environment.',
   },
+  {
+    revision: 1,
+    describe: (_, own) =>
+      own.get('tests/conftest.py')?.includes('mcp_support.testing') === false &&
+      'Your tests/conftest.py is kept, so tests would use the real folder behind data_path(). To give them their own, replace our fixtures and option in it with: pytest_plugins = ["YOUR_PACKAGE.mcp_support.testing"]',
+  },
 ];
 
 export const REVISION = Math.max(...CHANGES.map(({ revision }) => revision));
