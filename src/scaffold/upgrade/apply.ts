@@ -36,8 +36,11 @@ export async function applyUpgrade(
 
   async function installAndBuild(): Promise<void> {
     installing = true;
-    await installDependencies(root, toolchain, context);
-    if (isPythonToolchain(toolchain)) await loadPython(project, context);
+    // Python's caches of the new files would outlast a failed upgrade.
+    const env = { ...context.host.env, PYTHONDONTWRITEBYTECODE: '1' };
+    const tidy = { ...context, host: { ...context.host, env } };
+    await installDependencies(root, toolchain, tidy);
+    if (isPythonToolchain(toolchain)) await loadPython(project, tidy);
     else await build(root, toolchain, context);
   }
 
@@ -78,7 +81,7 @@ async function loadPython(project: Project, context: Context): Promise<void> {
   context.onProgress?.('Loading the server');
   const python = inEnvironment(join(root, '.venv'), 'python');
   const options = { cwd: root, env: { MCP_VERIFY: '1' }, code: 'build-failed' };
-  await run([python, '-Bm', pythonPackage(project)], context, options);
+  await run([python, '-m', pythonPackage(project)], context, options);
 }
 
 /** Returns a function that puts back those of the files that exist now. */
