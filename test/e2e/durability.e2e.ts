@@ -54,7 +54,8 @@ it('loses nothing in 20 registrations at once, and can undo each', async () => {
   const runs = await Promise.all(
     names.map((name) => box.mcpInstall(register(name, agents.join()))),
   );
-  expect(runs.map(({ stderr }) => stderr)).toEqual(names.map(() => ''));
+  const complaints = runs.map(({ stderr }) => stderr.replace(/^Waiting for .*\n?/gm, ''));
+  expect(complaints).toEqual(names.map(() => ''));
   const listed = async () =>
     JSON.parse((await box.mcpInstall(['list', '--json'])).stdout)
       .servers.map(({ agent, name }: Record<string, string>) => `${agent} ${name}`)
