@@ -15,3 +15,7 @@ export function mapValues<From, To>(
     Object.entries(map).map(([name, value]) => [name, convert(value, name)]),
   );
 }
+
+export function sum(numbers: readonly number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}

@@ -34,15 +34,8 @@ export async function commitRelease(
     const isSame = changesNothing(activation);
     if (isSame) refreshRecord(activation);
     else {
-      const displaces = changes.setAside.length > 0;
-      const earlier = before?.removed && !displaces ? undefined : before?.release;
-      const change = {
-        name,
-        folder,
-        before: earlier,
-        after: next?.release,
-        aside: displaces ? aside : undefined,
-      };
+      const moved = changes.setAside.length > 0 ? aside : undefined;
+      const change = { name, folder, before: before?.release, after: next?.release, aside: moved };
       recorder.journal.add({ deployment: change });
       activate(activation);
     }

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { CodedError } from '../core/errors.ts';
+import { sum } from '../core/objects.ts';
 import { parentsOf } from '../core/paths.ts';
 import { writeAtomically } from '../system/atomic-write.ts';
 import { hardLink, lstatOf, removeTree } from '../system/files.ts';
@@ -44,7 +45,8 @@ export function activate(activation: Activation): void {
       hardLink(join(live, path), join(kept, path));
   }
   for (const path of changes.setAside) hardLink(join(live, path), join(aside, path));
-  if (before) writeRecord(kept, before);
+  const sizes = [...changes.put, ...removed].map((path) => before?.files[path]?.size ?? 0);
+  if (before) writeRecord(kept, { ...before, keptBytes: sum(sizes) });
 
   if (next) writeRecord(work, next);
   const record = next

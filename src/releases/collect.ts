@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../core/host.ts';
+import { sum } from '../core/objects.ts';
 import { parentsOf } from '../core/paths.ts';
 import { runBuild } from './build.ts';
 import { databaseFinder, isCode } from './file-kinds.ts';
@@ -65,11 +66,7 @@ export async function collect(
   addListing(collected, listDependencies(recipe, root), '.');
   if (recipe.python) await addPython(collected, recipe, { store, root }, context);
   const sizes = [...collected.contents.values()].map((file) => statSync(file).size);
-  checkSize(
-    source,
-    sizes.length,
-    sizes.reduce((sum, size) => sum + size, 0),
-  );
+  checkSize(source, sizes.length, sum(sizes));
 
   // A source that was edited during its build may be newer than what was built.
   const isEdit = (path: string): boolean =>

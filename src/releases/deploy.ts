@@ -67,7 +67,7 @@ function withDisplacedCode(
   next: Release,
   paths: string[],
 ): Release | undefined {
-  if (paths.length === 0) return before;
+  if (paths.length === 0) return before?.removed ? undefined : before;
   const none = { files: {}, folders: [], formerEntries: [], overridden: [], seeds: {} };
   const base: Release = before ?? { ...next, ...none, release: newReleaseId(), foundThere: true };
   const files = Object.fromEntries(paths.map((path) => [path, base.files[path] ?? { digest: '' }]));
@@ -99,8 +99,11 @@ export function refreshRecord({ store, before, next }: Activation): void {
   if (before && next) writeRecord(store.live, { ...next, release: before.release });
 }
 
-export function notesOn({ collected, store: { live } }: Staged, activation: Activation): string[] {
-  const { before, next, changes, seeds = [], aside } = activation;
+export function notesOn(
+  { before, collected, store: { live } }: Staged,
+  activation: Activation,
+): string[] {
+  const { next, changes, seeds = [], aside } = activation;
   const absent = collected.withheld.filter((path) => !fs.existsSync(join(live, path)));
   const overruled = changes.overridden.filter(
     (path) => before?.files[path]?.digest !== next?.files[path]?.digest,

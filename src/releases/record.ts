@@ -55,7 +55,9 @@ export function ownerOf(folder: string): Release | undefined {
   const record = readRecord(folder);
   if (record || namesIn(folder).length === 0) return record;
   const last = keptReleases(folder).map(readRecord).find(Boolean);
-  return last?.format === 1 && !last.foundThere ? { ...last, removed: true } : undefined;
+  return last?.format === 1 && !last.foundThere
+    ? { ...last, release: `removed-${last.release}`, removed: true }
+    : undefined;
 }
 
 /** The folders of the replaced releases, newest first. */

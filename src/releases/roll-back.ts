@@ -69,7 +69,6 @@ function restore(
   activate({
     store,
     work: workFolder(store),
-    // A removed server's record has the id of the very release that is coming back.
     before: current?.removed ? undefined : current,
     next: earlier.foundThere ? undefined : { ...earlier, overridden },
     changes,

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { systemCode } from '../core/errors.ts';
+import { sum } from '../core/objects.ts';
 import { copyFile, lstatOf, removeTree } from '../system/files.ts';
 import { inspect } from './changes.ts';
 import { stampOf } from './digest.ts';
@@ -15,7 +16,7 @@ export type FileSet = Map<string, string>;
 
 export function sizeOf(files: FileSet): number {
   const sizes = [...files.values()].map((it) => statSync(it, { throwIfNoEntry: false })?.size ?? 0);
-  return sizes.reduce((sum, size) => sum + size, 0);
+  return sum(sizes);
 }
 
 /** The seeds that this folder has never been offered, and has nothing in the place of. */

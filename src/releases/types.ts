@@ -86,6 +86,8 @@ export interface Release
   inputsDigest: string;
   /** Of the source as it was when this was built. While it holds, nothing is built again. */
   fingerprint?: string;
+  /** In a kept release: the size of the files that were kept. */
+  keptBytes?: number;
   /** The code is gone. The record says whose the remaining files are. */
   removed?: boolean;
   /** Stands for code that someone put there by hand, so that `undo` can bring it back. */

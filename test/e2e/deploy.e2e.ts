@@ -64,6 +64,7 @@ test('an unpacked release is installed and not built', async () => {
       scripts,
       dependencies: { 'is-odd': '3.0.1' },
     },
+    'examples/setup.js': '',
     'dist/main.js': `require('./serve.js')('odd_' + require('is-odd')(2))`,
     'dist/serve.js': fixture('one-tool.cjs'),
   });

@@ -228,9 +228,12 @@ describe('undo and removal', () => {
     expect(sandbox.read(`${DEMO}/config.json`)).toBe('mine');
   });
 
-  test('keeps five releases, and those of a removed server for 30 days', async () => {
+  test('keeps five large releases, and those of a removed server for 30 days', async () => {
     const { sandbox, upgrade, context } = await deployedDemo();
-    for (const version of '2345678') await upgrade(version);
+    for (const version of '2345678') {
+      sandbox.write('demo/large.bin', version.repeat(25 * 2 ** 20));
+      await upgrade(version);
+    }
     await remove({ name: 'demo', ...context });
     expect(sandbox.exists(DEMO)).toBe(false);
     const store = sandbox.at(`${LIVE}/.store/demo`);

@@ -13,6 +13,8 @@ import { findProgram } from '../../system/programs.ts';
 import { listFiles } from '../list-files.ts';
 
 export const USUAL_OUTPUT = ['dist', 'build', 'out', 'coverage'];
+/** Published packages often bring these along. */
+const NOT_BUILT_FROM = ['example', 'examples', 'samples', 'docs', 'test', 'tests'];
 /** Starts a generated project's scripts without a package manager. */
 export const SCRIPT_RUNNER = 'scripts/run.mjs';
 
@@ -31,7 +33,7 @@ export function isPrebuilt(root: string): boolean {
 /** A published package keeps its build script, but not what the script builds from. */
 export function isUnpackedPackage(root: string, entry: string): boolean {
   if (!readPackageJson(root).scripts?.build || !existsSync(join(root, entry))) return false;
-  const { contents } = listFiles(root, ['.'], { skip: USUAL_OUTPUT });
+  const { contents } = listFiles(root, ['.'], { skip: [...USUAL_OUTPUT, ...NOT_BUILT_FROM] });
   const isSource = (path: string): boolean => /(?<!\.d)\.[cm]?[jt]sx?$/.test(path);
   return ![...contents.keys()].some(isSource);
 }
