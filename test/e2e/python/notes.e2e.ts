@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { call, modern, withHeaders } from '../../support/http-server.ts';
@@ -67,6 +67,22 @@ async def test_starts_empty(client: Client) -> None:
     expect(await start().tool('notes_add', { text: 'a' })).toEqual({ count });
   }
   expect(sandbox.exists('~/.local/share/mcp-servers/shop/notes.db')).toBe(true);
+});
+
+test('deployed, it migrates on first use, and keeps its rows through an update', async () => {
+  const register = () =>
+    sandbox.mcpInstall(['register', './shop', '-a', 'cursor', '--yes'], { reject: true });
+  const add = async () =>
+    (await sandbox.mcpInstall(['call', 'shop', 'notes_add', 'text=a'], { cwd: sandbox.home }))
+      .stdout;
+  const database = '~/.claude/mcp-servers/shop/data/notes.db';
+  await register();
+  expect([sandbox.exists(database), await add()]).toEqual([false, '{"count":1}']);
+  swap('src/shop_mcp/tools/second_version.py', '');
+  await register();
+  renameSync(project.root, sandbox.at('away'));
+  const answer = await add().finally(() => renameSync(sandbox.at('away'), project.root));
+  expect([sandbox.exists(database), answer]).toEqual([true, '{"count":2}']);
 });
 
 describe('with probes', () => {

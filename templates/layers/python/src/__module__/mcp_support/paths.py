@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from .settings import (
     DEPLOYMENT,
+    IN_WHEEL,
     MANIFEST,
     PROJECT_ROOT,
     SettingError,
@@ -19,14 +20,16 @@ from .skill import read_skill
 
 def asset_path(first: str, *rest: str) -> Path:
     """A path in the project, such as "migrations/001.sql", that is listed under "assets"."""
-    path = joined(PROJECT_ROOT, first, *rest)
-    for asset in (joined(PROJECT_ROOT, listed) for listed in read_manifest().assets):
-        if path.is_relative_to(asset):
-            if not asset.exists():
-                raise SettingError(f'{asset} is missing, though {MANIFEST} lists it in "assets".')
-            return path
+    name = Path(first, *rest)
+    wanted = joined(PROJECT_ROOT, name)
+    for asset in read_manifest().assets:
+        if wanted.is_relative_to(joined(PROJECT_ROOT, asset)):
+            for root in (PROJECT_ROOT, IN_WHEEL):
+                if joined(root, asset).exists():
+                    return joined(root, name)
+            raise SettingError(f'{asset} is missing, though {MANIFEST} lists it in "assets".')
     # It fails in the project's own tests, rather than once it has been shipped without the file.
-    raise SettingError(f'{Path(first, *rest)} is no asset. List it under "assets" in {MANIFEST}.')
+    raise SettingError(f'{name} is no asset. List it under "assets" in {MANIFEST}.')
 
 
 def data_path(*parts: str) -> Path:
@@ -63,7 +66,7 @@ def user_folder() -> Path:
     return user_data_path("mcp-servers", appauthor=False) / quote(read_skill().name, safe="")
 
 
-def joined(folder: Path, *parts: str) -> Path:
+def joined(folder: Path, *parts: str | Path) -> Path:
     return Path(os.path.normpath(folder.joinpath(*parts)))
 
 

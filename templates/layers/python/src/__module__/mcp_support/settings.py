@@ -13,6 +13,8 @@ from .failures import faults_in
 
 MANIFEST = "mcp-server.json"
 PACKAGE = Path(__file__).parents[1]
+# Where a wheel carries the manifest and the assets.
+IN_WHEEL = PACKAGE / "_project"
 
 
 class SettingError(Exception):
@@ -21,8 +23,8 @@ class SettingError(Exception):
 
 def find_root() -> Path:
     """The folder that holds the manifest and the assets. The working folder never counts."""
-    around, in_wheel = PACKAGE.parents[1], PACKAGE / "_project"
-    return in_wheel if in_wheel.exists() and not (around / MANIFEST).exists() else around
+    around = PACKAGE.parents[1]
+    return IN_WHEEL if IN_WHEEL.exists() and not (around / MANIFEST).exists() else around
 
 
 PROJECT_ROOT = find_root()
