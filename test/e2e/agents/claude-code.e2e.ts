@@ -2,18 +2,11 @@ import { renameSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { linkModules } from '../../support/projects.ts';
 import { installerSettings } from '../../support/sandbox.ts';
-import { claude, type Machine, machineWith, trustInClaude, WITNESS } from './support.ts';
+import { claude, type Machine, machineWith, modelSees, trustInClaude, WITNESS } from './support.ts';
 
 const CONNECTED = /^shop: .* - ✔ Connected$/m;
 const MULTIPLY = { operation: 'multiply', operand1: 7, operand2: 8 };
 const installing = { env: installerSettings(), reject: true };
-
-/** What the model is told when it has Claude Code call a tool. */
-async function modelSees(machine: Machine, tool: string, input: object, options = {}) {
-  const prompt = `CALL mcp__${tool} ${JSON.stringify(input)}`;
-  const args = ['-p', prompt, '--allowedTools', `mcp__${tool}`];
-  return (await claude(machine, args, options)).stdout;
-}
 
 async function freshMachine() {
   const machine = await machineWith('claude-code');

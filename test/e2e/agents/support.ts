@@ -53,6 +53,13 @@ export function claude(machine: Machine, args: string[], { cwd = '.', env = {} }
   });
 }
 
+/** What the model is told when it has Claude Code call a tool. */
+export async function modelSees(machine: Machine, tool: string, input: object, options = {}) {
+  const prompt = `CALL mcp__${tool} ${JSON.stringify(input)}`;
+  const args = ['-p', prompt, '--allowedTools', `mcp__${tool}`];
+  return (await claude(machine, args, options)).stdout;
+}
+
 /** Answers the questions that Claude Code asks on its first start in a folder. */
 export function trustInClaude(machine: Machine, folder = '.') {
   const config = machine.exists('~/.claude.json') ? machine.readJson('~/.claude.json') : {};

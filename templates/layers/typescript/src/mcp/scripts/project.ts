@@ -47,7 +47,8 @@ function sourcesOfKind(kind: string): string[] {
 }
 
 function projectSource(identity: object, files: string[]): string {
-  const nameOf = (file: string): string => `definition${files.indexOf(file)}`;
+  const numbers = new Map(files.map((file, index) => [file, index]));
+  const nameOf = (file: string): string => `definition${numbers.get(file)}`;
   const lists = KINDS.map((kind) => {
     const own = files.filter((file) => file.startsWith(`src/${kind}/`));
     return `${kind}: { ${own.map((file) => `${JSON.stringify(file)}: ${nameOf(file)}`).join()} }`;
