@@ -104,6 +104,7 @@ describe('the build', () => {
       'src/tools/orders/client.ts': 'export default class Client { run() {} }',
       'src/tools/orders/job.ts': "export default { name: 'job', run() {} };",
       'src/tools/orders/types.ts': 'export default interface Order { id: string }',
+      'src/tools/retired.ts': '/*\nexport default defineTool({});\n*/',
       'src/tools/plain.ts': 'export const a = 1;',
       'src/tools/twice.ts': "export { default } from './orders/orders_10.ts';",
       'src/tools/named.ts': `${DEFINE}import tool from './calculator.ts';
