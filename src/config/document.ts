@@ -67,3 +67,21 @@ export async function openDocument(
     });
   }
 }
+
+/** Spares one command from parsing a file again when it plans an edit and then makes it. */
+export class DocumentCache {
+  private readonly byPath = new Map<
+    string,
+    { bytes: Buffer; paths: Set<string>; document: Document }
+  >();
+
+  async open(file: ConfigFile, bytes: Buffer, paths: readonly KeyPath[]): Promise<Document> {
+    const keys = paths.map((path) => JSON.stringify(path));
+    const known = this.byPath.get(file.path);
+    if (known && keys.every((key) => known.paths.has(key)) && known.bytes.equals(bytes))
+      return known.document;
+    const document = await openDocument(file, bytes, paths);
+    this.byPath.set(file.path, { bytes, paths: new Set(keys), document });
+    return document;
+  }
+}

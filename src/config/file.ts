@@ -3,7 +3,7 @@ import { CodedError } from '../core/errors.ts';
 import { followLinks, writeAtomically } from '../system/atomic-write.ts';
 import { firstMissingFolder, removeEmptyFolders } from '../system/files.ts';
 import { withLock } from '../system/lock.ts';
-import { type Document, openDocument } from './document.ts';
+import { type Document, DocumentCache } from './document.ts';
 import { type Edited, editDocument } from './edit.ts';
 import { assertWritable, isUnchanged, readSnapshot, type Snapshot } from './snapshot.ts';
 import { valueAt } from './tree.ts';
@@ -13,9 +13,13 @@ const ATTEMPTS = 10;
 const OWNER_BITS = 0o700;
 
 /** Reads what lies at or under `paths`. The whole file must be valid. */
-export async function readConfig(file: ConfigFile, paths: readonly KeyPath[]): Promise<ConfigView> {
+export async function readConfig(
+  file: ConfigFile,
+  paths: readonly KeyPath[],
+  documents = new DocumentCache(),
+): Promise<ConfigView> {
   const snapshot = readSnapshot(file.path);
-  return viewOf(await openDocument(file, snapshot.bytes, paths), snapshot);
+  return viewOf(await documents.open(file, snapshot.bytes, paths), snapshot);
 }
 
 /**
@@ -27,9 +31,10 @@ export function editConfig(
   paths: readonly KeyPath[],
   decide: (view: ConfigView) => readonly Edit[] | Promise<readonly Edit[]>,
   options: WriteOptions = {},
+  documents = new DocumentCache(),
 ): Promise<FileChange | undefined> {
   return transact(file, options, async (snapshot) => {
-    const document = await openDocument(file, snapshot.bytes, paths);
+    const document = await documents.open(file, snapshot.bytes, paths);
     return editDocument(document, await decide(viewOf(document, snapshot)));
   });
 }

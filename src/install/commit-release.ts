@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { expected } from '../core/errors.ts';
-import type { Context } from '../core/host.ts';
 import { activate } from '../releases/activate.ts';
 import { changesNothing, notesOn, prepareActivation, refreshRecord } from '../releases/deploy.ts';
 import { setAsideFolder, storeOf } from '../releases/layout.ts';
@@ -11,32 +10,33 @@ import { moveFolder, removeRelease } from '../releases/remove.ts';
 import type { Journal } from '../state/journal.ts';
 import { type DeployPlan, type Plan, type ReadyRelease, withSkips, withSource } from './plan.ts';
 import type { DeploymentResult } from './report.ts';
-import { type Recorder, writeSteps } from './write-steps.ts';
+import type { Session } from './session.ts';
+import { writeSteps } from './write-steps.ts';
 
 /** Makes the plan's release live. If that fails, the plan comes back with every step skipped. */
 export async function commitRelease(
   plan: Plan,
   ready: ReadyRelease | undefined,
-  recorder: Recorder,
-  context: Context,
+  session: Session,
+  journal: Journal,
 ): Promise<{ plan: Plan; deployments: DeploymentResult[] }> {
   const { name, deployment, isUpToDate } = plan.deploy as DeployPlan;
   const { folder } = deployment;
   if (!ready || isUpToDate) return { plan, deployments: [{ name, folder, action: 'unchanged' }] };
   try {
     const early = plan.steps.filter(({ phase }) => phase === 'before-release');
-    const [failure] = (await writeSteps(early, context, recorder)).failures.values();
+    const [failure] = (await writeSteps(early, session, journal)).failures.values();
     if (failure) throw failure;
-    const vacated = ready.staged.isFresh ? await vacate(folder, recorder.journal) : [];
+    const vacated = ready.staged.isFresh ? await vacate(folder, journal) : [];
 
-    const activation = await prepareActivation(ready.staged, ready.copy, context.signal);
+    const activation = await prepareActivation(ready.staged, ready.copy, session.context.signal);
     const { before, next, changes, aside } = activation;
     const isSame = changesNothing(activation);
     if (isSame) refreshRecord(activation);
     else {
       const moved = changes.setAside.length > 0 ? aside : undefined;
       const change = { name, folder, before: before?.release, after: next?.release, aside: moved };
-      recorder.journal.add({ deployment: change });
+      journal.add({ deployment: change });
       activate(activation);
     }
     const release = isSame ? before?.release : next?.release;

@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import type { Context } from '../core/host.ts';
 import { Journal } from '../state/journal.ts';
 import {
   confirm,
@@ -13,7 +12,7 @@ import {
 } from './plan.ts';
 import { type DeploymentResult, failureOf, isChange, type Report } from './report.ts';
 import type { Session } from './session.ts';
-import { type Recorder, writeSteps } from './write-steps.ts';
+import { writeSteps } from './write-steps.ts';
 
 /** Carries out the plan of a command that builds nothing. */
 export async function execute(plan: Plan, session: Session): Promise<Report> {
@@ -23,10 +22,10 @@ export async function execute(plan: Plan, session: Session): Promise<Report> {
 }
 
 /** The plan less the steps that a file would refuse, found without writing. */
-export async function rehearse(plan: Plan, context: Context): Promise<Plan> {
+export async function rehearse(plan: Plan, session: Session): Promise<Plan> {
   const { failures } = await writeSteps(
     plan.steps.filter(({ phase }) => typeof phase !== 'object'),
-    context,
+    session,
   );
   // An entry that cannot be cleared away would hand its credentials to the new server.
   const [, blocker] = [...failures].find(([{ phase }]) => phase) ?? [];
@@ -34,12 +33,12 @@ export async function rehearse(plan: Plan, context: Context): Promise<Plan> {
 }
 
 /** What `commit` would report, for all that is known before anything is built. */
-export async function preview(draft: Plan, { context }: Session): Promise<Report> {
-  const plan = await confirm(await rehearse(draft, context));
+export async function preview(draft: Plan, session: Session): Promise<Report> {
+  const plan = await confirm(await rehearse(draft, session));
   const steps = [...mainSteps(plan), ...cleanUps(plan)];
   // An entry that is cleared away and then written anew is shown as one change.
   const shown = steps.filter(({ phase, quiet }) => !(phase === 'before-release' && quiet));
-  const { diffs, failures } = await writeSteps(shown, context);
+  const { diffs, failures } = await writeSteps(shown, session);
   const { deploy } = plan;
   const action = deploy?.isUpToDate ? 'unchanged' : 'deployed';
   const deployments: DeploymentResult[] = [
@@ -62,10 +61,10 @@ export async function commit(
   session: Session,
   release?: ReadyRelease,
 ): Promise<Report> {
-  const { context, host, installations, lock } = session;
-  const recorder = { journal: new Journal(planned.command, host), installations };
+  const { host, installations, lock } = session;
+  const journal = new Journal(planned.command, host);
   const write = async (plan: Plan, steps: Step[]): Promise<Plan> => {
-    const { failures } = await writeSteps(steps, context, recorder);
+    const { failures } = await writeSteps(steps, session, journal);
     return withSkips(plan, (step) => failures.get(step));
   };
   lock?.assertHeld();
@@ -74,20 +73,20 @@ export async function commit(
       ? await (await import('./commit-release.ts')).commitRelease(
           planned,
           release,
-          recorder,
-          context,
+          session,
+          journal,
         )
       : { plan: planned, deployments: [] };
     const placed = await write(
       deployed,
       deployed.steps.filter(({ phase }) => !phase),
     );
-    recordTheRest(placed, recorder);
+    recordTheRest(placed, session, journal);
     const plan = await write(placed, cleanUps(placed));
     installations.save();
     const removals = dueRemovals(plan);
     for (const { folder } of removals) {
-      await (await import('./commit-release.ts')).commitRemoval(folder, recorder.journal);
+      await (await import('./commit-release.ts')).commitRemoval(folder, journal);
     }
     return reportOf(plan, [...deployments, ...removals.map(removed)]);
   } finally {
@@ -96,7 +95,7 @@ export async function commit(
 }
 
 /** The state of steps that changed no file. It is worth an `undo` if more than bookkeeping changed. */
-function recordTheRest({ steps }: Plan, { journal, installations }: Recorder): void {
+function recordTheRest({ steps }: Plan, { installations }: Session, journal: Journal): void {
   const done = steps.filter(({ result }) => !result.reason);
   const state = installations.changesFor(done.flatMap((step) => step.state ?? []));
   const inStateAlone = done.filter(

@@ -10,7 +10,7 @@ import { stateEdit } from '../state/installations.ts';
 import { behaviourOf, isTrusted, trustEdit } from '../state/trust.ts';
 import type { StateEdit } from '../state/types.ts';
 import { encodeFor } from './entry-settings.ts';
-import { startHash } from './identity.ts';
+import { startWords } from './identity.ts';
 import type { Incoming } from './incoming.ts';
 import type { Step } from './plan.ts';
 import type { Session } from './session.ts';
@@ -39,8 +39,7 @@ export function recording(
     agent: agent.id,
     scope,
     format: file.format,
-    start: startHash(spec, ownArgs),
-    ownArgs,
+    start: startWords(spec, ownArgs),
     sourceId: id,
     deployment: folder && basename(folder),
   };

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { Location } from '../agents/types.ts';
@@ -34,13 +33,21 @@ function wordsOf(spec: ServerSpec): string[] {
   return (spec.transport === 'stdio' ? [spec.command, ...spec.args] : [spec.url]).map(showValue);
 }
 
-export function startHash(spec: ServerSpec, ownArgs: number): string {
-  return hash('sha256', JSON.stringify(wordsOf(spec).slice(0, 1 + ownArgs))).slice(0, 16);
+/** The words that start it, as we record them: a credential among them is left out. */
+export function startWords(spec: ServerSpec, ownArgs: number): string[] {
+  return withoutSecrets(wordsOf(spec).slice(0, 1 + ownArgs), spec);
+}
+
+function withoutSecrets(words: string[], spec: ServerSpec): string[] {
+  const secrets = secretsOf(spec).filter(({ place }) => place === 'argument' || place === 'url');
+  return words.map((word) => secrets.reduce((rest, { value }) => rest.replaceAll(value, ''), word));
 }
 
 /** A record holds for as long as the entry still starts what we wrote. */
 export function recordFor(spec: ServerSpec, record?: EntryRecord): EntryRecord | undefined {
-  return record?.start === startHash(spec, record?.ownArgs ?? 0) ? record : undefined;
+  return record?.start && sameJson(record.start, startWords(spec, record.start.length - 1))
+    ? record
+    : undefined;
 }
 
 export function isSameServer(old: Existing, next: Incoming, host: Host): boolean {
@@ -97,9 +104,10 @@ function targetOf(spec: ServerSpec): Program {
 
 /** In a command that the user gave us, a switch or a new credential makes no other server. */
 function withoutSwitches(args: string[], spec: ServerSpec): string[] {
-  const secrets = secretsOf(spec).filter(({ place }) => place === 'argument');
-  const kept = args.filter((word) => !/^--?[a-z][\w-]*$/i.test(word));
-  return kept.map((word) => secrets.reduce((rest, { value }) => rest.replaceAll(value, ''), word));
+  return withoutSecrets(
+    args.filter((word) => !/^--?[a-z][\w-]*$/i.test(word)),
+    spec,
+  );
 }
 
 /** The part of its arguments that says which server it is. */
@@ -113,7 +121,7 @@ function carriedBy({ kind, id, rest }: Program): string[] {
 /** The arguments that the user once gave after `--`, which stay until they give others. */
 export function userArguments({ spec, record }: Existing, next: Incoming): Value[] {
   if (spec.transport !== 'stdio') return [];
-  const recorded = spec.args.slice(record?.ownArgs ?? spec.args.length);
+  const recorded = record?.start ? spec.args.slice(record.start.length - 1) : [];
   if (recorded.length > 0 || next.kind === 'snippet') return recorded;
   const [was, is] = [targetOf(spec), targetOf(next.spec)];
   // The development loop's own word is not the user's.

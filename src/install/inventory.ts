@@ -13,6 +13,7 @@ import type { Step } from './plan.ts';
 import type { Placement } from './report.ts';
 import type { Selection } from './requests.ts';
 import { namedAgents } from './selection.ts';
+import type { Session } from './session.ts';
 import { readLocations, switchReader, type Views } from './views.ts';
 
 export interface Registered {
@@ -41,11 +42,11 @@ export interface Inventory {
 export async function readInventory(
   selection: Selection,
   host: Host,
-  known?: Installations,
+  session?: Session,
 ): Promise<Inventory> {
   const locations = locationsFor(selection, host);
-  const views = await readLocations(locations, host);
-  const installations = known ?? (await Installations.read(host));
+  const views = await readLocations(locations, host, { documents: session?.documents });
+  const installations = session?.installations ?? (await Installations.read(host));
   const inventory: Inventory = { entries: [], maps: [], unreadable: [], views };
   const winners = new Map<string, Location>();
 

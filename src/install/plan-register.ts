@@ -26,7 +26,7 @@ export async function planRegister(
   const named = namedAgents(request);
   const detected = named ?? detectAgents(host);
   const agents = detected.length > 0 ? detected : [findAgent('claude-code')];
-  const targets = await readTargets({ agents, scope, configFile }, host);
+  const targets = await readTargets({ agents, scope, configFile }, session);
 
   const steps: Step[] = [];
   for (const source of sources) {
@@ -111,11 +111,13 @@ async function argumentsElsewhere(
   session: Session,
 ): Promise<Value[] | undefined> {
   const { name } = server;
-  const { host, installations } = session;
+  const { installations } = session;
   const recorded = installations.named(name).flatMap(({ entries = {} }) => Object.values(entries));
   const agents = findAgents(recorded.filter((it) => it.scope === scope).map(({ agent }) => agent));
   if (agents.length === 0 || server.spec.transport !== 'stdio') return undefined;
-  const slots = slotsFor(name, await readTargets({ agents, scope }, host), session).filter(isSlot);
+  const slots = slotsFor(name, await readTargets({ agents, scope }, session), session).filter(
+    isSlot,
+  );
   return slots.flatMap((slot) =>
     trustedArguments(slot.location, name, holderAt(slot, server, session), session),
   )[0];

@@ -25,7 +25,7 @@ export function registerServer(
 
     const hasWork = request.verify !== false || sources.some((it) => it.build ?? it.deployment);
     // Nothing is built, or asked, for a file that would refuse the entry.
-    const agreed = await confirm(hasWork ? await rehearse(plan, context) : plan, context.confirm);
+    const agreed = await confirm(hasWork ? await rehearse(plan, session) : plan, context.confirm);
     if (!hasWork)
       return withRestartNote({ ...(await commit(agreed, session)), servers: unverified });
 

@@ -34,8 +34,8 @@ export function removeServer(request: NameRequest, context: Context): Promise<Re
 
 async function planRemove(request: NameRequest, session: Session): Promise<Plan> {
   const { name } = request;
-  const { host, installations } = session;
-  const inventory = await readInventory(request, host, installations);
+  const { host } = session;
+  const inventory = await readInventory(request, host, session);
   const entries = entriesNamed(name, inventory);
   const steps = entries.flatMap((registered) => [
     {

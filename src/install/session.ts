@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { DocumentCache } from '../config/document.ts';
 import { ignoreExpected } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
 import { deploymentFolder, storeOf, storesFolder } from '../releases/layout.ts';
@@ -11,6 +12,7 @@ export interface Session {
   context: Context;
   host: Host;
   installations: Installations;
+  documents: DocumentCache;
   lock?: CommandLock;
 }
 
@@ -29,7 +31,8 @@ export async function withSession<T>(
       // A damaged swap stops only the commands that are about its server.
       await settleSwap(folder, { lock }).catch(ignoreExpected);
     }
-    return await work({ context, host, installations: await Installations.read(host), lock });
+    const installations = await Installations.read(host);
+    return await work({ context, host, installations, documents: new DocumentCache(), lock });
   } finally {
     lock?.release();
   }

@@ -67,7 +67,7 @@ async function planSync(from: Agent, request: SyncRequest, session: Session): Pr
     });
   }
   // An agent that is asked for by name gets a file of its own, even if it reads the source's too.
-  const targets = await readTargets({ agents, scope, shared: named ? [] : [home] }, host);
+  const targets = await readTargets({ agents, scope, shared: named ? [] : [home] }, session);
   const steps: Step[] = [];
   for (const original of originals) {
     await yieldIfDue(context.signal);
@@ -81,10 +81,14 @@ async function planSync(from: Agent, request: SyncRequest, session: Session): Pr
 
 async function readOriginals(
   home: Location,
-  { host, installations }: Session,
+  session: Session,
 ): Promise<{ originals: Original[]; notes: string[] }> {
   const { agent, scope } = home;
-  const { entries, unreadable } = await readInventory({ agents: [agent.id] }, host, installations);
+  const { entries, unreadable } = await readInventory(
+    { agents: [agent.id] },
+    session.host,
+    session,
+  );
   const broken = unreadable.find(({ location }) => location.scope === scope);
   if (broken) throw broken.error;
   const servers = entries.filter((entry): entry is Original => Boolean(entry.spec));
@@ -133,7 +137,7 @@ function copiesOf(
   // What the user keeps in their own files may be a credential under any name.
   const secrets = secretsOf(spec, isInProject ? [] : opaqueSettings(spec));
   const record = recordFor(spec, installations.entryAt(location, name));
-  const ownArgs = record?.ownArgs ?? (spec.transport === 'stdio' ? spec.args.length : 0);
+  const ownArgs = (record?.start?.length ?? Infinity) - 1;
   const server: Incoming = { kind: 'copy', name, spec, secrets, ownArgs, id: record?.sourceId };
   const special = privateSyntax(location.agent, entry);
   const refusal = special && notPortable(original, special);

@@ -4,7 +4,6 @@ import type { Agent, Location } from '../agents/types.ts';
 import { isObject } from '../config/tree.ts';
 import type { ConfigView, JsonObject } from '../config/types.ts';
 import { CodedError, expected } from '../core/errors.ts';
-import type { Host } from '../core/host.ts';
 import type { Scope } from '../core/server.ts';
 import { type Step, skipped, stepAt } from './plan.ts';
 import type { Session } from './session.ts';
@@ -47,7 +46,7 @@ interface Wanted {
   shared?: Location[];
 }
 
-export async function readTargets(wanted: Wanted, host: Host): Promise<Targets> {
+export async function readTargets(wanted: Wanted, { host, documents }: Session): Promise<Targets> {
   const { agents, scope, configFile } = wanted;
   const homes: Location[] = [];
   const lacking = new Map<Agent, CodedError>();
@@ -75,7 +74,7 @@ export async function readTargets(wanted: Wanted, host: Host): Promise<Targets> 
     scope,
     targets,
     lacking,
-    views: await readLocations(all, host, { switches: scope !== 'user' }),
+    views: await readLocations(all, host, { switches: scope !== 'user', documents }),
   };
 }
 

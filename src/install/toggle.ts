@@ -31,8 +31,8 @@ export function toggleServer(
   const command = `${off ? 'disable' : 'enable'} ${request.name}`;
   return withSession(command, request, context, async (session) => {
     const { name } = request;
-    const { host, installations } = session;
-    const inventory = await readInventory(request, host, installations);
+    const { host } = session;
+    const inventory = await readInventory(request, host, session);
     const entries = entriesNamed(name, inventory);
     if (entries.length === 0)
       throw parkedElsewhere(name, session) ?? (await notSelected(name, inventory, host));

@@ -1,6 +1,7 @@
 import { pathsToRead } from '../agents/entries.ts';
 import { type OffSwitch, offSwitch } from '../agents/off-switch.ts';
 import type { Location } from '../agents/types.ts';
+import type { DocumentCache } from '../config/document.ts';
 import { readConfig } from '../config/file.ts';
 import type { ConfigFile, ConfigView, KeyPath } from '../config/types.ts';
 import { CodedError, expected } from '../core/errors.ts';
@@ -12,7 +13,7 @@ export type Views = Map<string, ConfigView | CodedError>;
 export async function readLocations(
   locations: Location[],
   host: Host,
-  { switches = true } = {},
+  { switches = true, documents }: { switches?: boolean; documents?: DocumentCache } = {},
 ): Promise<Views> {
   const wanted = new Map<string, { file: ConfigFile; paths: KeyPath[] }>();
   const want = (file: ConfigFile, paths: KeyPath[]): void => {
@@ -25,7 +26,7 @@ export async function readLocations(
   }
   const views: Views = new Map();
   for (const { file, paths } of wanted.values()) {
-    views.set(file.path, await readConfig(file, paths).catch(expected));
+    views.set(file.path, await readConfig(file, paths, documents).catch(expected));
   }
   return views;
 }

@@ -13,21 +13,15 @@ import type {
 } from '../config/types.ts';
 import { CodedError, expected } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
-import type { Context } from '../core/host.ts';
 import { settingsOf } from '../core/server.ts';
 import { createRedactor } from '../secrets/redactor.ts';
-import { type Installations, stateEdit } from '../state/installations.ts';
+import { stateEdit } from '../state/installations.ts';
 import type { Journal } from '../state/journal.ts';
 import type { StateChange, StateEdit } from '../state/types.ts';
 import { yieldIfDue } from '../system/yield.ts';
 import type { Step } from './plan.ts';
 import type { FileDiff } from './report.ts';
-
-/** Where a real run records what it writes. */
-export interface Recorder {
-  journal: Journal;
-  installations: Installations;
-}
+import type { Session } from './session.ts';
 
 export interface Written {
   /** The steps that could not be carried out. */
@@ -37,12 +31,12 @@ export interface Written {
 
 /**
  * Opens and writes each file once, under its own lock. A file that fails stops its own steps and no
- * others. Without a recorder it writes nothing, and finds out what it would.
+ * others. Without a journal it writes nothing, and finds out what it would.
  */
 export async function writeSteps(
   steps: Step[],
-  context: Context,
-  recorder?: Recorder,
+  session: Session,
+  journal?: Journal,
 ): Promise<Written> {
   const written: Written = { failures: new Map(), diffs: [] };
   const editing = steps.filter(
@@ -50,10 +44,10 @@ export async function writeSteps(
   );
   for (const group of groupBy(editing, (step) => fileOf(step).path)) {
     try {
-      await yieldIfDue(context.signal);
-      const { change, stale } = await writeFile(group, context, recorder);
+      await yieldIfDue(session.context.signal);
+      const { change, stale } = await writeFile(group, session, journal);
       for (const step of stale) written.failures.set(step, changedMeanwhile(step));
-      if (change && !recorder) written.diffs.push(diffOf(change, group));
+      if (change && !journal) written.diffs.push(diffOf(change, group));
     } catch (cause) {
       const error = expected(cause);
       for (const step of group) written.failures.set(step, error);
@@ -68,8 +62,8 @@ function fileOf({ file, location }: Step): ConfigFile {
 
 async function writeFile(
   group: [Step, ...Step[]],
-  { signal }: Context,
-  recorder?: Recorder,
+  { context: { signal }, installations, documents }: Session,
+  journal?: Journal,
 ): Promise<{ change?: FileChange; stale: Step[] }> {
   const [first] = group;
   let fresh: Step[] = group;
@@ -80,13 +74,12 @@ async function writeFile(
   function decide(view: ConfigView): Edit[] {
     retract?.();
     const holds = ({ expects = [] }: Step): boolean =>
-      !recorder || expects.every(({ path, value }) => sameJson(view.get(path), value));
+      !journal || expects.every(({ path, value }) => sameJson(view.get(path), value));
     fresh = group.filter(holds);
     return editsOf(fresh, view);
   }
   function beforeWrite(config: FileChange): void {
-    if (!recorder) return;
-    const { journal, installations } = recorder;
+    if (!journal) return;
     const removed = new Map(config.entries.map((entry) => [JSON.stringify(entry.path), entry]));
     state = installations.changesFor(fresh.flatMap((step) => stateOf(step, removed)));
     const results = fresh.filter(({ quiet }) => !quiet).map(({ result }) => result);
@@ -102,17 +95,23 @@ async function writeFile(
     if (parking.length > 0) installations.save();
   }
 
-  const change = await editConfig(fileOf(first), pathsOf(group), decide, {
-    dryRun: !recorder,
-    signal,
-    newFileMode: !first.file && first.location?.scope === 'project' ? 0o644 : 0o600,
-    ownerOnly: group.some(({ isPrivate }) => isPrivate),
-    beforeWrite,
-  }).catch((error) => {
+  const change = await editConfig(
+    fileOf(first),
+    pathsOf(group),
+    decide,
+    {
+      dryRun: !journal,
+      signal,
+      newFileMode: !first.file && first.location?.scope === 'project' ? 0o644 : 0o600,
+      ownerOnly: group.some(({ isPrivate }) => isPrivate),
+      beforeWrite,
+    },
+    documents,
+  ).catch((error) => {
     retract?.();
     throw error;
   });
-  if (change) recorder?.installations.apply(state);
+  installations.apply(change ? state : []);
   const done = new Set(fresh);
   return { change, stale: group.filter((step) => !done.has(step)) };
 }

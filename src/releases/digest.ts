@@ -1,21 +1,22 @@
-import { createHash, type Hash } from 'node:crypto';
+import type { Hash } from 'node:crypto';
 import { closeSync, openSync, readSync, type Stats } from 'node:fs';
+import { sha256 } from '../core/hash.ts';
 import { existsAsFile } from '../system/programs.ts';
 import type { FileRecord } from './types.ts';
 
-const CHUNK = Buffer.allocUnsafe(2 ** 20);
+const CHUNK = Buffer.allocUnsafe(2 ** 18);
 
-export function shortHex(sha256: Hash | Buffer): string {
-  return ('digest' in sha256 ? sha256.digest() : sha256).toString('hex', 0, 12);
+export function shortHex(hash: Hash | Buffer): string {
+  return ('digest' in hash ? hash.digest() : hash).toString('hex', 0, 12);
 }
 
 export function digest(text: string): string {
-  return shortHex(createHash('sha256').update(text));
+  return shortHex(sha256().update(text));
 }
 
 /** Reads in chunks, so that memory does not grow with the file. */
 export function fileRecord(file: string): Required<Omit<FileRecord, 'link'>> {
-  const hash = createHash('sha256');
+  const hash = sha256();
   const descriptor = openSync(file, 'r');
   try {
     for (let size = 0; ; ) {

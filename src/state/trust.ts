@@ -1,7 +1,7 @@
-import { hash } from 'node:crypto';
 import { dirname } from 'node:path';
 import { mayBeCommitted } from '../agents/project-file.ts';
 import type { Location } from '../agents/types.ts';
+import { sha256 } from '../core/hash.ts';
 import type { Host } from '../core/host.ts';
 import { type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
 import { partsOf, type Value } from '../core/values.ts';
@@ -29,7 +29,9 @@ export function isTrusted(server: PlacedServer, installations: Installations, ho
 /** Remembers that the user registered or approved this entry, as it is now. */
 export function trustEdit({ location, name, spec }: PlacedServer): StateEdit {
   const project = location.root ?? dirname(location.file.path);
-  const key = hash('sha256', JSON.stringify([project, name, behaviourOf(spec)]));
+  const key = sha256()
+    .update(JSON.stringify([project, name, behaviourOf(spec)]))
+    .digest('hex');
   return { name, project, part: 'trusted', key, value: true };
 }
 

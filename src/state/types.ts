@@ -31,10 +31,8 @@ export interface EntryRecord {
   agent: string;
   scope: Scope;
   format: Format;
-  /** A hash of the command and the source's own arguments, or of the URL, as we wrote them. */
-  start?: string;
-  /** How many arguments that covers. The rest are the user's. */
-  ownArgs?: number;
+  /** The command and the source's own arguments, or the URL. Further arguments are the user's. */
+  start?: string[];
   /** For code on this machine: whose it is. */
   sourceId?: string;
   /** The deployed folder that it runs. */

@@ -1,12 +1,12 @@
 const EVERY_MS = 200;
 
-let last = performance.now();
+let last = Date.now();
 
 /** Call it in long synchronous loops: Ctrl-C is an event and a lock's heartbeat a timer. */
 export async function yieldIfDue(signal?: AbortSignal): Promise<void> {
-  if (performance.now() - last > EVERY_MS) {
+  if (Date.now() - last > EVERY_MS) {
     await new Promise((resume) => setTimeout(resume, 1));
-    last = performance.now();
+    last = Date.now();
   }
   signal?.throwIfAborted();
 }

@@ -31,7 +31,7 @@ const SERVERS = {
     },
     code: 'dist/index.js',
     deployedCode: 'dist/index.js',
-    flag: '--db',
+    naming: (database: string) => ['-e', `SQLITE_DB_PATH=${database}`],
     comment: '//',
     write: (sql: string) => ['execute', { sql }] as const,
     read: (sql: string) => ['query', { sql }] as const,
@@ -46,7 +46,7 @@ const SERVERS = {
     },
     code: 'src/mcp_server_sqlite/server.py',
     deployedCode: 'site-packages/mcp_server_sqlite/server.py',
-    flag: '--db-path',
+    naming: (database: string) => ['--', '--db-path', database],
     comment: '#',
     write: (query: string) =>
       [query.startsWith('CREATE') ? 'create_table' : 'write_query', { query }] as const,
@@ -88,8 +88,9 @@ test.each(['node', 'python'] as const)(
       ).stdout;
     }
 
-    await succeed([...register, '--', server.flag, database]);
-    await claudeCalls(server.write('CREATE TABLE notes (id INTEGER PRIMARY KEY)'));
+    await succeed([...register, ...server.naming(database)]);
+    const created = await claudeCalls(server.write('CREATE TABLE notes (id INTEGER PRIMARY KEY)'));
+    expect(created).toMatch(/success/i);
     const { ino } = fs.statSync(database);
     const session = await openSession(
       machine.readJson('~/.claude.json').mcpServers.notes,
@@ -122,7 +123,7 @@ test.each(['node', 'python'] as const)(
 
     await succeed(['remove', 'notes']);
     expect(fs.existsSync(code)).toBe(false);
-    await succeed([...register, '--', server.flag, database]);
+    await succeed([...register, ...server.naming(database)]);
     isWriting = false;
     await writing;
     await session.kill();
