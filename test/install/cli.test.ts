@@ -12,6 +12,19 @@ const demo = (agent: string, ...flags: string[]) => [
 ];
 
 describe('mcp-install', () => {
+  it('keeps arguments until a bare -- clears them', async () => {
+    const box = machine();
+    const argsAfter = async (...words: string[]) => {
+      await box.mcpInstall(['register', 'npm:demo', '--no-verify', ...words]);
+      return box.entry().args.slice(2);
+    };
+    expect([await argsAfter('--', '-r'), await argsAfter(), await argsAfter('--')]).toEqual([
+      ['-r'],
+      ['-r'],
+      [],
+    ]);
+  });
+
   it('hands a server its arguments and variables exactly', async () => {
     const box = testSandbox();
     const record = `require('fs').writeFileSync('got', JSON.stringify([process.argv.slice(2), process.env.A]));`;
