@@ -13,10 +13,10 @@ const demo = (agent: string, ...flags: string[]) => [
 
 describe('mcp-install', () => {
   it('keeps arguments until a bare -- clears them', async () => {
-    const box = machine();
+    const box = testSandbox();
     const argsAfter = async (...words: string[]) => {
       await box.mcpInstall(['register', 'npm:demo', '--no-verify', ...words]);
-      return box.entry().args.slice(2);
+      return box.readJson(CLAUDE).mcpServers.demo.args.slice(2);
     };
     expect([await argsAfter('--', '-r'), await argsAfter(), await argsAfter('--')]).toEqual([
       ['-r'],
