@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { up } from 'empathic/walk';
 import { CodedError, messageOf } from './errors.ts';
 
@@ -40,7 +40,11 @@ export interface Project {
   template: TemplateId;
   /** Listed once the project has more than its template's own. */
   transports?: Transport[];
+  /** The version of create-mcp-server that wrote its plumbing. Absent in the first release. */
+  generator?: string;
   addons: string[];
+  /** Files and folders that go wherever the server goes, by their paths from the root. */
+  assets: string[];
   variables: Record<string, Variable>;
   /** From the front matter of `skill/SKILL.md`. */
   name: string;
@@ -100,10 +104,25 @@ async function readPart<T>(root: string, name: string, parse: (text: string) => 
   }
 }
 
-function parseManifest(
-  text: string,
-): Pick<Project, 'template' | 'transports' | 'addons' | 'variables'> {
-  const { template, transports, addons = [], variables = {} } = JSON.parse(text);
+/** Those of any folder, which has none unless it holds a generated server. */
+export async function readAssets(root: string): Promise<string[]> {
+  if (!existsSync(join(root, MANIFEST_FILE))) return [];
+  return readPart(root, MANIFEST_FILE, (text) => parseAssets(JSON.parse(text)?.assets));
+}
+
+function parseAssets(assets: unknown = []): string[] {
+  if (!Array.isArray(assets) || assets.some((asset) => typeof asset !== 'string')) {
+    throw new Error('"assets" must be a list of paths, such as ["migrations"].');
+  }
+  return assets.map((asset: string) => {
+    const path = posix.join(asset.replaceAll('\\', '/'), '.').replace(/(?<=.)\/$/, '');
+    if (!/^(\.\.?(\/|$)|\/|\w:)/.test(path)) return path;
+    throw new Error(`the asset "${asset}" must be a file or folder inside the project.`);
+  });
+}
+
+function parseManifest(text: string): Omit<Project, 'root' | 'name' | 'description' | 'version'> {
+  const { template, transports, generator, assets, addons = [], variables = {} } = JSON.parse(text);
   if (!Object.hasOwn(TEMPLATES, template)) {
     throw new Error(`"template" must be one of ${Object.keys(TEMPLATES).join(', ')}.`);
   }
@@ -117,7 +136,7 @@ function parseManifest(
       throw new Error('"variables" must map names, such as API_TOKEN, to objects.');
     }
   }
-  return { template, transports, addons, variables };
+  return { template, transports, generator, addons, assets: parseAssets(assets), variables };
 }
 
 async function parseIdentity(text: string): Promise<Pick<Project, 'name' | 'description'>> {

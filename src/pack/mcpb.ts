@@ -3,7 +3,7 @@ import { CodedError } from '../core/errors.ts';
 import { BUILT_ENTRY, hasFeature, type Project } from '../core/project.ts';
 import type { Tool } from '../probe/protocol.ts';
 import { type About, aboutProject } from './about.ts';
-import { requireStdio, serverFiles, toJsonFile } from './server-files.ts';
+import { requireStdio, type ServerFiles, serverFiles, toJsonFile } from './server-files.ts';
 import type { Target } from './types.ts';
 import { publicVariables } from './variables.ts';
 import { checkZipDestination, writeZip } from './zip.ts';
@@ -17,14 +17,19 @@ export const target: Target = async (project, _request, { host }) => {
   requireStdio(project, 'mcpb');
   const server = serverFiles(project, host);
   const about = aboutProject(project);
+  if (project.assets.includes(MANIFEST)) {
+    throw new CodedError('bad-asset', `A bundle has a ${MANIFEST} of its own, so no asset can.`, {
+      hint: 'Move that asset into a folder.',
+    });
+  }
   const write = (file: string, tools: Tool[]): void => {
-    const manifest = toJsonFile(manifestOf(project, about, server.paths, tools));
+    const manifest = toJsonFile(manifestOf(project, about, server, tools));
     writeZip(file, new Map([[MANIFEST, manifest], ...server.read()]));
   };
   return {
     defaultFile: `${project.name}-${project.version}.mcpb`,
-    contents: [MANIFEST, ...server.paths],
-    notes: () => [...server.notes, 'Open the file with Claude Desktop to install it.'],
+    contents: () => [MANIFEST, ...server.contents()],
+    notes: () => [...server.notes(), 'Open the file with Claude Desktop to install it.'],
     checkDestination: (file) => checkZipDestination(file, MANIFEST),
     stage(folder: string): string {
       const file = join(folder, 'trial.mcpb');
@@ -35,7 +40,7 @@ export const target: Target = async (project, _request, { host }) => {
   };
 };
 
-function manifestOf(project: Project, about: About, paths: string[], tools: Tool[]): object {
+function manifestOf(project: Project, about: About, server: ServerFiles, tools: Tool[]): object {
   const { name, version, description } = project;
   const variables = publicVariables(project);
   const env = Object.fromEntries(variables.map(([key]) => [key, `\${user_config.${key}}`]));
@@ -52,7 +57,11 @@ function manifestOf(project: Project, about: About, paths: string[], tools: Tool
     },
   ]);
   const python = hasFeature(project, 'python');
-  const { type, entry_point, ...command } = python ? startedByUv(paths) : startedByNode();
+  const { type, entry_point, ...command } = python
+    ? startedByUv(server.contents())
+    : startedByNode();
+  const native = server.native();
+  const node = native?.node ? `>=${native.node}.0.0 <${native.node + 1}.0.0` : '>=20.19';
   return {
     manifest_version: python ? '0.4' : '0.3',
     name,
@@ -61,7 +70,10 @@ function manifestOf(project: Project, about: About, paths: string[], tools: Tool
     author: { name: about.author ?? name },
     server: { type, entry_point, mcp_config: { ...command, env } },
     tools: tools.map((tool) => ({ name: tool.name, description: tool.description })),
-    compatibility: { runtimes: python ? { python: about.python } : { node: '>=20.19' } },
+    compatibility: {
+      platforms: native && [native.platform],
+      runtimes: python ? { python: about.python } : { node },
+    },
     user_config: Object.fromEntries(settings),
   };
 }

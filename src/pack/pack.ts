@@ -44,18 +44,23 @@ export async function packProject(
   const project = await requireProject(context.host.cwd);
   checkDeclarations(project, context.host);
   const artifact = await (await chosen.load()).target(project, request, context);
-  const { defaultFile, contents } = artifact;
+  const { defaultFile } = artifact;
   const file = request.out
     ? resolve(context.host.cwd, request.out)
     : join(project.root, defaultFile.replace(/[\\/]/g, '-'));
-  const notes = artifact.notes(file);
   await artifact.checkDestination(file);
-  if (request.dryRun) return { file, contents, notes };
+  const describe = (): Packed => ({
+    file,
+    contents: artifact.contents(),
+    notes: artifact.notes(file),
+  });
+  if (request.dryRun) return describe();
 
   if (hasFeature(project, 'typescript')) await buildProject(project.root, context);
+  const described = describe();
   const tools = await tryOut(artifact, project, context);
   await artifact.write(file, tools);
-  return { file, contents, notes, tools: tools.map(({ name }) => name) };
+  return { ...described, tools: tools.map(({ name }) => name) };
 }
 
 function refuseOtherFlags(kind: string, request: PackRequest): void {
@@ -70,7 +75,8 @@ async function tryOut(artifact: Artifact, project: Project, context: Context): P
   const folder = mkdtempSync(join(tmpdir(), 'mcp-pack-'));
   try {
     const target = artifact.stage(folder);
-    const env = trialVariables(project, host);
+    // So that no service starts, and nothing touches the developer's own database.
+    const env = { ...trialVariables(project, host), MCP_VERIFY: '1' };
     // The steps in between would speak of deploying, and of the temporary folder.
     const quiet = { ...context, onProgress: undefined };
     onProgress?.('Starting what will be shipped');

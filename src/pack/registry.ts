@@ -52,7 +52,7 @@ export const target: Target = async (project, { name: given, url }, context) => 
   const publish = `First publish ${about.packageName} ${version} under a package name that you own, with its ${marker?.path}: the registry looks there for ${name}.`;
   return {
     defaultFile: ENTRY_FILE,
-    contents: marker ? [ENTRY_FILE, marker.path] : [ENTRY_FILE],
+    contents: () => (marker ? [ENTRY_FILE, marker.path] : [ENTRY_FILE]),
     notes: () => [...(marker ? [publish] : []), 'List it with: mcp-publisher publish'],
     async checkDestination(file: string): Promise<void> {
       const old = await readEntry(file);

@@ -19,8 +19,8 @@ export type Files = Map<string, string | Uint8Array>;
 /** What a target has decided to hand out. Making it builds and writes nothing. */
 export interface Artifact {
   defaultFile: string;
-  /** What an archive holds, or the files that are written. */
-  contents: string[];
+  /** What an archive holds, or the files that are written. An installed package is one item. */
+  contents(): string[];
   notes(file: string): string[];
   /** Throws unless `file` is absent or an earlier artifact of this kind. */
   checkDestination(file: string): void | Promise<void>;

@@ -40,14 +40,25 @@ export function checkDeclarations(project: Project, host: Host): void {
       });
     }
   }
+  if (project.generator) refuseUnclearDefaults(project);
   const declared = JSON.stringify(publicVariables(project));
   refuseSecrets(new Map([[MANIFEST_FILE, declared]]), project, host);
+}
+
+/** The server would apply such a default, and an artifact would drop it as a secret's. */
+function refuseUnclearDefaults({ variables }: Project): void {
+  for (const [name, { secret, default: fallback }] of Object.entries(variables)) {
+    if (secret !== undefined || fallback === undefined || !isSecretName(name)) continue;
+    throw new CodedError('secret-in-package', `${name} has a default, and the name of a secret.`, {
+      hint: `In ${MANIFEST_FILE}, give it "secret": true to drop the default, or false to ship it.`,
+    });
+  }
 }
 
 export function refuseSecrets(files: Files, project: Project, host: Host): void {
   const secrets = secretsOfProject(project, host);
   for (const [path, content] of files) {
-    const bytes = Buffer.from(content);
+    const bytes = Buffer.isBuffer(content) ? content : Buffer.from(content);
     const [name] = secrets.find(([, value]) => bytes.includes(value)) ?? [];
     if (!name) continue;
     throw new CodedError('secret-in-package', `${path} holds the value of ${name}.`, {

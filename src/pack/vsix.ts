@@ -5,6 +5,7 @@ import { escapeMarkup } from '../core/markup.ts';
 import { packageFile } from '../core/package-files.ts';
 import { shellWord } from '../core/printable.ts';
 import type { Project } from '../core/project.ts';
+import type { Native } from '../releases/node/build-record.ts';
 import { layOut, requireStdio, serverFiles, toJsonFile } from './server-files.ts';
 import type { Files, Target } from './types.ts';
 import { ENGINE, extensionManifest, extensionReadme } from './vsix-manifest.ts';
@@ -12,6 +13,7 @@ import { checkZipDestination, writeZip } from './zip.ts';
 
 const XML = '<?xml version="1.0" encoding="utf-8"?>';
 const MANIFEST = 'extension.vsixmanifest';
+const CONTENT_TYPES = '[Content_Types].xml';
 const SERVER_FOLDER = 'extension/server/';
 const MEDIA_TYPES: Record<string, string> = {
   '.json': 'application/json',
@@ -24,9 +26,7 @@ export const target: Target = async (project, { publisher = 'local' }, { host })
   requireStdio(project, 'vsix');
   checkIdentity(project, publisher);
   const server = serverFiles(project, host);
-  const serverPaths = server.paths.map((path) => SERVER_FOLDER + path);
   const shell: Files = new Map<string, string | Uint8Array>([
-    [MANIFEST, packageManifest(project, publisher)],
     ['extension/package.json', toJsonFile(extensionManifest(project, publisher))],
     ['extension/README.md', extensionReadme(project)],
     ['extension/extension.cjs', readFileSync(packageFile('dist', 'extension.cjs'))],
@@ -36,12 +36,16 @@ export const target: Target = async (project, { publisher = 'local' }, { host })
       readFileSync(packageFile('dist', 'THIRD-PARTY-LICENSES.md')),
     ],
   ]);
-  shell.set('[Content_Types].xml', contentTypes([...shell.keys(), ...serverPaths]));
   return {
     defaultFile: `${project.name}-${project.version}.vsix`,
-    contents: [...shell.keys(), ...serverPaths],
+    contents: () => [
+      MANIFEST,
+      ...shell.keys(),
+      CONTENT_TYPES,
+      ...server.contents().map((path) => SERVER_FOLDER + path),
+    ],
     notes: (file) => [
-      ...server.notes,
+      ...server.notes(),
       `Install it with: code --install-extension ${shellWord(relative(host.cwd, file))}`,
     ],
     checkDestination: (file) => checkZipDestination(file, MANIFEST),
@@ -50,7 +54,9 @@ export const target: Target = async (project, { publisher = 'local' }, { host })
       const inside = [...server.read()].map(
         ([path, content]) => [SERVER_FOLDER + path, content] as const,
       );
-      writeZip(file, new Map([...shell, ...inside]));
+      const manifest = packageManifest(project, publisher, server.native());
+      const files: Files = new Map([[MANIFEST, manifest], ...shell, ...inside]);
+      writeZip(file, files.set(CONTENT_TYPES, contentTypes([...files.keys()])));
     },
   };
 };
@@ -74,11 +80,21 @@ function checkIdentity({ name, version }: Project, publisher: string): void {
   }
 }
 
-function packageManifest({ name, version, description }: Project, publisher: string): string {
+/** As VS Code names a system. */
+function targetOf({ platform, arch, musl }: Native): string {
+  return `${musl ? 'alpine' : platform}-${arch === 'arm' ? 'armhf' : arch}`;
+}
+
+function packageManifest(
+  { name, version, description }: Project,
+  publisher: string,
+  native?: Native,
+): string {
+  const target = native ? ` TargetPlatform="${targetOf(native)}"` : '';
   return `${XML}
 <PackageManifest Version="2.0.0" xmlns="http://schemas.microsoft.com/developer/vsx-schema/2011">
   <Metadata>
-    <Identity Language="en-US" Id="${name}" Version="${version}" Publisher="${publisher}"/>
+    <Identity Language="en-US" Id="${name}" Version="${version}" Publisher="${publisher}"${target}/>
     <DisplayName>${name} MCP server</DisplayName>
     <Description xml:space="preserve">${escapeMarkup(description)}</Description>
     <Categories>AI</Categories>
@@ -98,11 +114,11 @@ function packageManifest({ name, version, description }: Project, publisher: str
 }
 
 function contentTypes(paths: string[]): string {
-  const defaults = [...new Set(paths.map((path) => extname(path)))]
+  const defaults = [...new Set(paths.map((path) => extname(path).toLowerCase()))]
     .filter(Boolean)
     .map(
       (ending) =>
-        `<Default Extension="${ending}" ContentType="${MEDIA_TYPES[ending] ?? 'text/plain'}"/>`,
+        `<Default Extension="${escapeMarkup(ending)}" ContentType="${MEDIA_TYPES[ending] ?? 'text/plain'}"/>`,
     );
   const namespace = 'http://schemas.openxmlformats.org/package/2006/content-types';
   return `${XML}\n<Types xmlns="${namespace}">${defaults.join('')}</Types>\n`;

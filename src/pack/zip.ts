@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { type UnzipFileInfo, unzipSync, zipSync } from 'fflate';
 import { CodedError } from '../core/errors.ts';
+import { EXECUTABLE } from '../releases/archive.ts';
 import { writeAtomically } from '../system/atomic-write.ts';
 import type { Files } from './types.ts';
 
@@ -8,9 +9,23 @@ import type { Files } from './types.ts';
 const FIXED_DATE = new Date(2000, 0, 1);
 /** Below the default level, as packing quickly matters more than the last few bytes. */
 const LEVEL = 3;
+const UNIX = 3;
+const REGULAR_FILE = 0o100000;
+
+function toBytes(content: string | Uint8Array): Uint8Array {
+  return typeof content === 'string' ? Buffer.from(content) : content;
+}
+
+/** By content, so that a package's programs still run, whichever system packed them. */
+export function modeOf(content: string | Uint8Array): number {
+  return EXECUTABLE.test(Buffer.from(content.slice(0, 4)).toString('hex')) ? 0o755 : 0o644;
+}
 
 export function writeZip(file: string, files: Files): void {
-  const entries = [...files].map(([path, content]) => [path, Buffer.from(content)]);
+  const entries = [...files].map(([path, content]) => [
+    path,
+    [toBytes(content), { os: UNIX, attrs: (REGULAR_FILE | modeOf(content)) << 16 }],
+  ]);
   const archive = zipSync(Object.fromEntries(entries), { mtime: FIXED_DATE, level: LEVEL });
   writeAtomically(file, Buffer.from(archive), { mode: 0o644 });
 }

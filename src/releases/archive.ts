@@ -10,7 +10,7 @@ import { emptyListing, type Listing, MOST_BYTES, MOST_FILES } from './list-files
 /** Absolute, upward, on a drive or in a stream, by the rules of any system. */
 const ESCAPING = /^[\\/]|[:\0]|(^|[\\/])\.[. ]+([\\/]|$)/;
 /** `#!`, ELF and Mach-O, for a zip file made on Windows, which records no modes. */
-const EXECUTABLE = /^(2321|7f454c46|c[ef]faedfe|cafebabe)/;
+export const EXECUTABLE = /^(2321|7f454c46|c[ef]faedfe|cafebabe)/;
 /** Writing fails so when one name is both a file and a folder, or no system could have it. */
 const BAD_NAME = /^(EEXIST|EISDIR|ENOTDIR|ENAMETOOLONG)$/;
 const LARGEST_READ = 4 * 2 ** 20;

@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { CodedError } from '../core/errors.ts';
 import { parentsOf } from '../core/paths.ts';
 import { lstatOf } from '../system/files.ts';
+import { isAsset, pendingLogOf } from './assets.ts';
 import { fileRecord, stampOf } from './digest.ts';
 import { databaseFinder, isCode } from './file-kinds.ts';
 import { filesUnder } from './list-files.ts';
@@ -110,7 +111,11 @@ export function inspect(live: string, before?: Release): Inspector {
     const written = before?.files[path] ?? (seed ? { digest: seed } : undefined);
     const stats = statsOf(path);
     if (!written || !stats || before?.removed || overridden.has(path)) return false;
-    return !(stats.isFile() && databaseOf(path)) && matches(join(live, path), stats, written);
+    const file = join(live, path);
+    // A database that came as an asset is there to be read, until the server is seen to write it.
+    const isReadOnly =
+      isAsset(path, before?.assets) && databaseOf(path) === path && !pendingLogOf(file);
+    return (isReadOnly || !(stats.isFile() && databaseOf(path))) && matches(file, stats, written);
   }
   return { obstacleTo, statsOf, isOurs };
 }

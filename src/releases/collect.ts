@@ -1,8 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { ignoreExpected } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import { sum } from '../core/objects.ts';
 import { parentsOf } from '../core/paths.ts';
+import { readAssets } from '../core/project.ts';
+import { isAsset, listAssets } from './assets.ts';
 import { runBuild } from './build.ts';
 import { databaseFinder, isCode } from './file-kinds.ts';
 import { fingerprintOf, stampsOfSource } from './fingerprint.ts';
@@ -12,6 +15,7 @@ import { addListing, checkSize, type Listing, listFiles, listInputs } from './li
 import { listDependencies } from './node/packages.ts';
 import { OWN_CODE } from './python/paths.ts';
 import type { Inputs, Recipe, Release } from './types.ts';
+import { checkUnlistedAssets } from './unlisted-assets.ts';
 
 /** What a package manager rewrites as it installs. */
 const LOCK_FILE = /(^|\/)([\w-]*lock[\w.]*|[\w-]+\.lockb?|npm-shrinkwrap\.json)$/;
@@ -21,6 +25,8 @@ export interface Collected extends Listing {
   /** Databases and what git ignores: each file or folder, with its files and where they are. */
   seeds: Map<string, Map<string, string>>;
   built: string[];
+  assets?: string[];
+  notes?: string[];
   inputs: Inputs;
   fingerprint?: string;
 }
@@ -43,6 +49,11 @@ export async function collect(
   const listing = files
     ? listInputs(files)
     : await (await import('./archive.ts')).unpackBundle(source, scratch, context.signal);
+  // A bundle of a generated server holds its assets already, and says which they are.
+  const assets = files ? recipe.assets : await readAssets(root).catch(ignoreExpected);
+  const shipped = listAssets(root, (files && assets) || []);
+  addListing(listing, shipped, '.');
+  listing.withheld.push(...shipped.withheld);
   const { ignored } = files ? await gitStatus(root, context) : { ignored: new Set<string>() };
   const ignoredAt = (path: string): string | undefined =>
     [...parentsOf(path), path].find((it) => ignored.has(it));
@@ -52,14 +63,26 @@ export async function collect(
   const isSeed = (path: string, unit: string): boolean =>
     !isCode(path) && !isOutput.has(path) && unit !== output && path !== entry;
 
-  const collected: Collected = { ...listing, seeds: new Map(), built: [], inputs: recipe.inputs };
+  const collected: Collected = {
+    ...listing,
+    seeds: new Map(),
+    built: [],
+    assets,
+    inputs: recipe.inputs,
+  };
+  if (recipe.assets) collected.notes = checkUnlistedAssets(root, recipe.assets);
   listing.contents.delete(RECORD_FILE);
-  for (const path of listing.contents.keys()) {
+  const undeclared = [...listing.contents.keys()].filter((path) => !isAsset(path, assets));
+  for (const path of undeclared) {
     const unit = ignoredAt(path);
     if (unit && isSeed(path, unit)) makeSeed(collected, path, unit);
     else if (unit && isOutput.has(path)) collected.built.push(path);
   }
-  seedDatabases(collected, root, [...listing.contents.keys()]);
+  seedDatabases(
+    collected,
+    root,
+    undeclared.filter((path) => listing.contents.has(path)),
+  );
   const skip = [...(recipe.inputs.skip ?? []), ...[...collected.seeds.values()].flatMap(pathsOf)];
   collected.inputs = { ...recipe.inputs, skip };
 
@@ -111,6 +134,10 @@ async function addPython(
   const own = join(environment, OWN_CODE);
   if (!existsSync(own)) return;
   const listing = listFiles(own, ['.'], { published: true });
+  // A generated project's wheel has its own copy of the assets, which a deployment does not read.
+  for (const path of collected.assets?.length ? listing.contents.keys() : []) {
+    if (/^\w+\/_project\//.test(path)) listing.contents.delete(path);
+  }
   addListing(collected, listing, OWN_CODE);
   seedDatabases(collected, own, pathsOf(listing.contents), `${OWN_CODE}/`);
 }

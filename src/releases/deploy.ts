@@ -134,7 +134,8 @@ export function notesOn(
       `Not copied, being over 1 GB or in constant change: %. Copy what the server needs to ${live}.`,
     ],
   ];
-  return notes.flatMap(([paths, text]) =>
+  const filled = notes.flatMap(([paths, text]) =>
     paths.length > 0 ? text.replace('%', () => listOf(paths)) : [],
   );
+  return [...filled, ...(collected.notes ?? [])];
 }

@@ -3,6 +3,7 @@ import { join, sep } from 'node:path';
 import { ignoreExpected } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import { installedPackage, readPackageJson } from '../core/package-json.ts';
+import { isAsset } from './assets.ts';
 import { digest, stampOf } from './digest.ts';
 import { databaseFinder } from './file-kinds.ts';
 import { gitStatus } from './git.ts';
@@ -41,14 +42,21 @@ export async function fingerprintOf(recipe: Recipe, context: Context): Promise<s
   }
 }
 
-/** The source's own files by path, less databases, which change while a developer works. */
-export function stampsOfSource({ inputs, files = inputs, build }: Recipe): Map<string, string> {
+/** The source's own files by path, less databases other than assets: they change as a developer works. */
+export function stampsOfSource({
+  inputs,
+  files = inputs,
+  build,
+  assets = [],
+}: Recipe): Map<string, string> {
   const { root } = files;
   // A build may read anything in its project.
   const isWhole = build && build.kind !== 'node-script';
-  const paths = isWhole ? ['.', ...files.paths] : [...files.paths, ...inputs.paths];
+  const paths = isWhole ? ['.', ...files.paths, ...assets] : [...files.paths, ...inputs.paths];
   const databaseOf = databaseFinder(root);
-  const kept = [...listInputs({ root, paths }).contents].filter(([path]) => !databaseOf(path));
+  const kept = [...listInputs({ root, paths }).contents].filter(
+    ([path]) => isAsset(path, assets) || !databaseOf(path),
+  );
   return new Map(kept.map(([path, file]) => [path, stampOfFile(file)]));
 }
 

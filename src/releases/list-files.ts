@@ -124,3 +124,16 @@ export function addListing(listing: Listing, more: Listing, at: string): void {
   for (const [path, target] of more.links) listing.links.set(posix.join(at, path), target);
   listing.folders.push(...more.folders.map((path) => posix.join(at, path)));
 }
+
+/** Each file by every path that leads to it, for a copy that can hold no link. */
+export function withoutLinks({ contents, links }: Listing): Map<string, string> {
+  const files = new Map(contents);
+  for (const [path, target] of links) {
+    const folder = `${posix.join(posix.dirname(path), target)}/`;
+    // A link to a folder above itself has no end.
+    for (const [inner, file] of path.startsWith(folder) ? [] : contents) {
+      if (inner.startsWith(folder)) files.set(posix.join(path, inner.slice(folder.length)), file);
+    }
+  }
+  return files;
+}

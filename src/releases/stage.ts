@@ -63,7 +63,7 @@ export async function stageRelease(deployment: Deployment, context: Context): Pr
     { store, scratch: join(work, 'scratch') },
     context,
   );
-  const { contents, links, folders, built, inputs, fingerprint } = collected;
+  const { contents, links, folders, built, assets, inputs, fingerprint } = collected;
 
   const isServing = before && !before.removed && canForward(before, recipe);
   const former = isServing ? new Set([...before.formerEntries, before.entry]) : [];
@@ -91,7 +91,7 @@ export async function stageRelease(deployment: Deployment, context: Context): Pr
     sourceFolderId: sourceId === source ? folderId(source) : undefined,
     project,
     files: Object.fromEntries(files),
-    ...{ folders, formerEntries, built, inputs, fingerprint },
+    ...{ folders, formerEntries, built, assets, inputs, fingerprint },
     overridden: [],
     seeds: Object.fromEntries([...collected.seeds].flatMap(describeSeed)),
     inputsDigest: digestOfInputs(inputs),

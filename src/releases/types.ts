@@ -48,8 +48,10 @@ export interface Recipe {
   build?: Build;
   /** What is copied. Absent for a bundle, of which everything is. */
   files?: Inputs;
-  /** `declared`: those of the package.json among its files. */
-  dependencies?: NodeDependency[] | 'declared';
+  /** A generated project's, which are copied besides `files`. */
+  assets?: string[];
+  /** `declared`: those of the package.json among its files. `recorded`: those that its build names. */
+  dependencies?: NodeDependency[] | 'declared' | 'recorded';
   /** `declared`: by the pyproject.toml or requirements.txt among its files. */
   python?: PythonNeeds | 'declared';
   /** For when the copy does not start. */
@@ -73,6 +75,8 @@ export interface Release
   /** The project whose installation this is. Absent for the user's. */
   project?: string;
   files: Record<string, FileRecord>;
+  /** Files and folders that the source declares to be part of the server, whatever they hold. */
+  assets?: string[];
   /** Folders that it brought with no file in them. */
   folders: string[];
   /** Files that earlier releases started. Entries may still name them, so they lead to `entry`. */

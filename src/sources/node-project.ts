@@ -18,9 +18,9 @@ export function packageLandmark(root: string, { name }: PackageJson): Landmark {
   return { file: join(root, 'package.json'), name: name ?? '' };
 }
 
-/** Its build is one file that needs no `node_modules`. */
+/** Its build says which packages it needs beside `dist`. */
 export function generatedProject(project: Project): LocalCode {
-  const { root, version } = project;
+  const { root, version, assets } = project;
   const described = ['package.json', MANIFEST_FILE, 'skill', 'config.json'];
   const build: Build = { kind: 'generated', root, entry: BUILT_ENTRY };
   return {
@@ -33,8 +33,10 @@ export function generatedProject(project: Project): LocalCode {
     build,
     recipe: {
       ...{ source: root, sourceId: root, version, runtime: 'node', entry: BUILT_ENTRY, build },
-      inputs: { root, paths: [isPrebuilt(root) ? BUILT_ENTRY : 'src', ...described] },
+      inputs: { root, paths: [isPrebuilt(root) ? BUILT_ENTRY : 'src', ...described, ...assets] },
       files: { root, paths: ['dist', ...described, '.env'] },
+      assets,
+      dependencies: 'recorded',
     },
   };
 }

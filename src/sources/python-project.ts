@@ -40,7 +40,7 @@ export function pythonProject(root: string, project?: Project): LocalCode {
 function recipeFor(root: string, pyproject: Pyproject, start: Start, generated?: Project): Recipe {
   const { project } = pyproject;
   const inputs: Inputs = generated
-    ? { root, paths: ['src', 'skill', 'pyproject.toml'] }
+    ? { root, paths: ['src', 'skill', 'pyproject.toml', MANIFEST_FILE, ...generated.assets] }
     : { root, paths: ['.'], skip: ['build', 'dist', 'uv.lock'] };
   return {
     source: root,
@@ -53,6 +53,7 @@ function recipeFor(root: string, pyproject: Pyproject, start: Start, generated?:
       root,
       paths: 'script' in start ? ['.'] : ['pyproject.toml', MANIFEST_FILE, ...ownSettings(root)],
     },
+    assets: generated?.assets,
     python: 'declared',
   };
 }

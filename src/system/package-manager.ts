@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { up } from 'empathic/walk';
 import type { Host } from '../core/host.ts';
+import type { PackageJson } from '../core/package-json.ts';
 import { findUpward } from '../core/project.ts';
 import type { CommandLine } from './process.ts';
 
@@ -48,6 +49,13 @@ export const PACKAGE_MANAGERS: Record<PackageManagerName, PackageManager> = {
 export function launchingPackageManager({ env }: Host): PackageManager {
   const name = env.npm_config_user_agent?.split('/')[0];
   return Object.values(PACKAGE_MANAGERS).find((it) => it.name === name) ?? PACKAGE_MANAGERS.npm;
+}
+
+/** The one that the `packageManager` field names. */
+export function declaredPackageManager({
+  packageManager,
+}: PackageJson): PackageManager | undefined {
+  return Object.values(PACKAGE_MANAGERS).find(({ name }) => packageManager?.startsWith(`${name}@`));
 }
 
 /** The package manager whose lock file is nearest, from `folder` up to its repository's root. */

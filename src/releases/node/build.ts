@@ -4,12 +4,14 @@ import type { Context } from '../../core/host.ts';
 import { installedPackage, type PackageJson, readPackageJson } from '../../core/package-json.ts';
 import { BUILT_ENTRY, MANIFEST_FILE } from '../../core/project.ts';
 import {
+  declaredPackageManager,
   launchingPackageManager,
   lockingPackageManager,
   PACKAGE_MANAGERS,
   type PackageManager,
 } from '../../system/package-manager.ts';
 import { findProgram } from '../../system/programs.ts';
+import { RECORD_FILE } from '../layout.ts';
 import { listFiles } from '../list-files.ts';
 
 export const USUAL_OUTPUT = ['dist', 'build', 'out', 'coverage'];
@@ -27,7 +29,9 @@ const INSTALL_RELEASE = [
 /** A generated project as it is handed out: built, and with nothing to build it from. */
 export function isPrebuilt(root: string): boolean {
   const has = (path: string): boolean => existsSync(join(root, path));
-  return has(MANIFEST_FILE) && has(BUILT_ENTRY) && !has('src');
+  if (!has(MANIFEST_FILE) || !has(BUILT_ENTRY)) return false;
+  // An asset may lie in `src`.
+  return !has('src') || has(RECORD_FILE) || !readPackageJson(root).scripts;
 }
 
 /** A published package keeps its build script, but not what the script builds from. */
@@ -91,9 +95,7 @@ function packageManagerOf(
   { host }: Context,
   installed: boolean,
 ): PackageManager {
-  const declared = Object.values(PACKAGE_MANAGERS).find(({ name }) =>
-    manifest.packageManager?.startsWith(`${name}@`),
-  );
+  const declared = declaredPackageManager(manifest);
   const manager = declared ?? lockingPackageManager(root) ?? launchingPackageManager(host);
   // Any of them can run a script; only the project's own installs what its lock file says.
   return installed && !findProgram(manager.name, host) ? PACKAGE_MANAGERS.npm : manager;

@@ -1,4 +1,4 @@
-import { posix, sep } from 'node:path';
+import { join, posix, sep } from 'node:path';
 import { CodedError } from '../../core/errors.ts';
 import { installedPackage, type PackageJson, readPackageJson } from '../../core/package-json.ts';
 import {
@@ -10,9 +10,12 @@ import {
   listFiles,
 } from '../list-files.ts';
 import type { NodeDependency, Recipe } from '../types.ts';
+import { readBuildRecord } from './build-record.ts';
 
 const PACKAGE_NAME = /^(@[\w~-][\w.~-]*\/)?[\w~-][\w.~-]*$/;
 const DEEPEST_NESTING = 20;
+/** What compiling an addon leaves behind. It is large, and config.gypi describes the machine. */
+const LEFTOVER = /^build\/(config\.gypi$|Release\/(obj\/|\.deps\/|.*\.[oa]$))/;
 
 function dependenciesOf(manifest: PackageJson, from: string, at: string): NodeDependency[] {
   const { dependencies = {}, optionalDependencies = {}, peerDependencies } = manifest;
@@ -26,15 +29,24 @@ function dependenciesOf(manifest: PackageJson, from: string, at: string): NodeDe
   );
 }
 
+function needsOf(dependencies: Recipe['dependencies'] = [], root: string): NodeDependency[] {
+  if (dependencies === 'declared') return dependenciesOf(readPackageJson(root), root, '.');
+  if (dependencies !== 'recorded') return dependencies;
+  const from = join(root, 'dist');
+  return readBuildRecord(root).packages.map((name) => ({ name, from, at: '.', required: true }));
+}
+
 /**
  * The installed packages that a recipe's dependencies lead to, laid out as plain folders. Copying what is
  * installed gives the very versions that were built with, under any package manager, workspace
  * packages and compiled add-ons included, and needs no network.
  */
-export function listDependencies({ dependencies = [] }: Recipe, root: string): Listing {
+export function listDependencies(
+  { dependencies }: Pick<Recipe, 'dependencies'>,
+  root: string,
+): Listing {
   const listing = emptyListing();
-  const needs =
-    dependencies === 'declared' ? dependenciesOf(readPackageJson(root), root, '.') : dependencies;
+  const needs = needsOf(dependencies, root);
   const placed = new Map<string, string>();
   // Breadth first: a package's own needs are placed before anything below it can be shadowed.
   const lacking = needs.find(({ name, required }) => required && name.startsWith('.'));
@@ -50,7 +62,9 @@ export function listDependencies({ dependencies = [] }: Recipe, root: string): L
     if (place.split('node_modules').length > DEEPEST_NESTING) checkSize(from, Infinity, 0);
     placed.set(place, real);
     const published = real.split(sep).includes('node_modules');
-    addListing(listing, listFiles(real, ['.'], { published }), place);
+    const own = listFiles(real, ['.'], { published });
+    for (const path of own.contents.keys()) if (LEFTOVER.test(path)) own.contents.delete(path);
+    addListing(listing, own, place);
     checkSize(from, listing.contents.size, 0);
     queue.push(
       ...dependenciesOf(readPackageJson(real), real, place).filter((it) =>

@@ -85,6 +85,22 @@ test('deployed, it migrates on first use, and keeps its rows through an update',
   expect([sandbox.exists(database), answer]).toEqual([true, '{"count":2}']);
 });
 
+test('its assets are at their project paths in a deployment and a bundle', async () => {
+  const live = '~/.claude/mcp-servers';
+  expect(readdirSync(sandbox.at(`${live}/shop/migrations`))).toEqual(['001.sql']);
+  await sandbox.createMcpServer(['pack', 'mcpb', '--out', '../shop.mcpb'], {
+    cwd: project.root,
+    reject: true,
+  });
+  await sandbox.mcpInstall(['register', 'shop.mcpb', '--name', 'bundled', '-a', 'cursor'], {
+    reject: true,
+  });
+  expect(readdirSync(sandbox.at(`${live}/bundled/migrations`))).toEqual(['001.sql']);
+  expect((await sandbox.mcpInstall(['call', 'bundled', 'notes_add', 'text=a'])).stdout).toBe(
+    '{"count":1}',
+  );
+});
+
 describe('with probes', () => {
   // Two folders down, with no __init__.py, beside a helper and a folder that is skipped.
   beforeAll(() => {
@@ -255,6 +271,9 @@ describe('with probes', () => {
       data: sandbox.at('deployed/data'),
     });
 
+    swap('.env', `SHOP_TOKEN=${KEY}\n`);
+    swap('migrations/002.sql', KEY);
+    await expect(uv('build')).rejects.toThrow('002.sql holds the value of SHOP_TOKEN');
     swap('mcp-server.json', '{"assets": ["seeds"]}');
     await expect(uv('build')).rejects.toThrow('seeds is missing');
   });

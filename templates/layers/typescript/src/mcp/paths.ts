@@ -6,12 +6,18 @@ import { isVerifying } from './settings.ts';
 /** `mcp-install` writes this into the folder that it deploys a server to. */
 const DEPLOYMENT_FILE = '.deployment.json';
 
+/** Where an npm package has its assets, as its list of files is fixed before they are known. */
+export const PACKED_ASSETS: string = path.join(ROOT, 'dist/packed-assets');
+
+let assetFolder: string | undefined;
 let dataFolder: string | undefined;
 
 /** A path in the project, such as `migrations/001.sql`, that mcp-server.json lists as an asset. */
 export function assetPath(...parts: string[]): string {
-  const wanted = path.join(ROOT, ...parts);
-  const declared = import.meta.project?.assets.map((asset) => path.join(ROOT, asset)) ?? [ROOT];
+  assetFolder ??= findAssetFolder();
+  const root = assetFolder;
+  const wanted = path.join(root, ...parts);
+  const declared = import.meta.project?.assets.map((asset) => path.join(root, asset)) ?? [root];
   const asset = declared.find((asset) => isWithin(asset, wanted));
   // Better to fail in the project's own tests than after it has been shipped without the file.
   if (!asset) {
@@ -40,6 +46,11 @@ export function dataPath(...parts: string[]): string {
     );
   }
   return wanted;
+}
+
+function findAssetFolder(): string {
+  const isProject = fs.existsSync(path.join(ROOT, 'mcp-server.json'));
+  return !isProject && fs.existsSync(PACKED_ASSETS) ? PACKED_ASSETS : ROOT;
 }
 
 function findDataFolder(): string {

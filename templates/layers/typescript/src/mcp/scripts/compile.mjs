@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { ROOT } from '../root.mjs';
+import { importsPlugin, isInstalled } from './imports.mjs';
 
 /** @type {import('esbuild').BuildOptions} */
 export const BUNDLE_OPTIONS = {
@@ -20,19 +21,21 @@ export const BUNDLE_OPTIONS = {
 };
 
 /**
- * Bundles the project's own code. Installed packages stay outside, and so load only once.
+ * Bundles the project and its workspace siblings. Installed packages stay outside, to load once.
  * @param {import('esbuild').BuildOptions} options
- * @returns {Promise<string>}
+ * @returns {Promise<{ code: string, inputs: string[] }>}
  */
 export async function compile(options) {
-  const { outputFiles } = await build({
+  const installed = importsPlugin((_, folder) => isInstalled(folder));
+  const { outputFiles, metafile } = await build({
     ...BUNDLE_OPTIONS,
     ...options,
-    packages: 'external',
+    plugins: [...(options.plugins ?? []), installed],
+    metafile: true,
     sourcemap: 'inline',
     write: false,
   });
-  return outputFiles?.[0]?.text ?? '';
+  return { code: outputFiles?.[0]?.text ?? '', inputs: Object.keys(metafile?.inputs ?? {}) };
 }
 
 /**

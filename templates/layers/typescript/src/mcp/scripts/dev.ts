@@ -3,6 +3,7 @@ import { Catalog, type Project } from '../catalog.ts';
 import { applyDefaults } from '../environment.ts';
 import { serve } from '../serve.ts';
 import { type Managed, STOP_LIMIT_MS, services, settlesWithin, stopServices } from '../services.ts';
+import { isVerifying } from '../settings.ts';
 import { compile, importCode } from './compile.mjs';
 import { readIdentity } from './identity.ts';
 import { MANIFEST_FILE, readManifest } from './manifest.ts';
@@ -14,11 +15,14 @@ applyDefaults(readManifest().defaults);
 const empty: Project = { identity: readIdentity(), tools: {}, resources: {}, prompts: {} };
 const catalog = new Catalog(empty, { live: true });
 let loaded: string | undefined;
+/** The files of workspace siblings that the tools import. */
+let siblings: string[] = [];
 
 async function reload(): Promise<void> {
   try {
     const plugins = [await projectPlugin({ dev: true })];
-    const code = await compile({ entryPoints: ['virtual:project'], plugins });
+    const { code, inputs } = await compile({ entryPoints: ['virtual:project'], plugins });
+    siblings = inputs.filter((file) => file.startsWith('../'));
     // An editor's swap file is no reason to reset the tools' variables.
     if (code === loaded) return;
     await load(code);
@@ -27,6 +31,8 @@ async function reload(): Promise<void> {
   } catch (error) {
     loaded = undefined;
     reportFailure(error);
+    // An empty server would pass for a working one.
+    if (isVerifying()) process.exit(1);
     console.error(`Not reloaded. Still serving the last ${catalog.tools.size} good tools.`);
   }
 }
@@ -53,5 +59,5 @@ async function load(code: string): Promise<void> {
 }
 
 process.setSourceMapsEnabled(true);
-await watchPaths(['src', 'skill', MANIFEST_FILE], reload);
+await watchPaths(['src', 'skill', MANIFEST_FILE], reload, () => siblings);
 await serve(catalog);

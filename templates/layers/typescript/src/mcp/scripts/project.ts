@@ -15,7 +15,7 @@ const SINGLES = ['middleware', 'server'];
 /** Supplies `virtual:project`, so that there is no list of tools to keep up to date. */
 export async function projectPlugin({ dev = false } = {}): Promise<Plugin> {
   const identity = readIdentity();
-  const facts: ImportMeta['project'] = { name: dev ? undefined : identity.name, ...readManifest() };
+  const facts = factsPlugin(dev ? undefined : identity.name);
   const sources = [
     ...KINDS.flatMap(sourcesOfKind),
     ...SINGLES.map((name) => `src/${name}.ts`).filter((file) => existsSync(join(ROOT, file))),
@@ -26,14 +26,25 @@ export async function projectPlugin({ dev = false } = {}): Promise<Plugin> {
   return {
     name: 'project',
     setup(build): void {
-      const options = build.initialOptions;
-      options.define = { ...options.define, 'import.meta.project': JSON.stringify(facts) };
+      facts.setup(build);
       build.onResolve({ filter: /^virtual:project$/ }, () => ({
         namespace: 'virtual',
         path: 'project',
       }));
       build.onLoad({ namespace: 'virtual', filter: /^/ }, () => ({ contents, resolveDir: ROOT }));
       refuseUnused(build, helpers.filter(exportsDefinitionByName));
+    },
+  };
+}
+
+/** Supplies `import.meta.project`. */
+export function factsPlugin(name?: string): Plugin {
+  const { assets, defaults } = readManifest();
+  const facts: ImportMeta['project'] = { name, assets, defaults };
+  return {
+    name: 'facts',
+    setup({ initialOptions: options }): void {
+      options.define = { ...options.define, 'import.meta.project': JSON.stringify(facts) };
     },
   };
 }

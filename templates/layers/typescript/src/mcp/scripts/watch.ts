@@ -1,5 +1,5 @@
-import { type FSWatcher, readdirSync, watch } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, type FSWatcher, readdirSync, watch } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { ROOT } from '../root.mjs';
 
 /** An editor's save is several events in quick succession. */
@@ -7,8 +7,16 @@ const SETTLE_MS = 20;
 /** It is the transport that keeps the process alive. */
 const OPTIONS = { persistent: false };
 
-/** Runs `task` now and after every change to `paths`, never twice at once. They lie in the root. */
-export function watchPaths(paths: string[], task: () => Promise<void>): Promise<void> {
+/**
+ * Runs `task` now and after every change to `paths`, never twice at once. They lie in the root.
+ * `elsewhere` gives further files to watch, once a run has found them.
+ */
+export function watchPaths(
+  paths: string[],
+  task: () => Promise<void>,
+  elsewhere: () => string[],
+): Promise<void> {
+  let others: FSWatcher[] = [];
   let watchers: FSWatcher[] = [];
   let queue = Promise.resolve();
   let timer: NodeJS.Timeout | undefined;
@@ -23,8 +31,17 @@ export function watchPaths(paths: string[], task: () => Promise<void>): Promise<
     const previous = watchers;
     watchers = paths.flatMap((path) => watchTree(join(ROOT, path), changed));
     for (const watcher of previous) watcher.close();
-    queue = queue.then(task);
+    queue = queue.then(task).then(watchOthers);
     return queue;
+  }
+
+  function watchOthers(): void {
+    const previous = others;
+    const folders = new Set(elsewhere().map((file) => dirname(join(ROOT, file))));
+    others = [...folders]
+      .filter((folder) => existsSync(folder))
+      .map((folder) => watch(folder, OPTIONS, changed).on('error', changed));
+    for (const watcher of previous) watcher.close();
   }
 
   watch(ROOT, OPTIONS, (_, name) => paths.includes(name ?? '') && changed()).on('error', changed);
