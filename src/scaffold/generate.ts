@@ -1,11 +1,12 @@
+import { join } from 'node:path';
 import type { Context } from '../core/host.ts';
 import { findUpward } from '../core/project.ts';
 import { startGit } from './git.ts';
 import { slug } from './identity.ts';
 import { type ProjectPlan, planProject } from './plan.ts';
-import { isPythonToolchain, type ToolchainId } from './toolchains.ts';
+import { isPythonToolchain, TOOLCHAINS, type ToolchainId } from './toolchains.ts';
 import type { ProjectOptions } from './types.ts';
-import { removingLeftovers, writeFiles } from './write.ts';
+import { removingLeftovers, snapshot, writeFiles } from './write.ts';
 
 export interface GenerateOptions extends ProjectOptions {
   /** Installs dependencies. Default: true, or false for a team's template. */
@@ -39,11 +40,11 @@ export async function generateProject(
   context: Context,
 ): Promise<GeneratedProject> {
   const plan = await planProject(options, context);
-  const { root, files, foreign } = plan;
-  const { title: _, ...choices } = plan.choices;
+  const { root, files, foreign, workspace } = plan;
+  const { title: _, member: __, ...choices } = plan.choices;
   const install = options.install ?? !foreign;
   const repository = findUpward(root, '.git');
-  const notes = [...plan.notes, ...cautions(plan, repository)];
+  const notes = [...plan.notes, ...joining(plan), ...cautions(plan, repository)];
   if (foreign && options.install === undefined) {
     notes.push(
       "Dependencies were not installed, as that runs the template's code. Read it first, or pass --install next time.",
@@ -52,16 +53,29 @@ export async function generateProject(
 
   context.signal?.throwIfAborted();
   if (!options.dryRun) {
-    await writeFiles(root, files, () =>
+    const lockFile = workspace && join(workspace.root, TOOLCHAINS[choices.packageManager].lockfile);
+    const restore = snapshot(lockFile ? [lockFile] : []);
+    const startsGit = options.git !== false && !repository && !workspace;
+    await writeFiles(root, [...files, ...(workspace?.files ?? [])], () =>
       removingLeftovers(root, async () => {
-        if (options.git !== false && !repository) notes.push(...(await startGit(root, context)));
+        if (startsGit) notes.push(...(await startGit(root, context)));
         if (install) await installAndBuild(plan, options.build ?? true, context);
         context.signal?.throwIfAborted();
       }),
-    );
+    ).catch((error) => {
+      restore();
+      throw error;
+    });
   }
   const installed = install && !options.dryRun;
   return { root, ...choices, files: files.map(({ path }) => path), installed, notes };
+}
+
+function joining({ workspace }: ProjectPlan): string[] {
+  if (!workspace) return [];
+  const { root, packageManager, files } = workspace;
+  const edited = files.map(({ path }) => ` That takes an edit to ${path}.`).join('');
+  return [`It is a member of the ${packageManager} workspace ${root}.${edited}`];
 }
 
 /** What will surprise the owner later, because of the project's name or place. */

@@ -16,11 +16,13 @@ import type { Draft, ProjectOptions } from './types.ts';
 import { assemblyFor, recordedChoices } from './upgrade/assembly.ts';
 import { recordFile } from './upgrade/record.ts';
 import type { Choices } from './variables.ts';
+import { type Workspace, workspaceAround } from './workspace.ts';
 
 export interface ProjectPlan extends Draft {
   root: string;
   /** The template is not one of ours, so nothing in it runs unasked. */
   foreign: boolean;
+  workspace?: Workspace;
 }
 
 /** An empty repository or a folder that Finder has opened still counts as empty. */
@@ -57,6 +59,15 @@ function chooseToolchain(typed: string, python: boolean): ToolchainId {
   );
 }
 
+function requireManagerOf(workspace: Workspace, { packageManager }: ProjectOptions): void {
+  if (!packageManager || packageManager === workspace.packageManager) return;
+  throw usageError(
+    'wrong-package-manager',
+    `The project joins the workspace ${workspace.root}, which uses ${workspace.packageManager}.`,
+    'Leave --package-manager out, or create the project outside that workspace.',
+  );
+}
+
 /** Checks every option and computes every file. It writes nothing. */
 export async function planProject(options: ProjectOptions, context: Context): Promise<ProjectPlan> {
   const { host } = context;
@@ -65,7 +76,11 @@ export async function planProject(options: ProjectOptions, context: Context): Pr
   const foreign = source.kind !== 'ours';
   assertEmptyFolder(root);
   const identity = identityFor(basename(root), options);
-  const ci = choose('pipeline', options.ci ?? (foreign ? 'none' : DEFAULT_CI), CI_IDS);
+  // A team's template brings its own package manager's files, and Python has no place in one.
+  const mayJoin = source.kind === 'ours' && source.id !== 'python';
+  const workspace = mayJoin ? await workspaceAround(root, host) : undefined;
+  if (workspace) requireManagerOf(workspace, options);
+  const ci = choose('pipeline', options.ci ?? (foreign || workspace ? 'none' : DEFAULT_CI), CI_IDS);
   const choicesFor = ({ template, transports }: Partial<Base>, python: boolean): Choices => ({
     ...identity,
     template,
@@ -75,9 +90,10 @@ export async function planProject(options: ProjectOptions, context: Context): Pr
       : [],
     ci,
     packageManager: chooseToolchain(
-      options.packageManager ?? defaultToolchain(python, host),
+      options.packageManager ?? workspace?.packageManager ?? defaultToolchain(python, host),
       python,
     ),
+    ...(workspace && { member: workspace.member }),
   });
 
   const draft = foreign
@@ -94,7 +110,7 @@ export async function planProject(options: ProjectOptions, context: Context): Pr
         context,
       );
   const files = [...draft.files, ...keyFile(draft.files)].sort(byPath);
-  return { ...draft, files, root, foreign };
+  return { ...draft, files, root, foreign, workspace };
 }
 
 async function draftFromLayers(

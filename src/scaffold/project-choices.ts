@@ -6,6 +6,7 @@ import { lockingPackageManager } from '../system/package-manager.ts';
 import { type ReadFile, textOf } from './files.ts';
 import { slug } from './identity.ts';
 import { defaultToolchain, TOOLCHAINS, type ToolchainId, toolchainsFor } from './toolchains.ts';
+import { readRecord } from './upgrade/record.ts';
 import type { Choices } from './variables.ts';
 
 export function readerOf({ root }: Project): ReadFile {
@@ -34,5 +35,16 @@ export function choicesOf(project: Project, host: Host): Choices {
   const [ci = 'none'] = pipelinesOf(project);
   const packageManager = toolchainOf(project, host);
   const identity = { title: name, name: slug(name), description };
-  return { ...identity, template, transports, addons, ci, packageManager };
+  const member = hasFeature(project, 'python')
+    ? undefined
+    : readRecord(readerOf(project))?.choices.member;
+  return {
+    ...identity,
+    template,
+    transports,
+    addons,
+    ci,
+    packageManager,
+    ...(member && { member }),
+  };
 }

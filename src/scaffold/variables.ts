@@ -30,6 +30,8 @@ export interface Variables extends Identity {
   packageManager: Toolchain & { name: ToolchainId };
   pipeline: PipelineStep[];
   connect: Connect;
+  /** The way up to the workspace's root, and the project's folder in an image built from there. */
+  workspace: { root: string; inImage: string };
   /** Every feature, add-on, CI and package manager, and whether this project has it. */
   has: Record<string, boolean>;
 }
@@ -43,22 +45,26 @@ export interface Choices extends Identity {
   packageManager: ToolchainId;
   /** The package of a Python project. Default: made from the name. */
   module?: string;
+  /** For a member of a workspace, its path from the workspace's root. */
+  member?: string;
 }
 
 export function featuresOf(choices: Choices): string[] {
   const { template, transports, addons, ci, packageManager } = choices;
   const own = template ? baseFeatures({ template, transports }) : [];
-  return ['base', ...own, packageManager, ...addons, ci];
+  const place = choices.member ? 'workspace' : 'standalone';
+  return ['base', ...own, packageManager, ...addons, ci, place];
 }
 
 export function variablesFor(choices: Choices): Variables {
-  const { title, name, description, template, addons, packageManager } = choices;
+  const { title, name, description, template, addons, packageManager, member = '' } = choices;
   const features = featuresOf(choices);
   const known = [
     ...Object.values(TEMPLATES).flat(),
     ...Object.keys(TOOLCHAINS),
     ...ADDONS.map(({ id }) => id),
     ...CI_IDS,
+    'workspace',
   ];
   const word = name.replaceAll('-', '_').replace(/^\d/, 'mcp_$&');
   // The suffix keeps a server called `json`, `mcp` or `class` clear of Python's own names.
@@ -76,6 +82,7 @@ export function variablesFor(choices: Choices): Variables {
     packageManager: { name: packageManager, ...TOOLCHAINS[packageManager] },
     pipeline: pipelineFor(packageManager),
     connect: connectFor(name, module, features),
+    workspace: { root: member.replace(/[^/]+/g, '..') || '.', inImage: `/app/${member}` },
     has: Object.fromEntries(known.map((feature) => [feature, features.includes(feature)])),
   };
 }

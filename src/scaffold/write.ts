@@ -4,7 +4,9 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
+  readFileSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -79,4 +81,18 @@ function makeFolders(folder: string): string | undefined {
     });
   }
   return first ?? folder;
+}
+
+/** Returns a function that puts back those of the files that exist now. */
+export function snapshot(files: string[]): () => void {
+  const saved = files
+    .filter((file) => existsSync(file))
+    .map((file) => ({ file, bytes: readFileSync(file), mode: statSync(file).mode }));
+  return (): void => {
+    for (const { file, bytes, mode } of saved) {
+      if (existsSync(file) && readFileSync(file).equals(bytes)) continue;
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, bytes, { mode });
+    }
+  };
 }

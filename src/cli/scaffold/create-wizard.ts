@@ -11,6 +11,7 @@ import {
 } from '../../scaffold/identity.ts';
 import { assertEmptyFolder, folderProblem } from '../../scaffold/plan.ts';
 import { templateSource } from '../../scaffold/template-source.ts';
+import { workspaceAround } from '../../scaffold/workspace.ts';
 import { Asker, columns } from './ask.ts';
 import { type Answers, DEFAULT_DIRECTORY } from './create-flags.ts';
 
@@ -36,7 +37,10 @@ export async function askForProject(answers: Answers, context: Context): Promise
   const source = templateSource(answers.template, host);
   if (source.kind === 'ours') {
     await askForAddons(ask, answers, source.id);
-    answers.ci ??= await ask.pipeline(CI_IDS);
+    // A pipeline runs only from a repository's root.
+    const root = resolve(host.cwd, answers.directory ?? '');
+    const isMember = source.id !== 'python' && (await workspaceAround(root, host));
+    if (!isMember) answers.ci ??= await ask.pipeline(CI_IDS);
   } else if (!answers.register) {
     answers.install ??= await ask.confirm("Install dependencies? That runs the template's code.");
   }

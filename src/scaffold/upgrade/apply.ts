@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { CodedError } from '../../core/errors.ts';
 import type { Context } from '../../core/host.ts';
 import { BUILT_ENTRY, findUpward, type Project } from '../../core/project.ts';
@@ -10,7 +10,7 @@ import { pythonPackage } from '../components/plan.ts';
 import { build, installDependencies } from '../dependencies.ts';
 import { toolchainOf } from '../project-choices.ts';
 import { isPythonToolchain, TOOLCHAINS } from '../toolchains.ts';
-import { removingLeftovers, writeFiles } from '../write.ts';
+import { removingLeftovers, snapshot, writeFiles } from '../write.ts';
 import type { UpgradePlan } from './plan.ts';
 
 /** Carries out the plan, installs and builds. If that fails or is cancelled, all is as it was. */
@@ -82,18 +82,4 @@ async function loadPython(project: Project, context: Context): Promise<void> {
   const python = inEnvironment(join(root, '.venv'), 'python');
   const options = { cwd: root, env: { MCP_VERIFY: '1' }, code: 'build-failed' };
   await run([python, '-m', pythonPackage(project)], context, options);
-}
-
-/** Returns a function that puts back those of the files that exist now. */
-function snapshot(files: string[]): () => void {
-  const saved = files
-    .filter((file) => existsSync(file))
-    .map((file) => ({ file, bytes: readFileSync(file), mode: statSync(file).mode }));
-  return (): void => {
-    for (const { file, bytes, mode } of saved) {
-      if (existsSync(file) && readFileSync(file).equals(bytes)) continue;
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, bytes, { mode });
-    }
-  };
 }

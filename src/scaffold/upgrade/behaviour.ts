@@ -82,6 +82,13 @@ const CHANGES: Change[] = [
       own.get('tests/conftest.py')?.includes('mcp_support.testing') === false &&
       'Your tests/conftest.py is kept, so tests would use the real folder behind data_path(). To give them their own, replace our fixtures and option in it with: pytest_plugins = ["YOUR_PACKAGE.mcp_support.testing"]',
   },
+  {
+    revision: 1,
+    describe: (project) =>
+      existsSync(join(project.root, 'Dockerfile')) &&
+      hasFeature(project, 'http') &&
+      'Our Dockerfile now ships assets and the packages that you add, and keeps data in a volume at /data.',
+  },
 ];
 
 export const REVISION = Math.max(...CHANGES.map(({ revision }) => revision));

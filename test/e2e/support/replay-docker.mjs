@@ -4,7 +4,7 @@
 // It knows only what our Dockerfile and `test:container` use, and fails on anything else.
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const STATE = process.env.REPLAY_STATE;
@@ -34,11 +34,11 @@ function linesOf(file) {
   return text.split('\n').filter((line) => line && !line.startsWith('#'));
 }
 
-function copy(words, stage, stages) {
+function copy(words, stage, stages, rules) {
   const from = words.find((word) => word.startsWith('--from='))?.slice(7);
   const paths = words.filter((word) => !word.startsWith('--'));
   const target = paths.pop();
-  const ignored = from ? [] : linesOf('.dockerignore').map(glob);
+  const ignored = from ? [] : rules;
   const filter = (path) => !ignored.some((pattern) => pattern.test(relative('.', path)));
   const expand = (path) =>
     path.includes('*') ? fs.readdirSync('.').filter((name) => glob(path).test(name)) : path;
@@ -46,29 +46,41 @@ function copy(words, stage, stages) {
     ? paths.map((p) => join(stages[from].root, p))
     : paths.flatMap(expand)) {
     const name = fs.statSync(source).isDirectory() ? '' : basename(source);
-    fs.cpSync(source, join(stage.cwd, target, name), { recursive: true, filter });
+    const to = join(target.startsWith('/') ? stage.root : stage.cwd, target, name);
+    fs.cpSync(source, to, { recursive: true, verbatimSymlinks: true, filter });
   }
+}
+
+function removeTree(folder) {
+  if (fs.existsSync(folder)) execFileSync('chmod', ['-R', 'u+w', folder]);
+  fs.rmSync(folder, { recursive: true, force: true });
 }
 
 function build() {
   const stages = {};
   let stage;
-  for (const line of linesOf('Dockerfile')) {
+  const dockerfile = resolve(option('file') ?? 'Dockerfile');
+  process.chdir(operands[0]);
+  const rules = linesOf([`${dockerfile}.dockerignore`, '.dockerignore'].find(fs.existsSync));
+  for (const line of linesOf(dockerfile)) {
     const [instruction, ...words] = line.split(/\s+/);
     const text = line.slice(instruction.length + 1);
     if (instruction === 'FROM') {
       stage = { root: join(STATE, words[2] ?? 'final'), env: {}, user: '0:0' };
       stages[words[2]] = stage;
+      removeTree(stage.root);
     } else if (instruction === 'WORKDIR') {
-      stage.cwd = join(stage.root, text);
+      stage.cwd = join(stage.root, text.replaceAll('"', ''));
       fs.mkdirSync(stage.cwd, { recursive: true });
     } else if (instruction === 'RUN') {
       const prefix = join(stage.root, 'usr');
       const PATH = `${prefix}/bin:${process.env.PATH}`;
       const env = { ...process.env, ...stage.env, PATH, npm_config_prefix: prefix };
-      execFileSync('sh', ['-c', text], { cwd: stage.cwd, env, stdio: 'inherit' });
-    } else if (instruction === 'COPY') copy(words, stage, stages);
+      const script = text.replaceAll(' /out/', ` ${stage.root}/out/`);
+      execFileSync('sh', ['-c', script], { cwd: stage.cwd, env, stdio: 'inherit' });
+    } else if (instruction === 'COPY') copy(words, stage, stages, rules.map(glob));
     else if (instruction === 'ENV') stage.env = Object.fromEntries(words.map((w) => w.split('=')));
+    else if (instruction === 'VOLUME') stage.volume = text;
     else if (instruction === 'USER') stage.user = text;
     else if (instruction === 'HEALTHCHECK') stage.health = JSON.parse(text.split('CMD ')[1]);
     else if (instruction === 'CMD') stage.command = JSON.parse(text);
@@ -80,8 +92,16 @@ function build() {
 
 /** Spawn options for a process inside the image. Only root can become another user. */
 function inside() {
-  const { cwd, env, user } = readImage();
+  const { root, cwd, env, user, volume } = readImage();
   const [uid, gid] = user.split(':').map(Number);
+  // As with Docker, a named volume outlasts the image, and a new one starts as the image's folder.
+  const mounted = join(STATE, 'volumes', option('volume')?.split(':')[0] ?? 'anonymous');
+  if (!fs.existsSync(mounted)) {
+    fs.cpSync(join(root, volume), mounted, { recursive: true });
+    fs.chmodSync(mounted, 0o755);
+    if (process.getuid() === 0) fs.chownSync(mounted, uid, gid);
+  }
+  for (const name of Object.keys(env)) if (env[name] === volume) env[name] = mounted;
   const passed = option('env') && { [option('env')]: process.env[option('env')] };
   const all = { PATH: process.env.PATH, ...env, ...LOOPBACK, ...passed };
   return { cwd, env: all, ...(process.getuid() === 0 && { uid, gid }) };

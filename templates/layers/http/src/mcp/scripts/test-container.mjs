@@ -6,6 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const CLI = process.env.CONTAINER_CLI ?? 'docker';
 const LOCKED_DOWN = ['--read-only', '--cap-drop=ALL', '--security-opt=no-new-privileges'];
+/** A member of a workspace is built from the workspace's root. */
+const [CONTEXT = '.'] = process.argv.slice(2);
 const WAIT_MS = 60_000;
 
 const id = randomBytes(6).toString('hex');
@@ -49,7 +51,8 @@ if (attempt(['--version']).error) {
 
 try {
   await check('builds', () => {
-    const { status } = attempt(['build', `--tag=${image}`, '.'], { stdio: 'inherit' });
+    const build = ['build', `--tag=${image}`, '--file=Dockerfile', CONTEXT];
+    const { status } = attempt(build, { stdio: 'inherit' });
     assert.equal(status, 0, 'The image did not build.');
   });
 
@@ -81,6 +84,6 @@ try {
     assert.equal(state().ExitCode, 0);
   });
 } finally {
-  attempt(['rm', '--force', keyless, container]);
+  attempt(['rm', '--force', '--volumes', keyless, container]);
   attempt(['rmi', image]);
 }
