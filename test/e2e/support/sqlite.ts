@@ -1,3 +1,4 @@
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { installOnce } from './tools.ts';
 
@@ -19,4 +20,21 @@ export async function betterSqlite() {
     },
   );
   return join(folder, 'node_modules/better-sqlite3');
+}
+
+/** That build as a tarball with no install script, which stands in for the prebuilt download. */
+export async function betterSqliteTarball() {
+  const built = await betterSqlite();
+  const name = `better-sqlite3-tarball-abi${process.versions.modules}`;
+  const folder = await installOnce(name, async (folder, run) => {
+    const copy = join(folder, 'package');
+    for (const path of ['lib', 'LICENSE', 'build/Release/better_sqlite3.node']) {
+      cpSync(join(built, path), join(copy, path), { recursive: true });
+    }
+    const manifest = JSON.parse(readFileSync(join(built, 'package.json'), 'utf8'));
+    const plain = { ...manifest, scripts: {}, files: undefined };
+    writeFileSync(join(copy, 'package.json'), JSON.stringify(plain));
+    await run('tar', ['-czf', join(folder, 'better-sqlite3.tgz'), '-C', folder, 'package']);
+  });
+  return join(folder, 'better-sqlite3.tgz');
 }
