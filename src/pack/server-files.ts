@@ -20,6 +20,8 @@ import { publicVariables, refuseSecrets } from './variables.ts';
 import { modeOf } from './zip.ts';
 
 const PYTHON_CODE = /\.pyi?$|\/py\.typed$/;
+/** A plain zip file counts its entries in 16 bits. */
+const MOST_ZIPPED = 65_000;
 const LICENCES = ['LICENSE', 'LICENSE.md', 'LICENSE.txt'];
 
 /** The known files of a server. Nothing else in the project is ever looked at for packing. */
@@ -66,10 +68,14 @@ export function serverFiles(project: Project, host: Host): ServerFiles {
     const own = new Map(survey().paths.map((path) => [path, join(root, path)]));
     const packages = withoutLinks(listDependencies({ dependencies: 'recorded' }, root));
     const sizes = [...own.values(), ...packages.values()].map((file) => statSync(file).size);
-    if (sizes.reduce((sum, size) => sum + size, 0) > MOST_BYTES) {
-      throw new CodedError('source-too-large', `${name} is too large to pack: it has over 1 GB.`, {
-        hint: 'List fewer assets, or have the server download them into its data folder.',
-      });
+    if (sizes.length > MOST_ZIPPED || sizes.reduce((sum, size) => sum + size, 0) > MOST_BYTES) {
+      throw new CodedError(
+        'source-too-large',
+        `${name} is too large to pack: it has over 65,000 files or 1 GB.`,
+        {
+          hint: 'List fewer assets, or name large JavaScript packages under "bundle" in mcp-server.json.',
+        },
+      );
     }
     const files = readAll(own);
     refuseSecrets(files, project, host);

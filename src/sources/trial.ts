@@ -6,6 +6,7 @@ import type { ServerSpec } from '../core/server.ts';
 import { listOf } from '../core/text.ts';
 import type { Value } from '../core/values.ts';
 import { ENVIRONMENT_LINK } from '../releases/layout.ts';
+import { checkAddons } from '../releases/node/addons.ts';
 import { STAGE_VARIABLE } from '../releases/python/start-hook.ts';
 import type { Staged } from '../releases/stage.ts';
 import { removeTree } from '../system/files.ts';
@@ -22,13 +23,17 @@ export async function stageSource(
 
 /** `env` is for a server that has to be started first. */
 export async function startTrial(
-  { http, deployment }: Source,
+  { http, deployment, spec }: Source,
   staged: Staged | undefined,
   context: Context,
   env: Environment = {},
 ): Promise<Trial> {
   if (http) return (await import('./http-trial.ts')).startHttpTrial(http, context, env);
   if (!staged) return { adapt: (spec) => spec, stop(): void {} };
+  const command = spec.transport === 'stdio' ? spec.command : undefined;
+  if (typeof command === 'string' && /(^|[\\/])node(\.exe)?$/.test(command)) {
+    await checkAddons(staged.collected.contents, command, context);
+  }
   const { makeTrialCopy } = await import('../releases/trial.ts');
   const copy = await makeTrialCopy(staged, context.signal);
   const omitted = `It was tried without your ${listOf(copy.omitted)}: only 64 MB are copied for that.`;

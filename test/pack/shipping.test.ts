@@ -137,6 +137,28 @@ describe('dependencies', () => {
     }
   });
 
+  test("any other project's addon must fit the Node that is to run it", async () => {
+    const { sandbox, project, addPackage, register } = await shop();
+    await project.build();
+    rmSync(project.at('mcp-server.json'));
+    project.write(
+      'package.json',
+      JSON.stringify({
+        name: 'shop',
+        type: 'module',
+        bin: 'dist/index.js',
+        dependencies: { lazy: '*' },
+      }),
+    );
+    addPackage('lazy', { 'old.node': 'node_register_module_v93' });
+    expect(JSON.stringify(await register())).toContain(
+      'lazy was compiled for another version of Node',
+    );
+    expect(sandbox.exists(LIVE)).toBe(false);
+    addPackage('lazy', { 'new.node': `node_register_module_v${process.versions.modules}` });
+    expect(await register()).toMatchObject({ ok: true });
+  });
+
   test('a build for another system says so at its start', async () => {
     const { sandbox, project, addPackage, depend } = await shop();
     addPackage('program', {}, { os: [process.platform], cpu: [process.arch] });

@@ -1,4 +1,4 @@
-import { mkdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readlinkSync, symlinkSync, unlinkSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { dirname, join, sep } from 'node:path';
 import { findPackage } from '../find-package.mjs';
@@ -48,8 +48,9 @@ export function importsPlugin(staysOutside, outside = new Set()) {
  */
 export function exposeToOutput(name, folder) {
   const [own, link] = [findPackage(name, ROOT), join(ROOT, 'dist/node_modules', name)];
-  if (!own && targetOf(link) === folder) return folder;
-  rmSync(link, { force: true });
+  const target = targetOf(link);
+  if (!own && target === folder) return folder;
+  if (target) unlinkSync(link);
   if (own) return own;
   mkdirSync(dirname(link), { recursive: true });
   symlinkSync(folder, link, 'junction');
