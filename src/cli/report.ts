@@ -4,7 +4,7 @@ import type { CodedError } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import { printable } from '../core/printable.ts';
 import type { Result } from '../core/result.ts';
-import { counted } from '../core/text.ts';
+import { counted, listOf } from '../core/text.ts';
 import {
   type DeploymentResult,
   isChange,
@@ -16,6 +16,7 @@ import { marks, style } from './style.ts';
 import { table } from './table.ts';
 
 const MOST_TOOLS_SHOWN = 8;
+const MOST_NAMES_SHOWN = 20;
 
 /** The outcome of a command that writes. `headline` says what it came to. */
 export function reportOutcome(report: Report, headline: string[]): Outcome {
@@ -106,10 +107,12 @@ export function headline(report: Report, done: string, planned: string, already:
 }
 
 export function registerHeadline(report: RegisterReport): string[] {
-  const placed = report.servers.filter(({ name }) =>
-    report.results.some((result) => result.name === name && !result.reason),
+  const taken = new Set(report.results.filter(({ reason }) => !reason).map(({ name }) => name));
+  const placed = report.servers.filter(({ name }) => taken.has(name));
+  const names = listOf(
+    placed.map(({ name }) => name),
+    MOST_NAMES_SHOWN,
   );
-  const names = placed.map(({ name }) => name).join(', ');
   const proofs = placed.flatMap(({ name, verified }) => {
     if (!verified) return [];
     if (verified.status === 'needs-sign-in')
