@@ -60,6 +60,8 @@ export interface RegisterOptions extends Selection, CallOptions {
   /** `${NAME}` in a value is a reference to that variable, as it is in `headers`. */
   env?: Record<string, string>;
   headers?: Record<string, string>;
+  /** Variables, headers or flags whose values are no credentials, whatever they look like. */
+  plain?: readonly string[];
   transport?: 'http' | 'sse';
   /** The limit for one tool call. Default: the entry's present one, else five minutes. */
   timeoutMs?: number;

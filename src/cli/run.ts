@@ -104,13 +104,13 @@ export class Cli extends Command {
   async #run(command: CliCommand<never>): Promise<void> {
     const json = Boolean(this.optsWithGlobals<CommonFlags>().json);
     const flags = { ...this.opts<CommonFlags>(), json };
-    const { signal, onProgress, confirm, interactive, close } = openTerminal(flags);
+    const { signal, onProgress, confirm, ask, interactive, close } = openTerminal(flags);
     const outcome = await command
       .run({
         operands: this.args,
         trailing: this.#trailing,
         flags: flags as never,
-        context: { host: currentHost(), signal, onProgress, confirm },
+        context: { host: currentHost(), signal, onProgress, confirm, ask },
         interactive,
       })
       .catch((error) => Promise.reject(signal.aborted ? cancelled() : error))

@@ -10,7 +10,7 @@ const FRAME_MS = 100;
 const DUPLICATE_SIGNAL_MS = 1000;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-export interface Terminal extends Pick<Context, 'onProgress' | 'confirm'> {
+export interface Terminal extends Pick<Context, 'onProgress' | 'confirm' | 'ask'> {
   signal: AbortSignal;
   interactive: boolean;
   close: () => void;
@@ -61,11 +61,25 @@ export function openTerminal({ json, yes }: CommonFlags): Terminal {
     return answer === true;
   }
 
+  async function ask(question: string, { secret }: { secret: boolean }): Promise<string> {
+    clearProgress();
+    const prompts = await import('@clack/prompts');
+    const message = printable(question);
+    const validate = (text = ''): string | undefined =>
+      text.trim() ? undefined : 'The server needs a value.';
+    const answer = await (secret
+      ? prompts.password({ message })
+      : prompts.text({ message, validate }));
+    if (prompts.isCancel(answer)) throw cancelled();
+    return String(answer ?? '').trim();
+  }
+
   return {
     signal: interrupt.signal,
     interactive,
     onProgress,
     confirm: interactive ? confirm : undefined,
+    ask: interactive ? ask : undefined,
     close(): void {
       clearProgress();
       for (const name of SIGNALS) process.off(name, abort);

@@ -19,6 +19,8 @@ export interface Context {
   onProgress?: (message: string) => void;
   /** Absent where nobody can be asked: the work then fails and names the flag. */
   confirm?: (question: string) => Promise<boolean>;
+  /** Likewise. A secret is hidden as it is typed, and may be left empty. */
+  ask?: (question: string, options: { secret: boolean }) => Promise<string>;
 }
 
 export function currentHost(): Host {

@@ -16,6 +16,7 @@ import { withSession } from '../install/session.ts';
 import { type Finding, isError, redactFinding } from '../probe/findings.ts';
 import { deploymentOf } from '../releases/layout.ts';
 import { createRedactor } from '../secrets/redactor.ts';
+import type { Installations } from '../state/installations.ts';
 import { permitted } from './consent.ts';
 import { type CheckedEntry, fileFindings, findingsOf, type Status } from './entry-findings.ts';
 import { planFixes } from './fix.ts';
@@ -73,7 +74,10 @@ export async function diagnose(request: DoctorRequest, context: Context): Promis
       fixable: false,
     }),
   );
-  const findings = [...aboutFiles, ...byName.flatMap((sameName) => diagnosesOf(sameName, host))];
+  const findings = [
+    ...aboutFiles,
+    ...byName.flatMap((sameName) => diagnosesOf(sameName, host, inventory.installations)),
+  ];
   return { servers: byName.flatMap(healthOf), findings: mergeDuplicates(findings), fixes };
 }
 
@@ -130,7 +134,11 @@ async function probe(
   }
 }
 
-function diagnosesOf(sameName: CheckedEntry[], host: Host): Diagnosis[] {
+function diagnosesOf(
+  sameName: CheckedEntry[],
+  host: Host,
+  installations: Installations,
+): Diagnosis[] {
   const deployments = new Map<string, Finding[]>();
   return sameName.flatMap((checked) => {
     const { name, location, spec, start, status } = checked;
@@ -140,7 +148,9 @@ function diagnosesOf(sameName: CheckedEntry[], host: Host): Diagnosis[] {
     }
     const own = createRedactor(spec, { env: host.env });
     const redactor = start ? own.forLaunch(start.launch) : own;
-    const found = findingsOf(checked, sameName, host).concat(deployments.get(deployed || '') ?? []);
+    const found = findingsOf(checked, sameName, host, installations).concat(
+      deployments.get(deployed || '') ?? [],
+    );
     return found.map(({ fixed, ...finding }) => ({
       ...redactFinding(finding, redactor),
       server: name,

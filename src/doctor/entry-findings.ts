@@ -4,6 +4,10 @@ import { mayBeCommitted } from '../agents/project-file.ts';
 import { expandsAt } from '../agents/syntax.ts';
 import type { Location } from '../agents/types.ts';
 import type { Host } from '../core/host.ts';
+import { settingsOf } from '../core/server.ts';
+import { listOf } from '../core/text.ts';
+import type { Value } from '../core/values.ts';
+import { unlessPlain } from '../install/credentials.ts';
 import type { Inventory, Registered } from '../install/inventory.ts';
 import {
   errorFinding,
@@ -15,6 +19,8 @@ import {
 import { nameFindings } from '../probe/rules/names.ts';
 import type { Verification } from '../probe/verify.ts';
 import { secretsOf } from '../secrets/detect.ts';
+import { holdsPlaceholder } from '../secrets/shapes.ts';
+import type { Installations } from '../state/installations.ts';
 import { describeEntry } from './consent.ts';
 import { staticFindings } from './entry-rules.ts';
 import { deadPaths } from './paths.ts';
@@ -52,9 +58,10 @@ export function findingsOf(
   checked: CheckedEntry,
   sameName: Registered[],
   host: Host,
+  installations: Installations,
 ): FixableFinding[] {
   const { status, location, entry, start } = checked;
-  if (status === 'disabled') return credentialFindings(checked, host);
+  if (status === 'disabled') return credentialFindings(checked, host, installations);
   const stdio = start?.launch.transport === 'stdio' ? start.launch : undefined;
   const isSuspect = ['failed', 'untrusted'].includes(status);
   const dead = stdio && isSuspect ? deadPaths(stdio) : [];
@@ -62,7 +69,8 @@ export function findingsOf(
   const isExplained = ({ rule, evidence }: Finding): boolean =>
     rule === 'start-failed' && dead.some(isError) && (!evidence || NOT_FOUND.test(`${evidence}`));
   return [
-    ...credentialFindings(checked, host),
+    ...credentialFindings(checked, host, installations),
+    ...placeholderFindings(checked),
     ...(status === 'shadowed' ? [] : referenceFindings(checked)),
     ...dead,
     ...probeFindings(checked).filter((one) => !isExplained(one)),
@@ -71,9 +79,35 @@ export function findingsOf(
   ];
 }
 
-function credentialFindings({ location, spec, state }: CheckedEntry, host: Host): Finding[] {
+function placeholderFindings({ spec }: CheckedEntry): Finding[] {
+  if (!spec) return [];
+  const unfilled = (value: Value): boolean => typeof value === 'string' && holdsPlaceholder(value);
+  const places = [
+    ...Object.entries(settingsOf(spec)).flatMap(([name, value]) => (unfilled(value) ? [name] : [])),
+    ...((spec.transport === 'stdio'
+      ? spec.args.some(unfilled) && ['an argument']
+      : unfilled(spec.url) && ['the URL']) || []),
+  ];
+  const hint = 'Register it again with the real value, or with a reference (-e NAME).';
+  return places.length > 0
+    ? [
+        warningFinding(
+          'placeholder',
+          `A placeholder was never filled in, in ${listOf(places)}.`,
+          hint,
+        ),
+      ]
+    : [];
+}
+
+function credentialFindings(
+  checked: CheckedEntry,
+  host: Host,
+  installations: Installations,
+): Finding[] {
+  const { location, spec, state } = checked;
   const isInFile = spec && state !== 'parked' && mayBeCommitted(location, host);
-  const secrets = isInFile ? secretsOf(spec) : [];
+  const secrets = isInFile ? unlessPlain(secretsOf(spec), checked, installations) : [];
   if (secrets.length === 0) return [];
   const places = quotedList([...new Set(secrets.map(({ name, place }) => name || place))]);
   const message = `A credential is written out in a project file, in ${places}.`;

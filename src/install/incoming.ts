@@ -9,6 +9,8 @@ export interface RegisterRequest extends Selection, Omit<SourceRequest, 'scope' 
   /** Default: the entry's present one, else five minutes. */
   timeoutMs?: number;
   startupTimeoutMs?: number;
+  /** Variables, headers or flags whose values are no credentials, whatever they look like. */
+  plain?: readonly string[];
   /** Default: true. */
   verify?: boolean;
   /** Takes over a name that an unrelated server has, and builds again whether or not it must. */
@@ -32,6 +34,7 @@ export interface Incoming
   > {
   kind: Source['kind'] | 'copy';
   secrets: Secret[];
+  plain?: readonly string[];
   /** The variables that its project says are credentials. */
   declared?: string[];
   /** Variables to pass on from the agent's environment, unless the entry already sets them. */
@@ -53,5 +56,13 @@ export function incomingFrom(source: Source, request: RegisterRequest, host: Hos
     return isWanted ? [{ variable, required }] : [];
   });
   const keepsArguments = request.command === undefined;
-  return { ...source, spec, secrets: secretsOf(spec, declared), declared, wants, keepsArguments };
+  return {
+    ...source,
+    spec,
+    secrets: secretsOf(spec, declared),
+    declared,
+    wants,
+    keepsArguments,
+    plain: request.plain,
+  };
 }

@@ -36,6 +36,7 @@ export interface Inventory {
   maps: { location: Location; view: ConfigView }[];
   unreadable: { location: Location; error: CodedError }[];
   views: Views;
+  installations: Installations;
 }
 
 /** Everything registered, reading each file once. Without `agents`, that is in all of them. */
@@ -47,7 +48,7 @@ export async function readInventory(
   const locations = locationsFor(selection, host);
   const views = await readLocations(locations, host, { documents: session?.documents });
   const installations = session?.installations ?? (await Installations.read(host));
-  const inventory: Inventory = { entries: [], maps: [], unreadable: [], views };
+  const inventory: Inventory = { entries: [], maps: [], unreadable: [], views, installations };
   const winners = new Map<string, Location>();
 
   for (const location of locations) {

@@ -11,6 +11,7 @@ import { projectFolder } from '../sources/deployment.ts';
 import { stateEdit } from '../state/installations.ts';
 import { usersOf } from './code-users.ts';
 import { execute } from './commit.ts';
+import { retentionNotes } from './credentials.ts';
 import {
   entriesNamed,
   notSelected,
@@ -43,7 +44,10 @@ async function planRemove(request: NameRequest, session: Session): Promise<Plan>
         ...registered,
         entry: registered.state === 'parked' ? undefined : registered.entry,
       }),
-      notes: sharingNotes(registered.location, entries, host),
+      notes: [
+        ...sharingNotes(registered.location, entries, host),
+        ...retentionNotes(registered.spec),
+      ],
     },
     // A name left on the agent's list would switch off the next server to bear it.
     ...(registered.state === 'off' ? unlisting(registered, inventory, host) : []),

@@ -5,6 +5,7 @@ import type { Context, Host } from '../core/host.ts';
 import { deploymentFolder, storeOf, storesFolder } from '../releases/layout.ts';
 import { type CommandLock, lockCommand } from '../state/command-lock.ts';
 import { Installations } from '../state/installations.ts';
+import { recordsDue } from '../state/journal.ts';
 import { namesIn } from '../system/files.ts';
 
 /** What one command that writes works with. A dry run holds no lock. */
@@ -31,6 +32,8 @@ export async function withSession<T>(
       // A damaged swap stops only the commands that are about its server.
       await settleSwap(folder, { lock }).catch(ignoreExpected);
     }
+    const due = lock ? recordsDue(host) : [];
+    if (due.length > 0) await (await import('../state/expiry.ts')).expire(due, host);
     const installations = await Installations.read(host);
     return await work({ context, host, installations, documents: new DocumentCache(), lock });
   } finally {

@@ -31,7 +31,9 @@ export function undoLast(request: UndoRequest, context: Context): Promise<UndoRe
         hint: 'Run mcp-install list to see what is registered.',
       });
     }
-    const steps = skip ? [] : record.steps;
+    const steps = skip
+      ? []
+      : await Promise.all(record.steps.map((step) => restored(step, session)));
     const plan = await planUndo(steps, session).catch(withWayOut);
     const { command } = record;
     const { staying, ...report } = plan;
@@ -40,6 +42,11 @@ export function undoLast(request: UndoRequest, context: Context): Promise<UndoRe
     const notes = await revert({ ...record, steps }, staying, session);
     return { ...report, dryRun, command, changes: [], notes: [...report.notes, ...notes] };
   });
+}
+
+async function restored(step: JournalStep, { installations }: Session): Promise<JournalStep> {
+  if (!step.expired) return step;
+  return (await import('../state/expiry.ts')).withLiveCredentials(step, installations);
 }
 
 interface UndoPlan extends Report {
@@ -71,7 +78,11 @@ async function planUndo(steps: JournalStep[], session: Session): Promise<UndoPla
   const releases = steps.some(({ deployment }) => deployment)
     ? await (await import('./undo-releases.ts')).planRollBacks(steps, session)
     : { deployments: [], notes: [], staying: new Set<string>() };
-  return { dryRun: true, results, changes, ...releases };
+  const expired = [...new Set(steps.flatMap((step) => step.expired ?? []))].map(
+    (variable) =>
+      `A credential is no longer kept, so the entry refers to ${variable} in its place. Set that variable, or register the server again.`,
+  );
+  return { dryRun: true, results, changes, ...releases, notes: [...releases.notes, ...expired] };
 }
 
 function needsRevert(change: StateChange, { installations }: Session): boolean {

@@ -13,7 +13,7 @@ import { secretsOf } from '../secrets/detect.ts';
 import { createRedactor } from '../secrets/redactor.ts';
 import { stateEdit } from '../state/installations.ts';
 import type { Parked } from '../state/types.ts';
-import { refuseInProjectFile } from './credentials.ts';
+import { plainEdits, refuseInProjectFile, retentionNotes, unlessPlain } from './credentials.ts';
 import { recording } from './entry-record.ts';
 import { encodeFor, keepingChoices, withLimits } from './entry-settings.ts';
 import { isSameServer, recordFor, userArguments } from './identity.ts';
@@ -99,13 +99,14 @@ export function upsertStep(
   if (isOff || (parked && isSame) || (old && slot.isListedOff)) {
     notes.push(`${name} stays disabled where it was: mcp-install enable ${name} switches it on.`);
   }
+  const plain = plainEdits(location, name, server.secrets, server.plain);
   const common = recording(slot, server, { entry, old: isSame ? old : undefined }, session);
   const stepOf = (action: Action, rest: Partial<Step> = {}): Step => {
     const { state = [], ...others } = rest;
     const step = stepAt({ ...slot, name }, action, {
       ...common,
       ...others,
-      state: [...common.state, ...state],
+      state: [...common.state, ...plain, ...state],
     });
     const timeoutMs = slot.agent.timeout && readTimeout(agent.timeout, entry);
     return {
@@ -116,8 +117,10 @@ export function upsertStep(
   };
   if (isSame && sameJson(entry, existing)) return stepOf('unchanged');
 
-  const secrets =
+  const written =
     isSame || given === server.spec ? server.secrets : secretsOf(given, server.declared);
+  const secrets = unlessPlain(written, { location, name }, session.installations, plain);
+  notes.push(...retentionNotes(old, old && decodeEntry(agent, entry)));
   refuseInProjectFile(secrets, location, host);
   refuseClash(slot, name, entry);
   if (parked && isSame) {

@@ -3,7 +3,8 @@ import { readEnvFile } from '../core/env-file.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Environment, Host } from '../core/host.ts';
 import { MANIFEST_FILE, type Project, type Variable } from '../core/project.ts';
-import { isSecretName, secretsIn } from '../secrets/detect.ts';
+import { secretsIn } from '../secrets/detect.ts';
+import { isSecretName } from '../secrets/names.ts';
 import type { Files } from './types.ts';
 
 /** A shorter value could be in the code by chance. */

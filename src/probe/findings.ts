@@ -72,7 +72,7 @@ export function redactFinding(finding: Finding, redactor: Redactor): Finding {
   return {
     ...finding,
     message: show(message, LONGEST_MESSAGE),
-    hint: show(hint, LONGEST_MESSAGE),
+    hint: clip(redactor.prose(hint.slice(0, LONGEST_SEARCHED)), LONGEST_MESSAGE),
     ...(evidence && { evidence: evidence.map((line) => show(line, LONGEST_EVIDENCE)) }),
     ...(tool !== undefined && { tool: show(tool, LONGEST_EVIDENCE) }),
   };

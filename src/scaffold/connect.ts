@@ -1,5 +1,5 @@
+import { variableName } from '../core/names.ts';
 import { BUILT_ENTRY } from '../core/project.ts';
-import { variableName } from '../sources/names.ts';
 
 const LOCAL_URL = 'http://127.0.0.1:3202/mcp';
 

@@ -1,5 +1,15 @@
 import type { ServerSpec } from '../core/server.ts';
 import { partsOf, showValue, type Value } from '../core/values.ts';
+import { isSecretName, kindOfName } from './names.ts';
+import {
+  couldBeCredential,
+  ISSUED_TOKEN,
+  isPlaceholder,
+  isStandIn,
+  looksGenerated,
+  REFERENCE,
+} from './shapes.ts';
+import { type Field, fieldsOf, nameBefore } from './structures.ts';
 
 /** A credential that is written out, as opposed to referred to. */
 export interface Secret {
@@ -9,133 +19,65 @@ export interface Secret {
   value: string;
 }
 
-const SECRET_WORD =
-  /(token|secret|passw(or)?d|passphrase|credential|authorization|cookie|(api|access|private|secret|auth)key)s?\d*(_|$)|(^|_)(key|keys|pat|pass|auth|bearer|jwt|sig|signature)(_|$)|_pwd$/;
-/** Names such as TOKEN_URL and MAX_TOKENS describe a credential, or something else altogether. */
-const DESCRIBING_WORD =
-  /_(file|path|dir|directory|folder|url|uri|endpoint|host|port|name|id|type|mode|method|provider|header|scheme|scopes?|env|var|limit|count|size|length|budget|ttl|timeout|expiry|enabled|required|prefix|issuer|audience|region|user|username|email|domain|algorithm|format)$|(^|_)(max|min|num|use|no|skip|enable|disable|require)_|(input|output|context|budget)_tokens$|^env_keys$|(^|_)(public|publishable|project|sort|cache|primary|partition|idempotency)_keys?$/;
-
-export const ISSUED_TOKEN = new RegExp(
-  `(?<![\\w-])(?:${[
-    'gh[pousr]_\\w{20,}',
-    'github_pat_\\w{20,}',
-    '(?:sk|glpat|pplx|xai|tvly|pypi|xox[abeprs]|xapp)-(?=[\\w-]*\\d)[\\w-]{16,}',
-    '(?:[sr]k_(?:live|test)|whsec|lin_api|ntn|sbp|hf|npm|gsk|figd|dop_v1|shpat)_[A-Za-z\\d]{20,}[\\w-]*',
-    '(?:AKIA|ASIA)[A-Z\\d]{16}',
-    'AIza[\\w-]{30,}',
-    'eyJ[\\w-]{8,}\\.[\\w-]{8,}\\.[\\w-]*',
-    '-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+',
-  ].join('|')})`,
-  'g',
-);
-/** Every agent's way to name a variable, so that raw entries can be read as well as specs. */
-export const REFERENCE = /\$\{\{[^{}]*\}\}|\$\{[^{}]*\}|\{env:\w+\}|^\$[A-Z_][A-Z\d_]*$/g;
-const AUTH_SCHEME = /^(?:bearer|basic|token|apikey)(?: +|$)/i;
-export const FILE_PATH =
-  /^(?:~|\.{1,2}|[A-Za-z]:)[\\/]|^\/[a-z\d._-]+\/|^\/(?:Users|Library|Volumes)\//;
-const KEY_FILE = /\.(?:pem|key|crt|json|p12|pfx|txt|env)$/;
-export const SWITCH = /^(?:true|false|yes|no|on|off|none|null|auto|oauth2?|\d{1,2})$/i;
-const OPAQUE = /^[\w+=-]{24,}$/;
-const URL_USER = /:\/\/([^\s/:@]*)(?::([^\s/]*))?@/g;
-const URL_SEGMENT = /(?<=\/)[\w=-]{24,}(?=[/?#]|$)/g;
-/** What leads up to a value in longer text (`a=`, `"a": "`, `--a `), and then the value. */
-const PAIRS = [
-  [/(?<![\w.-])-{0,2}([A-Za-z][\w.-]{0,63})=["']?/g, /[^&;#\s"']+/y],
-  [/"([\w.-]{1,64})": ?"/g, /[^"]+/y],
-  [/(?<=\s)(--[\w-]{1,64}) +["']?(?!-)/g, /[^\s"']+/y],
-] as const;
-/** Most values have neither the punctuation nor the length to hold a credential within them. */
-const MAY_EMBED = /[=:\s]|[\w.-]{19}/;
-/** A value with more credentials than this is hidden whole, which keeps the work linear. */
-const MOST_IN_ONE_VALUE = 32;
-const HEADER_LINE = /^(?:--[\w-]+=)?([A-Za-z][\w-]*): *(?!\/\/)(.+)$/s;
-
-export function wordsOf(name: string): string {
-  if (/^[a-z_]*$/.test(name)) return name;
-  return name
-    .replace(/^-+/, '')
-    .replace(/([a-z])([A-Z])/g, '$1_$2')
-    .replace(/[-. ]/g, '_')
-    .toLowerCase();
-}
-
-function describes(name: string): boolean {
-  return DESCRIBING_WORD.test(wordsOf(name));
-}
-
-/** Whether a variable, header, flag or query parameter of this name holds a credential. */
-export function isSecretName(name: string): boolean {
-  return name !== '' && SECRET_WORD.test(wordsOf(name)) && !describes(name);
-}
-
-/** The credential in a value that its name says is one: not a reference, a path or a switch. */
-function credentialIn(text: string): string | undefined {
-  const value = text.replace(AUTH_SCHEME, '');
-  const literal = value.replace(REFERENCE, '');
-  if (literal !== value) {
-    const fallback = /\$\{\w+:-([^{}]+)\}/.exec(value)?.[1];
-    if (fallback) return credentialIn(fallback);
-    return /[A-Za-z\d]{8}/.test(literal) && !value.includes('/') ? value : undefined;
-  }
-  const harmless = FILE_PATH.test(value) || KEY_FILE.test(value) || SWITCH.test(value);
-  return harmless ? undefined : value.trim() || undefined;
-}
-
-/** Names and versions change between digits, capitals and small letters far less often. */
-function looksRandom(text: string): boolean {
-  const runs = text.match(/\d+|[A-Z]?[a-z]+|[A-Z]+/g)?.length ?? 0;
-  return /[a-z]/.test(text) && /[A-Z]/.test(text) && /\d/.test(text) && runs > text.length / 3;
-}
-
-export function isShapedLikeSecret(text: string): boolean {
-  return text.search(ISSUED_TOKEN) >= 0 || (OPAQUE.test(text) && looksRandom(text));
-}
-
 type Found = Pick<Secret, 'name' | 'value'>;
 
-/** The values of secret names. Other values are searched too, as in `--env=TOKEN=...`. */
-function* secretPairs(text: string): Generator<Found> {
-  for (const [lead, rest] of PAIRS) {
-    let end = 0;
-    for (const { 0: whole, 1: name = '', index } of text.matchAll(lead)) {
-      if (index < end || !isSecretName(name)) continue;
-      rest.lastIndex = index + whole.length;
-      const value = rest.exec(text)?.[0] ?? '';
-      end = index + whole.length + value.length;
-      yield { name, value };
-    }
-  }
+const AUTH_SCHEME = /^(?:bearer|basic|token|apikey|api-key|key|bot)(?: +(?:token=)?|$)/i;
+/** A value with more credentials than this is hidden whole, which keeps the work linear. */
+const MOST_IN_ONE_VALUE = 32;
+/** As in a command line that holds JSON that holds a URL. */
+const DEEPEST = 4;
+
+/** What is written out in a value, less a scheme such as Bearer. Nothing for a reference or a path. */
+function writtenOut(text: string): string | undefined {
+  const value = text.replace(AUTH_SCHEME, '').trim();
+  const literal = value.replace(REFERENCE, '');
+  if (literal === value) return isStandIn(value) ? undefined : value || undefined;
+  const fallback = /\$\{\w+:-([^{}]+)\}/.exec(value)?.[1];
+  if (fallback) return writtenOut(fallback);
+  return /[A-Za-z\d]{8}/.test(literal) && !value.includes('/') ? value : undefined;
 }
 
-/** Credentials in one value: by the name that it goes under, and by its own shape. */
+/** The credential that a field is as a whole, by its name and its shape together. */
+function credentialOf({ name, value: text, isPassword }: Field): string | undefined {
+  const value = writtenOut(text);
+  if (!value || isPassword || /^bearer /i.test(text)) return value;
+  const kind = kindOfName(name);
+  if (kind === 'credential') return /^https?:\/\//.test(value) ? undefined : value;
+  if (kind === 'identifier') return undefined;
+  if (kind === 'neutral') return looksGenerated(value) ? value : undefined;
+  // Under JIRA_KEY, `ENG` names something and `hunter2` does not.
+  const isWords =
+    /^[A-Z]+(?:-\d+)?$|^[A-Za-z]+(?:[\W_]+[A-Za-z]+)+$|^(?:[A-Z][a-z]+)+$|^\d{1,7}$|:\/\//.test(
+      value,
+    );
+  return couldBeCredential(value) || (isSecretName(name) && !isWords) ? value : undefined;
+}
+
+function* credentialsIn(field: Field, depth = 0): Generator<Found> {
+  const { name, value: text } = field;
+  const whole = credentialOf(field);
+  // A name that says "credential" covers all of its value, whatever that seems to be made of.
+  const isOpaque = whole && (field.isPassword || isSecretName(name) || looksGenerated(whole));
+  const parts = isOpaque || depth >= DEEPEST || !/[=:\s@]/.test(text) ? [] : fieldsOf(text);
+  if (whole && (isOpaque || parts.length === 0 || whole !== text)) yield { name, value: whole };
+  for (const part of parts) {
+    if (part.value === text) continue;
+    for (const found of credentialsIn(part, depth + 1))
+      yield { ...found, name: found.name || name };
+  }
+  if (depth > 0) return;
+  for (const [value] of text.matchAll(ISSUED_TOKEN))
+    if (!isPlaceholder(value)) yield { name, value };
+}
+
+/** Credentials in one value: by the name that it goes under, its structure and its shape. */
 export function secretsIn(name: string, text: string): Found[] {
   const found: Found[] = [];
-  const add = (name: string, value: string | undefined): void => {
-    if (!value || found.length > MOST_IN_ONE_VALUE) return;
-    if (!found.some((known) => known.value.includes(value))) found.push({ name, value });
-  };
-  const isBareKey = name && OPAQUE.test(text) && looksRandom(text) && !describes(name);
-  if (isSecretName(name) || isBareKey || /^bearer /i.test(text)) add(name, credentialIn(text));
-  if (found[0]?.value === text || !MAY_EMBED.test(text)) return found;
-
-  const [, header = '', headerValue = ''] = HEADER_LINE.exec(text) ?? [];
-  if (isSecretName(header)) add(header, credentialIn(headerValue));
-  for (const pair of secretPairs(text)) add(pair.name, credentialIn(pair.value));
-  for (const [, user = '', password] of text.matchAll(URL_USER)) {
-    add(name, credentialIn(password || (user.length >= 20 ? user : '')));
+  for (const one of credentialsIn({ name, value: text })) {
+    if (!found.some((known) => known.value.includes(one.value))) found.push(one);
+    if (found.length > MOST_IN_ONE_VALUE) return [{ name, value: text }];
   }
-  for (const [token] of text.matchAll(ISSUED_TOKEN)) add(name, token);
-  for (const [segment] of /^https?:/.test(text) ? text.matchAll(URL_SEGMENT) : []) {
-    if (looksRandom(segment)) add(name, segment);
-  }
-  return found.length > MOST_IN_ONE_VALUE ? [{ name, value: text }] : found;
-}
-
-/** The flag that the word at `index` is the value of, if any. */
-export function flagBefore(words: readonly unknown[], index: number): string {
-  const [flag, word] = [words[index - 1], words[index]];
-  const takesIt = typeof flag === 'string' && /^--?[\w-]+$/.test(flag) && !/^--/.test(`${word}`);
-  return takesIt ? flag : '';
+  return found;
 }
 
 /** The credentials written out in a spec or a launch. `declared` names variables known to be one. */
@@ -154,6 +96,6 @@ export function secretsOf(spec: ServerSpec, declared: readonly string[] = []): S
   const words = [spec.command, ...spec.args];
   return [
     ...inMap('env', spec.env),
-    ...words.flatMap((word, index) => inValue('argument', flagBefore(words, index), word)),
+    ...words.flatMap((word, index) => inValue('argument', nameBefore(words, index), word)),
   ];
 }

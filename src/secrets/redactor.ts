@@ -3,8 +3,11 @@ import { isObject, mapValues } from '../core/objects.ts';
 import { shellWord } from '../core/printable.ts';
 import { type Launch, type ServerSpec, settingsOf, valuesIn } from '../core/server.ts';
 import { referencesIn, showValue, type Value } from '../core/values.ts';
-import { flagBefore, ISSUED_TOKEN, isSecretName, secretsIn, secretsOf } from './detect.ts';
+import { secretsIn, secretsOf } from './detect.ts';
+import { isSecretName } from './names.ts';
 import { isPlainSetting } from './settings.ts';
+import { ISSUED_TOKEN } from './shapes.ts';
+import { nameBefore } from './structures.ts';
 
 const MASK = '***';
 /** Shorter text turns up in ordinary words, and hiding it there would give it away. */
@@ -30,6 +33,8 @@ export interface RedactorOptions {
 export interface Redactor {
   /** Text from elsewhere, such as the server's stderr or an installer's output. */
   text(text: string): string;
+  /** Our own words. A credential that is a plain word stays: hiding it there would reveal it. */
+  prose(text: string): string;
   /** A copy of any JSON value, such as an agent's entry or a tool's error. */
   entry<T>(json: T): T;
   /** Each field is judged alone, so in a question of trust one field cannot hide another. */
@@ -64,6 +69,11 @@ function redactorFor(spec: ServerSpec, options: RedactorOptions, launches: Launc
     text(text): string {
       const { certain, possible } = known();
       return hideInText(text, [...certain, ...possible]).replace(URL_LOGIN, MASK);
+    },
+    prose(text): string {
+      const { certain, possible } = known();
+      const unlikeWords = [...certain, ...possible].filter((it) => !/^[a-z]{1,12}$/.test(it));
+      return hideInText(text, unlikeWords).replace(URL_LOGIN, MASK);
     },
     entry<T>(json: T): T {
       const { certain, possible } = known();
@@ -124,6 +134,11 @@ function hideEach(text: string, secrets: readonly string[]): string {
     .reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
 }
 
+/** A copy of a JSON value without what is certainly a credential. */
+export function hideCredentials<T>(json: T): T {
+  return hideInJson(json, []);
+}
+
 function hideInJson<T>(value: T, known: readonly string[], name = ''): T {
   if (typeof value === 'string') {
     if (known.includes(value)) return MASK as T;
@@ -134,7 +149,7 @@ function hideInJson<T>(value: T, known: readonly string[], name = ''): T {
   if (typeof value === 'number') return (value > 99_999 && isSecretName(name) ? MASK : value) as T;
   if (Array.isArray(value)) {
     const hide = (item: unknown, index: number): unknown =>
-      hideInJson(item, known, flagBefore(value, index) || (isSecretName(name) ? name : ''));
+      hideInJson(item, known, nameBefore(value, index) || (isSecretName(name) ? name : ''));
     return value.map(hide) as T;
   }
   if (!value || typeof value !== 'object') return value;

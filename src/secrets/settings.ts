@@ -1,6 +1,7 @@
 import { type ServerSpec, settingsOf } from '../core/server.ts';
 import { showValue } from '../core/values.ts';
-import { FILE_PATH, REFERENCE, SWITCH, wordsOf } from './detect.ts';
+import { wordsOf } from './names.ts';
+import { FILE_PATH, REFERENCE, SWITCH } from './shapes.ts';
 
 // A server's settings are its variables and headers. Any of them may be a credential that neither
 // its name nor its shape reveals, so only those that plainly are not get shown.

@@ -1,10 +1,12 @@
 import { CodedError, usageError } from '../core/errors.ts';
+import type { Context } from '../core/host.ts';
+import { variableName } from '../core/names.ts';
 import type { Variable } from '../core/project.ts';
+import { listOf } from '../core/text.ts';
 import { partsOf, referencesIn, type Value } from '../core/values.ts';
-import { variableName } from './names.ts';
-import type { SourceRequest } from './types.ts';
+import type { OpenQuestion, Source, SourceRequest } from './types.ts';
 
-/** Something that a `server.json` or a bundle asks its user for. */
+/** Something that a snippet, a `server.json` or a bundle asks its user for. */
 export interface Question extends Variable {
   /** The names by which `--env` answers it. The first is the one that we suggest. */
   names: string[];
@@ -15,10 +17,14 @@ export class Answers {
   readonly notes: string[] = [];
   /** The `settings` that hold a default or a reference, for want of an answer. */
   readonly unchosen: string[] = [];
-  private readonly used = new Set<string>();
+  readonly questions: OpenQuestion[] = [];
+  readonly used = new Set<string>();
   private readonly counts = { asked: 0, answered: 0 };
 
-  constructor(private readonly request: SourceRequest) {}
+  constructor(
+    private readonly request: SourceRequest,
+    private readonly server: string,
+  ) {}
 
   /** Nothing for an optional question that has no answer and no default. */
   to(question: Question): Value | undefined {
@@ -27,8 +33,10 @@ export class Answers {
     const key = Object.keys(env).find((it) => wanted.includes(variableName(it)));
     const given = key === undefined ? undefined : env[key];
     this.counts.asked += 1;
+    const typed = this.request.answers?.get(this.keyOf(question));
+    if (typed) this.counts.answered += 1;
     if (key === undefined || given === undefined)
-      return question.default ?? this.unanswered(question);
+      return typed || (question.default ?? this.unanswered(question));
 
     if (question.secret && scope === 'project' && referencesIn(given).length === 0) {
       throw new CodedError(
@@ -65,27 +73,73 @@ export class Answers {
     return { ...this.request, env: Object.fromEntries(env) };
   }
 
-  private unanswered({
-    names: [name = ''],
-    required,
-    secret,
-    description,
-  }: Question): Value | undefined {
+  /** What a `Source` says of its questions. */
+  outcome(): Pick<Source, 'unchosen' | 'questions'> {
+    return { unchosen: this.unchosen, questions: this.questions };
+  }
+
+  private keyOf({ names: [name = ''] }: Question): string {
+    return `${this.server} ${variableName(name)}`;
+  }
+
+  private unanswered(question: Question): Value | undefined {
+    const {
+      names: [name = ''],
+      required,
+      secret = false,
+      description: said,
+    } = question;
     if (!required) return undefined;
     const variable = variableName(name);
-    const says = description && variableName(description) !== variable;
-    const what = says ? `${variable} (${description})` : variable;
-    if (!secret)
-      throw usageError(
-        'missing-setting',
-        `This server needs ${what}.`,
-        `Give it with --env ${variable}=VALUE.`,
+    const description = said && variableName(said) !== variable ? said : undefined;
+    const open = { key: this.keyOf(question), server: this.server, variable, description, secret };
+    this.questions.push(open);
+    if (secret) {
+      this.notes.push(
+        `Unless you gave it before, set ${describe(open)} where the agent starts, or register again with --env ${variable}=VALUE.`,
       );
-    this.notes.push(
-      `Unless you gave it before, set ${what} where the agent starts, or register again with --env ${variable}=VALUE.`,
-    );
+    }
     return [{ variable }];
   }
+}
+
+function describe({ variable, description }: OpenQuestion): string {
+  return description ? `${variable} (${description})` : variable;
+}
+
+/**
+ * Asks for what the servers need. Where nobody can be asked, a secret stays a reference, and
+ * anything else is an error. A project's file takes no secret, so none is asked for it.
+ */
+export async function askOpenQuestions(
+  sources: Source[],
+  { scope }: SourceRequest,
+  { ask }: Context,
+): Promise<Map<string, string>> {
+  const open = new Map(
+    sources.flatMap(({ questions = [] }) => questions).map((it) => [it.key, it]),
+  );
+  const needed = [...open.values()].filter(({ secret }) => !secret);
+  if (!ask && needed[0]) {
+    const flags = listOf(needed.map(({ variable }) => `--env ${variable}=VALUE`));
+    const who = sources.length > 1 ? needed[0].server : 'This server';
+    throw usageError(
+      'missing-setting',
+      `${who} needs ${describe(needed[0])}.`,
+      `Give ${needed.length > 1 ? 'what is missing' : 'it'} with ${flags}.`,
+    );
+  }
+  const answers = new Map<string, string>();
+  for (const question of ask ? open.values() : []) {
+    const { key, server, secret } = question;
+    if (secret && scope === 'project') continue;
+    const blank = secret
+      ? '\nLeave it empty to keep the present value, or to refer to that variable.'
+      : '';
+    const answer = await ask?.(`${server} needs ${describe(question)}${blank}`, { secret });
+    if (answer) answers.set(key, answer);
+  }
+  return answers;
 }
 
 /** Replaces each match of `pattern`, whose one group is a name. Nothing if any has no value. */

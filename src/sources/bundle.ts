@@ -1,6 +1,7 @@
 import { basename, dirname, join, posix, sep } from 'node:path';
 import { usageError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
+import { checkName, nameOfPackage } from '../core/names.ts';
 import { MANIFEST_FILE, type Variable } from '../core/project.ts';
 import type { Value } from '../core/values.ts';
 import { badBundle, readBundle } from '../releases/archive.ts';
@@ -11,7 +12,6 @@ import { findProgram } from '../system/programs.ts';
 import { Answers, fill } from './answers.ts';
 import { deploymentFor } from './deployment.ts';
 import { lastingNode } from './lasting-paths.ts';
-import { checkName, nameOfPackage } from './names.ts';
 import { runByUv } from './program.ts';
 import { commandSpec, serverAsItIs } from './server.ts';
 import type { Source, SourceRequest } from './types.ts';
@@ -106,7 +106,7 @@ function serverOf(
   const own = shared?.platform_overrides?.[host.platform];
   const config = { ...shared, ...own, env: { ...shared?.env, ...own?.env } };
 
-  const answers = new Answers(request);
+  const answers = new Answers(request, name);
   const expand = expander(manifest, config, folder, answers, host);
   const line = commandOf(type, entry, config, folder, request, host).flatMap(expand);
   const env = answers.settings(Object.entries(config.env), (text) => expand(text)[0]);
@@ -118,7 +118,7 @@ function serverOf(
     deployment,
     generated: names.has(MANIFEST_FILE),
     variables: secretVariables(manifest, config),
-    unchosen: answers.unchosen,
+    ...answers.outcome(),
   };
 }
 

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { readEnvFile } from '../core/env-file.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Environment } from '../core/host.ts';
+import { checkName, deriveName, ownVariable } from '../core/names.ts';
 import { BUILT_ENTRY, type Project } from '../core/project.ts';
 import type { Value } from '../core/values.ts';
-import { checkName, deriveName, ownVariable } from './names.ts';
 import { withRequest } from './server.ts';
 import type { Source, SourceRequest } from './types.ts';
 

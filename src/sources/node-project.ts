@@ -1,12 +1,12 @@
 import { basename, join, posix } from 'node:path';
 import { CodedError } from '../core/errors.ts';
+import { deriveName, nameOfPackage, nameOfPath } from '../core/names.ts';
 import { type PackageJson, readPackageJson } from '../core/package-json.ts';
 import { BUILT_ENTRY, MANIFEST_FILE, type Project } from '../core/project.ts';
 import { LINK_HINT } from '../releases/list-files.ts';
 import { isPrebuilt, USUAL_OUTPUT } from '../releases/node/build.ts';
 import type { Build } from '../releases/types.ts';
 import { existsAsFile } from '../system/programs.ts';
-import { deriveName, nameOfPackage, nameOfPath } from './names.ts';
 import type { Landmark } from './project-launcher.ts';
 import type { LocalCode } from './types.ts';
 

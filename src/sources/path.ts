@@ -19,15 +19,21 @@ const KINDS =
 const TEXT_ENDING = /^\.(jsonc?|toml|ya?ml|md|txt)$/;
 const LARGEST_SNIPPET = 16 * 2 ** 20;
 
+/** A pipe, as from `<(pbpaste)`, can be read only once, so its text joins the request. */
+export function readingOnce(request: SourceRequest, host: Host): SourceRequest {
+  const path = request.source && absolute(request.source, host);
+  if (!path || !existsSync(path) || !statSync(path).isFIFO()) return request;
+  return { ...request, source: '-', text: new TextDecoder().decode(readFileSync(path)) };
+}
+
 /** The servers of a SOURCE that is a path, `-` or left out. */
 export async function fromPath(request: SourceRequest, host: Host): Promise<Source[]> {
   const { source } = request;
   if (source === '-') return fromText(request.text ?? '', 'stdin', request, host);
   const typed = source === undefined ? projectAround(host) : absolute(source, host);
   if (source === '' || !existsSync(typed)) throw notFound(source ?? '', typed, host);
-  // A pipe, as from `<(pbpaste)`, has no real path.
   const stats = statSync(typed);
-  const path = stats.isFIFO() ? typed : realpathSync(typed);
+  const path = realpathSync(typed);
   if (stats.isDirectory()) return [await fromFolder(path, request, host)];
   if ([MANIFEST_FILE, 'package.json', ...PYTHON_SIGNS].includes(basename(path))) {
     return [await fromFolder(dirname(path), request, host)];
@@ -134,6 +140,14 @@ function projectAround({ cwd, home }: Host): string {
 }
 
 function notFound(source: string, path: string, host: Host): CodedError {
+  // A variable or a snippet in the wrong place may hold a credential, so it is not repeated.
+  if (/^[\w.-]+=|^\s*[{["]|\n/.test(source)) {
+    const hint =
+      source.includes('=') && /^\w/.test(source)
+        ? 'Repeat --env for each variable.'
+        : 'Save a snippet in a file, or pipe it to: mcp-install register -';
+    return usageError('source-not-found', 'SOURCE is not a file or folder.', hint);
+  }
   const siblings = statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory()
     ? readdirSync(dirname(path))
     : [];

@@ -1,4 +1,4 @@
-import { nameOfPackage, nameOfPath, nameOfUrl } from './names.ts';
+import { nameOfPackage, nameOfPath, nameOfUrl } from '../core/names.ts';
 import { launchedBy } from './project-launcher.ts';
 
 /** What a command line really runs, behind its runner or interpreter. */

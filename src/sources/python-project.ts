@@ -2,12 +2,12 @@ import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { readEnvFile } from '../core/env-file.ts';
 import { CodedError } from '../core/errors.ts';
+import { deriveName, nameOfPath } from '../core/names.ts';
 import { MANIFEST_FILE, type Project } from '../core/project.ts';
 import { ENVIRONMENT_LINK } from '../releases/layout.ts';
 import { inEnvironment } from '../releases/python/paths.ts';
 import { isPackage, type Pyproject, readPyproject } from '../releases/python/pyproject.ts';
 import type { Inputs, Recipe } from '../releases/types.ts';
-import { deriveName, nameOfPath } from './names.ts';
 import type { LocalCode } from './types.ts';
 
 const USUAL_SCRIPTS = ['', 'src/'].flatMap((folder) =>

@@ -1,13 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Host } from '../core/host.ts';
+import { nameOfPath } from '../core/names.ts';
 import { findUpward } from '../core/project.ts';
 import { LINK_HINT } from '../releases/list-files.ts';
 import { inEnvironment } from '../releases/python/paths.ts';
 import { dependenciesOf, parseToml, readPyproject } from '../releases/python/pyproject.ts';
 import type { PythonNeeds } from '../releases/types.ts';
 import { findProgram } from '../system/programs.ts';
-import { nameOfPath } from './names.ts';
 import { reachedFrom } from './script-files.ts';
 import type { LocalCode } from './types.ts';
 

@@ -1,10 +1,10 @@
 import type { JsonObject } from '../config/types.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
+import { nameOfPackage, ownVariable } from '../core/names.ts';
 import type { ServerSpec } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
 import { Answers, concatenate, fill } from './answers.ts';
-import { nameOfPackage, ownVariable } from './names.ts';
 import { packageCommand } from './packages.ts';
 import { commandSpec, serverAsItIs } from './server.ts';
 import type { Source, SourceRequest } from './types.ts';
@@ -54,10 +54,10 @@ export function fromRegistryEntry(
   request: SourceRequest,
   host: Host,
 ): Source {
-  const answers = new Answers(request);
   try {
     const { name, packages = [], remotes = [] } = json as unknown as Listing;
     const derived = nameOfPackage(name);
+    const answers = new Answers(request, request.name ?? derived);
     const local = packages
       .filter(
         (it) => REGISTRIES.includes(it.registryType) && (it.transport?.type ?? 'stdio') === 'stdio',
@@ -78,8 +78,10 @@ export function fromRegistryEntry(
 
     const secrets = (local?.environmentVariables ?? []).filter((it) => it.isSecret);
     const variables = Object.fromEntries(secrets.map((it) => [it.name, { secret: true }]));
-    const { notes, unchosen } = answers;
-    const server = { ...serverAsItIs(derived, spec, answers.rest(), host, notes), unchosen };
+    const server = {
+      ...serverAsItIs(derived, spec, answers.rest(), host, answers.notes),
+      ...answers.outcome(),
+    };
     return spec.transport === 'stdio' ? { ...server, variables } : server;
   } catch (error) {
     throw error instanceof TypeError

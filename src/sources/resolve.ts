@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { usageError } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
+import { nameOfUrl } from '../core/names.ts';
 import type { ServerSpec } from '../core/server.ts';
 import { joinValue, parseValue } from '../core/values.ts';
 import { absolute } from './lasting-paths.ts';
-import { nameOfUrl } from './names.ts';
 import { packageCommand } from './packages.ts';
 import { nameOfProgram, programOf } from './program.ts';
 import { commandSpec, serverAsItIs, transportOf } from './server.ts';
@@ -18,8 +18,9 @@ export function looksLikeSource(word: string, host: Host): boolean {
   return word === '-' || /[./\\:]/.test(word) || existsSync(absolute(word, host));
 }
 
-/** The servers that a SOURCE or a command stands for. Reads files, and does nothing else. */
-export async function resolveSource(request: SourceRequest, { host }: Context): Promise<Source[]> {
+/** The servers that a SOURCE or a command stands for. Reads files, and asks what is missing. */
+export async function resolveSource(request: SourceRequest, context: Context): Promise<Source[]> {
+  const { host } = context;
   const { source, command = [] } = request;
   if (source === undefined && command.length > 0)
     return [fromCommand(command, { ...request, command: [] }, host)];
@@ -32,8 +33,12 @@ export async function resolveSource(request: SourceRequest, { host }: Context): 
     const words = packageCommand(registry, spec, request, host);
     return [{ ...fromCommand(words, request, host), kind: 'package' }];
   }
-  const { fromPath } = await import('./path.ts');
-  return fromPath(request, host);
+  const { fromPath, readingOnce } = await import('./path.ts');
+  const { askOpenQuestions } = await import('./answers.ts');
+  const whole = readingOnce(request, host);
+  const sources = await fromPath(whole, host);
+  const answers = await askOpenQuestions(sources, request, context);
+  return answers.size > 0 ? fromPath({ ...whole, answers }, host) : sources;
 }
 
 function fromCommand(words: readonly string[], request: SourceRequest, host: Host): Source {

@@ -1,9 +1,9 @@
 import { usageError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
+import { checkName } from '../core/names.ts';
 import type { ServerSpec, StdioTransport } from '../core/server.ts';
 import { parseValue, showValue, type Value } from '../core/values.ts';
 import { relativePathIn, withLastingPaths } from './lasting-paths.ts';
-import { checkName } from './names.ts';
 import type { Source, SourceRequest } from './types.ts';
 
 export function transportOf(url: string): 'http' | 'sse' {

@@ -1,4 +1,4 @@
-import { decodeEntry, mapTexts } from '../agents/decode.ts';
+import { decodeEntry } from '../agents/decode.ts';
 import { objectAt, typeOf, wordsAt } from '../agents/fields.ts';
 import { AGENTS } from '../agents/registry.ts';
 import type { Dialect } from '../agents/types.ts';
@@ -6,7 +6,9 @@ import { isObject, verbatimText } from '../config/tree.ts';
 import type { Json, JsonObject } from '../config/types.ts';
 import type { Host } from '../core/host.ts';
 import type { ServerSpec } from '../core/server.ts';
+import { Answers } from './answers.ts';
 import { mixAgents, rankAgents } from './snippet-dialect.ts';
+import { Placeholders } from './snippet-placeholders.ts';
 import { badSnippet } from './snippet-text.ts';
 import { ValueReader } from './snippet-values.ts';
 import type { SourceRequest } from './types.ts';
@@ -22,6 +24,7 @@ export interface PastedEntry {
 export interface PastedServer {
   spec: ServerSpec;
   notes: string[];
+  answers: Answers;
 }
 
 const unique = <T>(items: (T | undefined)[]): T[] => [...new Set(items.flatMap((it) => it ?? []))];
@@ -63,12 +66,18 @@ export function readEntry(pasted: PastedEntry, request: SourceRequest, host: Hos
   const decoded = decodeEntry(agent, entry);
   if (!decoded) throw badSnippet(`${name} has neither a command nor a url.`);
 
-  const reader = new ValueReader(name, likeliest, request, host);
-  const written =
+  const answers = new Answers(request, name);
+  const reader = new ValueReader(
+    name,
+    likeliest,
+    request,
+    host,
+    new Placeholders(name, request, answers),
+  );
+  const spec =
     decoded.transport === 'stdio'
       ? reader.program(decoded)
       : reader.remote(decoded, String(typeOf(agent.dialect, entry)));
-  const spec = { ...written, ...mapTexts(written, (text, place) => reader.value(text, place)) };
 
   const [outer, inner] = agent.dialect.headers;
   const besideHeaders = Object.keys(inner ? objectAt(entry, [outer]) : {}).filter(
@@ -79,7 +88,7 @@ export function readEntry(pasted: PastedEntry, request: SourceRequest, host: Hos
     ...besideHeaders.map((field) => `${outer}.${field}`),
   ];
   const leftOut = `Left out of ${name}, as agents differ on them: ${unread.join(', ')}.`;
-  return { spec, notes: unread.length > 0 ? [...reader.notes, leftOut] : reader.notes };
+  return { spec, answers, notes: [...answers.notes, ...(unread.length > 0 ? [leftOut] : [])] };
 }
 
 /** An agent's own file is decoded leniently, but what is pasted must lose nothing in silence. */

@@ -4,9 +4,9 @@ import type { Json } from '../config/types.ts';
 import { usageError } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { Host } from '../core/host.ts';
+import { deriveName, nameOfPackage, nameOfUrl } from '../core/names.ts';
 import { listOf } from '../core/text.ts';
 import { showValue } from '../core/values.ts';
-import { deriveName, nameOfPackage, nameOfUrl } from './names.ts';
 import { nameOfProgram, programOf } from './program.ts';
 import { serverAsItIs } from './server.ts';
 import { isEntry, type PastedEntry, type PastedServer, readEntry } from './snippet-entry.ts';
@@ -78,8 +78,9 @@ function serversOf(entries: PastedEntry[], request: SourceRequest, host: Host): 
   if (twice) throw badSnippet(`Two servers in the snippet would both be called ${twice.name}.`);
   if (servers.length > 1) refuseUnaddressed(servers, request);
   return servers.map((server) => {
-    const own = servers.length > 1 ? addressedTo(server, request) : request;
-    return serverAsItIs(server.name, server.spec, own, host, server.notes);
+    const { name, spec, notes, answers } = server;
+    const own = servers.length > 1 ? addressedTo(server, answers.rest()) : answers.rest();
+    return { ...serverAsItIs(name, spec, own, host, notes), ...answers.outcome() };
   });
 }
 
@@ -108,7 +109,7 @@ function addressedTo({ spec }: PastedServer, request: SourceRequest): SourceRequ
 
 function refuseUnaddressed(pasted: PastedServer[], request: SourceRequest): void {
   const keysOf = ({ env, headers }: SourceRequest): string[] => Object.keys({ ...env, ...headers });
-  const taken = pasted.flatMap((it) => keysOf(addressedTo(it, request)));
+  const taken = pasted.flatMap((it) => [...keysOf(addressedTo(it, request)), ...it.answers.used]);
   const stray =
     keysOf(request).find((key) => !taken.includes(key)) ??
     (request.command?.length && 'the arguments');

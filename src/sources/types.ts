@@ -21,6 +21,8 @@ export interface SourceRequest {
   /** Set over the source's own. They also answer what a `server.json` or a bundle asks for. */
   env?: Record<string, Value>;
   headers?: Record<string, Value>;
+  /** What the user typed for each `OpenQuestion`, by its key. */
+  answers?: ReadonlyMap<string, string>;
   /** For a URL. Default: `sse` when its path ends in `/sse`, else `http`. */
   transport?: 'http' | 'sse';
   /** Runs the source where it is, with no deployed copy. */
@@ -53,6 +55,8 @@ export interface Source {
   variables?: Record<string, Variable>;
   /** Variables and headers of `spec` that the user left to their defaults. An update keeps the entry's. */
   unchosen?: string[];
+  /** What it needs and was not given. */
+  questions?: OpenQuestion[];
   /** The agent is to sign in, which a key from an earlier registration would keep it from. */
   signsIn?: boolean;
   /** Things to tell the user. */
@@ -63,6 +67,17 @@ export interface Source {
   deployment?: Deployment;
   /** For a generated HTTP project, which can be started to try it. */
   http?: HttpProject;
+}
+
+export interface OpenQuestion {
+  key: string;
+  /** The server that asks. */
+  server: string;
+  /** The name by which `--env` answers it. */
+  variable: string;
+  description?: string;
+  /** Left open, it becomes a reference to `variable`. */
+  secret: boolean;
 }
 
 export interface HttpProject {

@@ -24,7 +24,7 @@ import type {
   StateEdit,
 } from './types.ts';
 
-const PARTS: Part[] = ['source', 'entries', 'parked', 'trusted'];
+const PARTS: Part[] = ['source', 'entries', 'parked', 'trusted', 'plain'];
 const FORMAT_1_FILES = ['parked', 'trusted', 'deployed'];
 /** The project that an entry's installation belongs to. */
 export function projectOfLocation({ scope, key, root }: Location): string | undefined {
@@ -128,7 +128,8 @@ export class Installations {
   /** A key names one place, whichever project a command took that place to be in. */
   private holderOf({ name, project, part, key }: StateEdit): Installation | undefined {
     const namesakes = this.named(name);
-    const holder = part === 'source' ? undefined : namesakes.find((one) => one[part]?.[key]);
+    const holder =
+      part === 'source' || part === 'plain' ? undefined : namesakes.find((one) => one[part]?.[key]);
     return holder ?? namesakes.find((one) => one.project === project);
   }
 

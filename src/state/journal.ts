@@ -10,6 +10,7 @@ import type { JournalStep } from './types.ts';
 // One file per command and one line per step. A line reaches the disk before the write that it
 // describes, and holds all that belongs together: an entry, and the parked copy that replaces it.
 
+export const CREDENTIAL_DAYS = 7;
 const MOST_RECORDS = 50;
 const MOST_BYTES = 32_000_000;
 const RECORD_NAME = /^\d{12}\.jsonl$/;
@@ -93,19 +94,29 @@ export async function lastRecord(
 ): Promise<JournalRecord | undefined> {
   const file = newestFirst(journalFolder(host)).find((it) => fs.statSync(it).size > 0);
   if (!file) return undefined;
+  return readJournalRecord(file, host).catch((error) => {
+    if (!unread || expected(error).code !== 'bad-state') throw error;
+    return { file, command: 'a command whose record is damaged', steps: [] };
+  });
+}
+
+export async function readJournalRecord(file: string, host: Host): Promise<JournalRecord> {
   const { stepFromFormat1 } = await import('./migrate.ts');
   const read = (text: string): Pick<JournalRecord, 'command' | 'steps'> =>
     parseState(text, file, CUT_HINT, ({ version, command, step: { ...step } }) => {
       if (Object.keys(step).length === 0) throw new Error('a step is missing');
       return { command, steps: [version === 1 ? stepFromFormat1(step, host) : step] };
     });
-  try {
-    const lines = fs.readFileSync(file, 'utf8').trim().split('\n').map(read);
-    return { file, command: lines[0]?.command ?? '', steps: lines.flatMap(({ steps }) => steps) };
-  } catch (error) {
-    if (!unread || expected(error).code !== 'bad-state') throw error;
-    return { file, command: 'a command whose record is damaged', steps: [] };
-  }
+  const lines = fs.readFileSync(file, 'utf8').trim().split('\n').map(read);
+  return { file, command: lines[0]?.command ?? '', steps: lines.flatMap(({ steps }) => steps) };
+}
+
+/** The records whose credentials are due to be taken out. One that is done is dated 1970. */
+export function recordsDue(host: Host): string[] {
+  return newestFirst(journalFolder(host)).filter((file) => {
+    const { mtimeMs } = fs.statSync(file);
+    return mtimeMs > 0 && Date.now() - mtimeMs > CREDENTIAL_DAYS * 24 * 3_600_000;
+  });
 }
 
 /** Leaves the first `count` steps, so that an undo that is killed goes on from there. */

@@ -16,6 +16,8 @@ export interface Installation {
   parked?: Record<string, Parked>;
   /** Hashes of the project entries that the user registered or approved. */
   trusted?: Record<string, true>;
+  /** The settings that the user said are no credentials, each with a hash of its value then. */
+  plain?: Record<string, string>;
 }
 
 export interface SourceRecord {
@@ -45,7 +47,7 @@ export interface Parked {
   source?: string;
 }
 
-export type Part = 'source' | 'entries' | 'parked' | 'trusted';
+export type Part = 'source' | 'entries' | 'parked' | 'trusted' | 'plain';
 
 /** One value of one installation. */
 export interface StateEdit {
@@ -54,7 +56,7 @@ export interface StateEdit {
   part: Part;
   key: string;
   /** Absent to delete it. */
-  value?: SourceRecord | EntryRecord | Parked | true;
+  value?: SourceRecord | EntryRecord | Parked | true | string;
 }
 
 /** An edit with the value that it replaced. */
@@ -81,4 +83,6 @@ export interface JournalStep {
   /** Another project's files left the folder. */
   moved?: { folder: string; to: string };
   results?: Result[];
+  /** Set once its credentials are taken out: the variables that now stand for those that are gone. */
+  expired?: string[];
 }

@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { checkName, deriveName } from '../../src/sources/names.ts';
+import { checkName, deriveName } from '../../src/core/names.ts';
 import { resolveOne, wordsOf, writeAll } from '../releases/support.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import { testSandbox } from '../support/test-sandbox.ts';

@@ -81,9 +81,9 @@ test("placeholders and other agents' references become references", async () => 
   );
   const to = (variable: string) => [{ variable }];
   expect(spec).toMatchObject({
-    env: { A_TOKEN: to('A_TOKEN'), B: to('X'), C: to('API_KEY'), D: to('Y'), E: 'pa$s', F: 'real' },
+    env: { A_TOKEN: to('A_TOKEN'), B: to('X'), C: to('C'), D: to('Y'), E: 'pa$s', F: 'real' },
   });
-  expect(notes.join('\n')).toMatch(/A_TOKEN.*placeholder.*autoApprove/s);
+  expect(notes.join('\n')).toMatch(/A_TOKEN.*<YOUR_TOKEN>.*autoApprove/s);
 
   const remote = await paste({
     docs: {

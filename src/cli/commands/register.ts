@@ -3,6 +3,7 @@ import { usageError } from '../../core/errors.ts';
 import { registerServer } from '../../install/register.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import {
+  collect,
   defineConfigFile,
   defineRegistration,
   defineValues,
@@ -18,6 +19,7 @@ import { registerHeadline, reportOutcome } from '../report.ts';
 interface Flags extends SelectionFlags, TimeoutFlags, ValueFlags {
   name?: string;
   transport?: 'http' | 'sse';
+  plain?: string[];
   link?: boolean;
   dev?: boolean;
   verify: boolean;
@@ -41,6 +43,7 @@ export const command: CliCommand<Flags> = {
     defineRegistration(command).option('--startup-timeout <duration>', 'the limit for starting');
     defineValues(command)
       .addOption(new Option('--transport <kind>', 'for a URL').choices(['http', 'sse']))
+      .option('--plain <name>', 'this variable, header or flag holds no credential', collect)
       .option('--link', 'run the source where it is, with no deployed copy')
       .option('--dev', 'as --link, and reload tools as you save them')
       .option('--no-verify', 'do not start or contact the server first')
@@ -60,9 +63,9 @@ export const command: CliCommand<Flags> = {
         'Put a command or its arguments after --, as in: mcp-install register --name NAME -- npx -y PKG';
       throw usageError('usage', 'register takes one SOURCE.', hint);
     }
-    const { name, transport, link, dev, verify, force, dryRun } = flags;
+    const { name, plain, transport, link, dev, verify, force, dryRun } = flags;
     const request = {
-      ...{ source, name, transport, link, dev, verify, force, dryRun },
+      ...{ source, name, plain, transport, link, dev, verify, force, dryRun },
       ...selectionOf(flags),
       ...timeoutsOf(flags),
       ...valuesOf(flags),

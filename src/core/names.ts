@@ -1,4 +1,4 @@
-import { usageError } from '../core/errors.ts';
+import { usageError } from './errors.ts';
 
 const LONGEST = 64;
 /** Claude Code keeps this name for itself. */

@@ -1,10 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: references are the subject here
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { type ServerSpec, settingsOf } from '../src/core/server.ts';
-import { parseValue } from '../src/core/values.ts';
-import { secretsOf } from '../src/secrets/detect.ts';
-import { createRedactor } from '../src/secrets/redactor.ts';
+import { type ServerSpec, settingsOf } from '../../src/core/server.ts';
+import { parseValue } from '../../src/core/values.ts';
+import { secretsOf } from '../../src/secrets/detect.ts';
+import { createRedactor } from '../../src/secrets/redactor.ts';
 
 const values = (map: Record<string, string>) =>
   Object.fromEntries(Object.entries(map).map(([name, text]) => [name, parseValue(text)]));
