@@ -36,7 +36,9 @@ function done() print("wrong: " .. threads[1]:get("wrong")) end
 async function callsPerSecond(sandbox: Sandbox, wrk: string, args: string[], tools: number) {
   // Logging stays on, to a file, as it would in production.
   const log = sandbox.at('server.log');
-  const env = { ...sandbox.env, PORT: '0', MCP_API_KEY: KEY, TOOLS: String(tools) };
+  // The limiter counts every call, and is set too high to refuse one.
+  const limit = { MCP_RATE_LIMIT: '1000000' };
+  const env = { ...sandbox.env, ...limit, PORT: '0', MCP_API_KEY: KEY, TOOLS: String(tools) };
   const server = spawn(process.execPath, args, {
     env,
     stdio: ['ignore', 'inherit', openSync(log, 'w')],

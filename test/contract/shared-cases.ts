@@ -7,6 +7,8 @@ const FOREVER = { ms: 600_000 };
 export interface Subject {
   target: Target;
   transport: 'stdio' | 'http';
+  /** Over HTTP, it can tie a handshake-era cancellation to its call. */
+  sessions?: boolean;
   /** A call of the template's own sample tool, and part of what it gives. */
   sample: { name: string; args: object; gives: object };
 }
@@ -25,7 +27,7 @@ function useSession(target: Target, kind: ClientKind) {
  * What every template does, in any language. The project is called `shop`, and has the tools
  * `fixture_wait`, `fixture_counts`, `fixture_fail` and `fixture_noise` as in ./fixtures/tools.
  */
-export function sharedCases({ target, transport, sample }: Subject, kind: ClientKind) {
+export function sharedCases({ target, transport, sessions, sample }: Subject, kind: ClientKind) {
   const session = useSession(target, kind);
 
   test('takes its identity and instructions from SKILL.md', () => {
@@ -84,8 +86,7 @@ export function sharedCases({ target, transport, sample }: Subject, kind: Client
     const options = { signal: stop.signal, onprogress: (progress: object) => stop.abort(progress) };
     await expect(session.call('fixture_wait', FOREVER, options)).rejects.toThrow();
     expect(stop.signal.reason).toMatchObject({ progress: 1, total: 2 });
-    // Without a session, a handshake-era cancellation over HTTP cannot be tied to its call.
-    if (transport === 'http' && kind.era === 'legacy') return;
+    if (transport === 'http' && kind.era === 'legacy' && !sessions) return;
     await expect.poll(stopped, PATIENTLY).toBe(before + 1);
   });
 
@@ -106,4 +107,54 @@ export function sharedCases({ target, transport, sample }: Subject, kind: Client
   });
 
   return session;
+}
+
+/** The same, with `fixture_pay`, `fixture_chatter` and `fixture_child`. */
+export function stressCases(
+  { target, transport, sample }: Subject,
+  kind: ClientKind,
+  session: Session,
+) {
+  async function connectWith(env: Record<string, string>) {
+    const own = await connect(target, kind, { env });
+    onTestFinished(own.close);
+    return own;
+  }
+
+  test('does not invite a retry of a write that timed out', async () => {
+    const hasty = await connectWith({ MCP_CALL_TIMEOUT_MS: '50' });
+    const { error } = (await hasty.call('fixture_pay')).structuredContent;
+    expect(error).toMatchObject({ code: 'TIMEOUT', retryable: false });
+  });
+
+  test('thins progress, and keeps the latest', async () => {
+    const seen: number[] = [];
+    const onprogress = ({ progress }: { progress: number }) => seen.push(progress);
+    await session.call('fixture_chatter', { steps: 100_000 }, { onprogress });
+    expect(seen.length).toBeLessThan(1000);
+    expect([seen[0], seen.at(-1)]).toEqual([1, 100_000]);
+  });
+
+  test.runIf(transport === 'stdio')(
+    'keeps a child that inherits its streams out of them',
+    async () => {
+      const errors: Error[] = [];
+      session.client.onerror = (error) => errors.push(error);
+      expect((await session.call('fixture_child')).structuredContent).toEqual({ ok: true });
+      await expect.poll(session.stderr, PATIENTLY).toContain('child onechild twochild three');
+      expect(errors).toEqual([]);
+    },
+  );
+
+  test.runIf(transport === 'stdio')('limits calls a second when told to', async () => {
+    const limited = await connectWith({ MCP_RATE_LIMIT: '1' });
+    const calls = Array.from({ length: 60 }, () => limited.call(sample.name, sample.args));
+    const results = await Promise.all(calls);
+    expect(results.slice(0, 10).filter(({ isError }) => isError)).toEqual([]);
+    expect(results.findLast(({ isError }) => isError).structuredContent.error).toMatchObject({
+      code: 'RATE_LIMITED',
+      retryable: true,
+      details: { retryAfter: 1 },
+    });
+  });
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { MODERN, type Program } from './clients.ts';
 import { fixtureFiles } from './fixtures.ts';
@@ -157,6 +158,29 @@ describe.each(['sdk', 'raw'] as const)('%s on stdio', (template) => {
     await expect.poll(read, PATIENTLY).toMatchObject({ result: { status: 'completed' } });
   });
 
+  test('starts no more calls while its client does not read, and then answers them all', async () => {
+    const wire = open();
+    const give = { name: 'fixture_give', arguments: { what: 'counted' } };
+    wire.child.stdout.pause();
+    wire.send(...Array.from({ length: 60 }, (_, id) => modern(id, 'tools/call', give)));
+    await expect.poll(wire.stderr, PATIENTLY).toContain('gave 4.');
+    await sleep(500);
+    expect(wire.stderr()).not.toContain('gave 40.');
+    wire.child.stdout.resume();
+    expect((await wire.finish()).filter(({ result }) => result)).toHaveLength(60);
+  });
+
+  test('counts cancelled calls that run on, and refuses the one too many', async () => {
+    const wire = open();
+    const ids = Array.from({ length: 2048 }, (_, id) => id);
+    wire.send(...ids.map((id) => modern(id, 'tools/call', { name: 'fixture_pay' })));
+    await wire.ask(modern('started', 'tools/list'));
+    wire.send(...ids.map(cancel));
+    await wire.ask(modern('cancelled', 'tools/list'));
+    const { result } = await wire.ask(modern('more', 'tools/call', MULTIPLY));
+    expect(result.structuredContent.error).toMatchObject({ code: 'UNAVAILABLE', retryable: true });
+  });
+
   test('exits when nobody reads its output', async () => {
     const wire = open();
     wire.child.stdout.destroy();
@@ -216,6 +240,9 @@ describe.each(['sdk', 'raw'] as const)('%s on stdio', (template) => {
 
   test.each([
     [{ MCP_CALL_TIMEOUT_MS: '5m' }, 'MCP_CALL_TIMEOUT_MS must'],
+    [{ MCP_RATE_LIMIT: '-1' }, 'MCP_RATE_LIMIT must'],
+    [{ MCP_OAUTH_ISSUER: 'https://login.example.com' }, 'has no http'],
+    [{ MCP_API_KEY_SCOPES: 'orders:read' }, 'has no http'],
     [{ MCP_STATE_SECRET: 'short' }, 'MCP_STATE_SECRET must'],
     [{ ...SECRET, MCP_API_KEY: SECRET.MCP_STATE_SECRET }, 'differ from MCP_API_KEY'],
   ])('does not start with %j', async (env, message) => {

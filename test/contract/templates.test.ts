@@ -2,7 +2,7 @@ import { describe } from 'vitest';
 import { hasFeature } from '../../src/core/project.ts';
 import { CLIENTS } from './clients.ts';
 import { fixtureFiles } from './fixtures.ts';
-import { sharedCases } from './shared-cases.ts';
+import { sharedCases, stressCases } from './shared-cases.ts';
 import { TYPESCRIPT_TEMPLATES, useProject } from './targets.ts';
 import { inputCases, resourceAndPromptCases, toolCases } from './typescript-cases.ts';
 
@@ -14,12 +14,13 @@ const sample = {
 
 describe.each(TYPESCRIPT_TEMPLATES)('%s', (template) => {
   const { target, transport } = useProject(template, fixtureFiles(template));
-  const subject = { target, transport, sample };
+  const subject = { target, transport, sessions: true, sample };
 
   describe.each(CLIENTS)('$label', (kind) => {
     const session = sharedCases(subject, kind);
+    stressCases(subject, kind, session);
     toolCases(session);
     inputCases(subject, kind, session);
-    if (hasFeature({ template }, 'sdk')) resourceAndPromptCases(session);
+    if (hasFeature({ template }, 'sdk')) resourceAndPromptCases(subject, kind, session);
   });
 });

@@ -25,6 +25,7 @@ export function toolCases(session: Session) {
 
   test.each([
     ['fixture_fail', { how: 'reject' }],
+    ['fixture_fail', { how: 'bare' }],
     ['fixture_fail', { how: 'output' }],
     ['fixture_give', { what: 'bigint' }],
     ['fixture_give', { what: 'nothing' }],
@@ -80,10 +81,8 @@ function answerTo(message: string) {
   return /ORD/.test(message) ? { confirm: true } : { word: message };
 }
 
-export function inputCases({ target, transport }: Subject, kind: ClientKind, mute: Session) {
+export function inputCases({ target }: Subject, kind: ClientKind, mute: Session) {
   const ASK = { about: 'Word', rounds: 2 };
-  /** Stateless HTTP forgets a handshake, and with it who the client is. */
-  const known = transport === 'stdio' || kind.era === 'modern';
 
   test('tells a client that cannot be asked so', async () => {
     const outcome = await mute.call('fixture_ask', ASK).then(errorOf, (error) => error);
@@ -91,7 +90,7 @@ export function inputCases({ target, transport }: Subject, kind: ClientKind, mut
     expect(outcome.message).toContain('elicitation');
   });
 
-  test.runIf(known)('knows its client, and asks it for input over several rounds', async () => {
+  test('knows its client, and asks it for input over several rounds', async () => {
     const session = await connect(target, kind, {
       elicit: (message) =>
         /Refuse|ORD-2/.test(message)
@@ -123,7 +122,7 @@ export function inputCases({ target, transport }: Subject, kind: ClientKind, mut
   });
 }
 
-export function resourceAndPromptCases(session: Session) {
+export function resourceAndPromptCases({ target }: Subject, kind: ClientKind, session: Session) {
   const read = async (uri: string) => (await session.client.readResource({ uri })).contents[0];
 
   test('lists and reads resources', async () => {
@@ -164,6 +163,14 @@ export function resourceAndPromptCases(session: Session) {
     await expect(read('orders://by-id/missing')).rejects.toThrow(/not found/i);
     await expect(read('orders://by-id/%E0%A4')).rejects.toThrow(/not found/i);
     await expect(read('orders://by-id/crash')).rejects.toThrow(/failed unexpectedly/);
+  });
+
+  test('ends a slow resource at the time limit', async () => {
+    const hasty = await connect(target, kind, { env: { MCP_CALL_TIMEOUT_MS: '50' } });
+    onTestFinished(hasty.close);
+    await expect(hasty.client.readResource({ uri: 'orders://by-id/slow' })).rejects.toMatchObject({
+      data: { code: 'TIMEOUT', retryable: true },
+    });
   });
 
   test('lists and fills prompts', async () => {

@@ -53,7 +53,10 @@ describe.each(HTTP_TEMPLATES)('%s', (template) => {
 
   test('keeps its memory flat over 200,000 calls, with clients dropping mid-stream', async () => {
     const { sandbox, project } = setup;
-    const server = await startHttpServer(sandbox, project, {}, ['--expose-gc', project.entry]);
+    const server = await startHttpServer(sandbox, project, { MCP_RATE_LIMIT: '1000000' }, [
+      '--expose-gc',
+      project.entry,
+    ]);
     onTestFinished(async () => void (await server.stop()));
     const agent = new Agent({ keepAlive: true });
     const common = {

@@ -89,7 +89,7 @@ export function guardCases(setup: Setup) {
   });
 
   test('logs JSON lines, without the key or arguments', async () => {
-    const server = await setup.start();
+    const server = await setup.start({ MCP_API_KEY_SCOPES: '*' });
     await server.send(call('timestamp', { timezone: 'private-argument' }));
     await httpClient(server.url, 'private-token').send({ path: `/mcp?key=${server.key}` });
     await expect.poll(() => server.log.length, POLL).toBe(3);
@@ -119,6 +119,10 @@ export function settingCases(setup: Setup) {
     [{ MCP_ALLOWED_ORIGINS: '*' }, 'takes origins'],
     [{ MCP_ALLOWED_ORIGINS: 'localhost:3000' }, 'takes origins'],
     [{ MCP_OAUTH_ISSUER: 'https://login.example.com' }, 'add oauth'],
+    [{ MCP_OAUTH_SCOPES: 'mcp' }, 'add oauth'],
+    [{ MCP_RATE_LIMIT: '10/s' }, 'MCP_RATE_LIMIT must'],
+    [{ MCP_API_KEY_SCOPES: '"a"' }, 'MCP_API_KEY_SCOPES takes'],
+    [{ MCP_SCOPE_HIERARCHY: 'admin' }, 'MCP_SCOPE_HIERARCHY takes'],
   ])('exits 1 with one line on %o', async (env, message) => {
     const { exitCode, stderr } = await run(env);
     expect([exitCode, stderr.split('\n')]).toEqual([1, [expect.stringContaining(message)]]);

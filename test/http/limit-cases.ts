@@ -1,28 +1,12 @@
 import { once } from 'node:events';
-import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { call, type HttpServer, MULTIPLY, modern, readAnswer } from '../support/http-server.ts';
-import { counts, legacy, POLL, type Setup, wait } from './support.ts';
+import { counts, legacy, POLL, rawPost, rawSocket, type Setup, wait } from './support.ts';
 
 const LISTEN = modern('subscriptions/listen', { notifications: { toolsListChanged: true } });
 const MEGABYTE = 2 ** 20;
 const QUIET_MS = 2500;
-
-function rawSocket({ url }: HttpServer, data: string) {
-  const socket = connect(Number(new URL(url).port), '127.0.0.1').on('error', () => {});
-  socket.write(data);
-  return socket;
-}
-
-function rawPost({ key }: HttpServer, message: object, extra = '') {
-  const body = JSON.stringify(message);
-  return (
-    `POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${key}\r\n${extra}` +
-    'Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n' +
-    `Content-Length: ${body.length}\r\n\r\n${body}`
-  );
-}
 
 const logged = (server: HttpServer, part: string) =>
   server.log.filter((line) => line.includes(part));
@@ -88,17 +72,26 @@ export function limitCases(setup: Setup) {
     await Promise.all(quiet.map((sent) => expectAnswered(server, sent)));
   });
 
+  test('does not blame a reader for a pause of its own', async () => {
+    const server = await setup.start({ TEST_LIMITS: '{"stalledMs":1000,"heartbeatMs":100}' });
+    const streaming = { _meta: { progressToken: 1 } };
+    const sent = [wait(QUIET_MS), call('fixture_block', { ms: QUIET_MS }, streaming)];
+    for (const { json } of await Promise.all(sent.map(server.send))) {
+      expect(json.result.structuredContent).toEqual({ waited: QUIET_MS });
+    }
+  });
+
   test('skips progress for a reader that is behind, and keeps the result', async () => {
     const { server } = setup;
     const sent = call(
       'fixture_flood',
-      { events: 200, megabytes: 0 },
+      { events: 100, megabytes: 0 },
       { _meta: { progressToken: 1 } },
     );
     const response = await server.open(sent);
     await expect.poll(() => logged(server, 'flooded').length, POLL).toBe(1);
     const { messages, json } = await readAnswer(response);
-    expect(messages.length).toBeLessThan(200);
+    expect(messages.length).toBeLessThan(100);
     expect(json.result.resultType).toBe('complete');
   });
 

@@ -1,5 +1,5 @@
 import { UnsecuredJWT } from 'jose';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import {
   type Issuer,
   RESOURCE,
@@ -14,6 +14,8 @@ import {
   modern,
   withHeaders,
 } from '../support/http-server.ts';
+import { HIERARCHY, resourceScopeCases, toolScopeCases } from './scope-cases.ts';
+import { beAsked, shakeHands } from './session-cases.ts';
 import { legacy, POLL, useHttpProject } from './support.ts';
 
 // The generated project's own tests cover issuer, audience, expiry and signature.
@@ -22,12 +24,23 @@ describe.each(HTTP_TEMPLATES)('%s with oauth', (template) => {
   let issuer: Issuer;
   beforeAll(async () => {
     issuer = await startIssuer();
-    Object.assign(env, issuer.env);
+    Object.assign(env, issuer.env, { MCP_SCOPE_HIERARCHY: HIERARCHY });
   });
   afterAll(() => issuer.stop());
   const setup = useHttpProject({ template, addons: ['oauth'] }, env);
   const as = async (claims = {}, { url } = setup.server) =>
     httpClient(url, await issuer.token(claims));
+
+  toolScopeCases((scope) => as({ scope }));
+  if (template === 'http') resourceScopeCases((scope) => as({ scope }), 'user-1');
+
+  test("does not let one user answer another's question", async () => {
+    const [owner, other] = [await as(), await as({ sub: 'user-2' })];
+    const headers = await shakeHands(owner);
+    const { answer: body } = await beAsked(owner, headers);
+    expect((await other.send({ body, headers })).status).toBe(400);
+    expect((await owner.send({ body, headers })).status).toBe(202);
+  });
 
   test('asks for the scopes of a tool in both eras and in a batch, and only for that tool', async () => {
     const { send } = await as({ scope: 'orders:read' });
@@ -48,7 +61,11 @@ describe.each(HTTP_TEMPLATES)('%s with oauth', (template) => {
     { scp: ['a', 'orders:write'], azp: 'app' },
   ])('tells a tool who calls, from %o', async (claims) => {
     const { json } = await (await as(claims)).send(call('fixture_scoped'));
-    const caller = { subject: 'user-1', clientId: 'app', scopes: ['a', 'orders:write'] };
+    const caller = {
+      subject: 'user-1',
+      clientId: 'app',
+      scopes: ['a', 'orders:write', 'orders:read'],
+    };
     expect(json.result.structuredContent).toEqual({ caller });
   });
 
@@ -77,6 +94,54 @@ describe.each(HTTP_TEMPLATES)('%s with oauth', (template) => {
   });
 
   if (template !== 'raw-http') return;
+
+  test('does not read * in a token as every scope', async () => {
+    expect((await (await as({ scope: '*' })).send(call('fixture_scoped'))).status).toBe(403);
+  });
+
+  test('limits each user apart', async () => {
+    const server = await setup.start({ ...env, MCP_RATE_LIMIT: '1' });
+    const { send } = await as({}, server);
+    await expect.poll(async () => (await send(MULTIPLY)).status, POLL).toBe(429);
+    expect((await (await as({ sub: 'user-2' }, server)).send(MULTIPLY)).status).toBe(200);
+  });
+
+  test.each([
+    [401, { nonce: 'n' }, 'JWT'],
+    [401, { auth_time: 1 }, undefined],
+    [401, { at_hash: 'h', scope: 'a' }, undefined],
+    [401, { token_use: 'id' }, undefined],
+    [401, { typ: 'Refresh', scope: 'a' }, 'JWT'],
+    [401, { events: {} }, 'JWT'],
+    [401, {}, 'logout+jwt'],
+    [200, { auth_time: 1 }, 'application/AT+JWT'],
+    [200, { typ: 'Bearer', nonce: 'n', scope: 'a' }, 'JWT'],
+  ])('answers %i to a token with %o and the type %s', async (status, claims, type) => {
+    const { send } = httpClient(setup.server.url, await issuer.token(claims, type));
+    expect((await send(MULTIPLY)).status).toBe(status);
+  });
+
+  test('serves by known keys for six hours while the issuer is down, and backs off', async () => {
+    const own = await startIssuer();
+    onTestFinished(own.stop);
+    const setClock = (minutes: number) => setup.sandbox.write('minutes', String(minutes));
+    const read = `require('fs').readFileSync(${JSON.stringify(setClock(0))}, 'utf8')`;
+    const clock = setup.sandbox.write(
+      'clock.cjs',
+      `const now = Date.now(); Date.now = () => now + 60e3 * ${read}`,
+    );
+    const server = await setup.start({ ...own.env, NODE_OPTIONS: `-r ${clock}` });
+    const { send } = httpClient(server.url, await own.token());
+    const statusAt = async (minutes: number) => {
+      setClock(minutes);
+      return (await send(MULTIPLY)).status;
+    };
+    expect(await statusAt(0)).toBe(200);
+    own.stop();
+    for (let turn = 0; turn < 20; turn++) expect(await statusAt(11)).toBe(200);
+    expect(server.log.filter((line) => line.includes('oauth_keys_unavailable'))).toHaveLength(1);
+    expect([await statusAt(359), await statusAt(361)]).toEqual([200, 503]);
+  });
 
   test("allows for an issuer's clock being a little ahead, and no more", async () => {
     const now = Math.floor(Date.now() / 1000);

@@ -111,6 +111,10 @@ export function protocolCases(setup: Setup) {
     expect(answers[1]!.headers.allow).toBe('POST');
   });
 
+  test('serves its path with a slash at the end too', async () => {
+    expect((await setup.server.send({ ...MULTIPLY, path: '/mcp/?a=b' })).status).toBe(200);
+  });
+
   test('accepts a notification with an empty 202', async () => {
     const body = { jsonrpc: '2.0', method: 'notifications/initialized' };
     expect(await setup.server.send({ body })).toMatchObject({ status: 202, text: '' });

@@ -1,3 +1,4 @@
+import { connect } from 'node:net';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import type { GenerateOptions } from '../../src/scaffold/generate.ts';
 import { fixtureFiles } from '../contract/fixtures.ts';
@@ -25,9 +26,42 @@ const FILES = {
     });`,
   'src/tools/variables.ts': `import { fixture } from './_fixture.ts';
     export default fixture('variables', {}, () => ({ names: Object.keys(process.env) }));`,
+  'src/tools/block.ts': `import { setTimeout as sleep } from 'node:timers/promises';
+    import { fixture } from './_fixture.ts';
+    export default fixture('block', { input: { ms: { type: 'number' } } }, async ({ ms }, { progress }) => {
+      progress(1);
+      await sleep(10);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+      await sleep(50);
+      return { waited: ms };
+    });`,
   'src/tools/scoped.ts': `import { fixture } from './_fixture.ts';
     const tool = fixture('scoped', {}, (_, { caller }) => ({ caller }));
     export default { ...tool, scopes: ['orders:write'] };`,
+};
+
+/** Each needs the scope `orders:read`, and gives the subject of its caller. */
+const SDK_FILES = {
+  'src/resources/private.ts': `import { defineResource } from '../mcp/index.ts';
+    export default defineResource({
+      name: 'private', uri: 'private://{id}', title: 'Private', description: 'Private.',
+      scopes: ['orders:read'],
+      list: () => [{ name: 'mine', uri: 'private://mine' }],
+      complete: { id: () => ['mine'] },
+      read: (_, { caller }) => String(caller?.subject),
+    });`,
+  'src/resources/ledger.ts': `import { defineResource } from '../mcp/index.ts';
+    export default defineResource({
+      name: 'ledger', uri: 'ledger://all', title: 'Ledger', description: 'Ledger.',
+      scopes: ['orders:read'],
+      read: (_, { caller }) => String(caller?.subject),
+    });`,
+  'src/prompts/private.ts': `import { definePrompt } from '../mcp/index.ts';
+    export default definePrompt({
+      name: 'private', title: 'Private', description: 'Private.',
+      scopes: ['orders:read'],
+      get: (_, { caller }) => String(caller?.subject),
+    });`,
 };
 
 export interface Setup {
@@ -51,7 +85,12 @@ export function useHttpProject(
   beforeAll(async () => {
     const sandbox = createSandbox();
     const project = await linkedProject(sandbox, options);
-    for (const [file, text] of Object.entries({ ...fixtureFiles(options.template), ...FILES })) {
+    const files = {
+      ...fixtureFiles(options.template),
+      ...FILES,
+      ...(options.template === 'http' && SDK_FILES),
+    };
+    for (const [file, text] of Object.entries(files)) {
       project.write(file, text);
     }
     const file = 'src/mcp/http/limits.ts';
@@ -82,6 +121,23 @@ export const legacy = (method: string, params?: object, id: string | number = 1)
   method,
   params,
 });
+
+export function rawSocket({ url }: HttpServer, data: string) {
+  const socket = connect(Number(new URL(url).port), '127.0.0.1').on('error', () => {});
+  socket.write(data);
+  return socket;
+}
+
+export function rawPost({ key }: HttpServer, message: object, extra = '') {
+  const body = JSON.stringify(message);
+  return (
+    `POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${key}\r\n${extra}` +
+    'Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n' +
+    `Content-Length: ${body.length}\r\n\r\n${body}`
+  );
+}
+
+export const HEALTH = { method: 'GET', path: '/health' };
 
 export async function counts(server: HttpServer) {
   return (await server.send(call('fixture_counts'))).json.result.structuredContent;

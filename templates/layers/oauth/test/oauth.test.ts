@@ -44,6 +44,7 @@ test.each([
   ['from another issuer', { iss: 'https://other.example.com' }],
   ['that has expired', { exp: 1 }],
   ['that never expires', { exp: undefined }],
+  ['that only proves a sign-in', { at_hash: 'x' }],
   ['that is not valid yet', { nbf: 2 ** 32 }],
 ])('refuses a token %s', async (_, claims) => {
   const { status, headers } = await send(claims);

@@ -11,7 +11,7 @@ export interface Issuer {
   /** The settings that make a server trust this issuer. */
   env: Record<string, string>;
   /** A good token, unless `claims` spoil it. */
-  token(claims?: JWTPayload): Promise<string>;
+  token(claims?: JWTPayload, type?: string): Promise<string>;
   stop(): void;
 }
 
@@ -34,10 +34,10 @@ export async function startIssuer(): Promise<Issuer> {
   return {
     url,
     env: { MCP_OAUTH_ISSUER: url, MCP_OAUTH_RESOURCE: RESOURCE },
-    token(claims) {
+    token(claims, typ) {
       const exp = Math.floor(Date.now() / 1000) + 600;
       return new SignJWT({ iss: url, aud: RESOURCE, sub: 'user-1', exp, ...claims })
-        .setProtectedHeader({ alg: 'ES256' })
+        .setProtectedHeader({ alg: 'ES256', typ })
         .sign(privateKey);
     },
     stop: () => server.close().closeAllConnections(),

@@ -15,6 +15,8 @@ import {
   type ToolResult,
 } from './result.ts';
 import { describeIssues, isObject } from './schema.ts';
+import { missingScopes } from './scopes.ts';
+import { isRepeatable, withinLimit } from './time-limit.ts';
 import type { Tool } from './tool.ts';
 
 export type InputRequiredResult = {
@@ -51,16 +53,23 @@ export function runCall<Result, H extends Handler>(
   call: Call,
   ending: Ending<Result, H>,
 ): Eventually<Result | InputRequiredResult> {
-  const { middleware, signer, running } = catalog;
+  const { middleware, signer, running, workload } = catalog;
   const { requestState } = call;
   const state =
     requestState === undefined ? undefined : signer.open(requestState, bind(handler.name, call));
   const context = new Context(call, state);
+  let work: unknown;
   try {
+    if (handler.scopes) authorize(handler, call);
+    workload.admit();
+    if (middleware.length === 0) work = run(handler, call.args, context);
     const result = andThen(
       middleware.length === 0
-        ? run(handler, call.args, context)
-        : runMiddleware(middleware, handler, call, context, (args) => run(handler, args, context)),
+        ? work
+        : runMiddleware(middleware, handler, call, context, (args) => {
+            work = run(handler, args, context);
+            return work;
+          }),
       (value): Eventually<Result | InputRequiredResult> =>
         isKind(value, 'input')
           ? ask(catalog, handler, call, value)
@@ -68,11 +77,15 @@ export function runCall<Result, H extends Handler>(
     );
     if (result instanceof Promise) {
       running?.add(result);
-      return withinLimit(result, call, catalog.settings.callTimeoutMs)
+      workload.enter();
+      return withinLimit(result, call, catalog.settings.callTimeoutMs, isRepeatable(handler, call))
         .catch((error) => report(handler, call, ending, error))
         .finally(() => {
           context.answered = true;
           running?.delete(result);
+          workload.leave(
+            call.cancellation.aborted ? Promise.allSettled([result, work]) : undefined,
+          );
         });
     }
     context.answered = true;
@@ -98,6 +111,12 @@ function isKind<K extends 'content' | 'input' | 'raw'>(
   kind: K,
 ): value is Extract<Content | InputRequired | RawResult, { [KIND]: K }> {
   return (value as Partial<Content> | undefined)?.[KIND] === kind;
+}
+
+function authorize({ name, scopes = [] }: Handler, { granted }: Call): void {
+  const missing = granted ? missingScopes(scopes, granted) : [];
+  if (missing.length === 0) return;
+  throw new ToolError(ToolErrorCode.forbidden, `${name} needs the scopes: ${missing.join(' ')}.`);
 }
 
 function run(handler: Handler, args: unknown, context: Context): unknown {
@@ -149,27 +168,6 @@ function ask(
     ...(Object.keys(asked.requests).length > 0 && { inputRequests: asked.requests }),
     requestState: catalog.signer.seal(asked.state, bind(name, call)),
   };
-}
-
-/** Stops waiting at the limit or on cancellation, even for a tool that ignores its signal. */
-export function withinLimit<T>(
-  work: Promise<T>,
-  { cancellation }: Call,
-  limitMs: number,
-): Promise<T> {
-  let timer: NodeJS.Timeout;
-  return new Promise<T>((resolve, reject) => {
-    timer = setTimeout(() => {
-      const message =
-        `The call timed out after ${limitMs / 1000} s and may have partly run. ` +
-        'Ask for less at once, or have the user raise MCP_CALL_TIMEOUT_MS.';
-      const error = new ToolError(ToolErrorCode.timeout, message, { retryable: true });
-      reject(error);
-      cancellation.abort(error);
-    }, limitMs);
-    cancellation.onCancel = () => reject(cancellation.signal.reason);
-    work.then(resolve, reject);
-  }).finally(() => clearTimeout(timer));
 }
 
 function report<Result>(

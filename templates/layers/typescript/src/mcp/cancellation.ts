@@ -16,6 +16,10 @@ export class Cancellation {
     return this.#controller.signal;
   }
 
+  get aborted(): boolean {
+    return this.#controller?.signal.aborted === true;
+  }
+
   /** Tells the tool to stop. The request can still be answered. */
   abort(reason?: unknown): void {
     this.#controller ??= new AbortController();

@@ -3,8 +3,10 @@ import { type Middleware, toMiddlewareList } from './middleware.ts';
 import { StateSigner } from './request-state.ts';
 import { admitErrors, KIND } from './result.ts';
 import { isObject, type JsonObject, toJsonSchema } from './schema.ts';
+import { isScopeList } from './scopes.ts';
 import { readSettings } from './settings.ts';
-import type { Annotations, Described, Tool } from './tool.ts';
+import type { Annotations, Described, Restricted, Tool } from './tool.ts';
+import { Workload } from './workload.ts';
 
 const TOOL_NAME = /^[\w.-]{1,128}$/;
 const ONE_OF_TWO = "Change one, or start a file's name with _ to make it a helper.";
@@ -17,9 +19,11 @@ export interface Identity {
 }
 
 /** All that the catalog needs to know of a resource or prompt. */
-export interface Named {
+export interface Named extends Restricted {
   name: string;
   uri?: string;
+  /** For a resource template: whether it serves this URI. */
+  matches?(uri: string): boolean;
 }
 
 /** What the build finds. Each record maps a file to its default export. */
@@ -55,6 +59,7 @@ export class Catalog {
   server: object | undefined;
   readonly settings = readSettings(process.env);
   readonly signer = new StateSigner(this.settings.stateSecret);
+  readonly workload = new Workload();
   /** More may be added while clients are connected. */
   readonly live: boolean;
   /** Kept only when live: the calls that a reload lets finish before it stops their services. */
@@ -109,8 +114,11 @@ function byName<In extends Named, Out>(
     if (!isDefinition(definition) || seen.has(definition)) continue;
     seen.add(definition);
     try {
-      const { name, uri } = definition;
+      const { name, uri, scopes } = definition;
       if (typeof name !== 'string') throw new Error('its default export has no name.');
+      if (scopes !== undefined && !isScopeList(scopes)) {
+        throw new Error("scopes is a list of names without spaces, such as ['orders:write'].");
+      }
       for (const claim of [`name ${name}`, ...(uri ? [`uri ${uri}`] : [])]) {
         const owner = owners.get(claim);
         if (owner) throw new Error(`${owner} already uses the ${claim}. ${ONE_OF_TWO}`);

@@ -3,11 +3,13 @@ import type { Cancellation } from './cancellation.ts';
 import type { SdkContext } from './engine/kinds.ts';
 import { type Answer, readAnswer } from './input.ts';
 import { isId, type Notification } from './jsonrpc.ts';
+import { Progress } from './progress.ts';
 import { isObject, type JsonObject, type Schema } from './schema.ts';
-import type { Annotations, Caller, Client, ToolContext } from './tool.ts';
+import type { Granted } from './scopes.ts';
+import type { Annotations, Caller, Client, Restricted, ToolContext } from './tool.ts';
 
 /** The project's code for one kind of request. A tool is one as it stands. */
-export interface Handler<Args = unknown> {
+export interface Handler<Args = unknown> extends Restricted {
   name: string;
   input?: Schema<Args>;
   annotations?: Annotations;
@@ -27,6 +29,8 @@ export interface Call {
   uri?: string;
   client: Client;
   caller: Caller | undefined;
+  /** Undefined on stdio, where whoever starts the server may use all of it. */
+  granted: Granted | undefined;
   /** It came under the revision that has no handshake. */
   modern: boolean;
   meta: JsonObject | undefined;
@@ -51,7 +55,7 @@ export class Context implements ToolContext {
   /** Once the call is answered, a tool that runs on can no longer reach the client. */
   answered = false;
   readonly #call: Call;
-  #reported = Number.NEGATIVE_INFINITY;
+  #progress: Progress | undefined;
 
   constructor(call: Call, state: unknown) {
     this.#call = call;
@@ -87,12 +91,12 @@ export class Context implements ToolContext {
     readAnswer(this.inputResponses[key], form);
 
   readonly progress = (progress: number, total?: number, message?: string): void => {
-    const { meta, cancellation } = this.#call;
-    const progressToken = meta?.progressToken;
-    if (!isId(progressToken) || this.answered || cancellation.cancelled) return;
-    if (!Number.isFinite(progress) || progress <= this.#reported) return;
-    this.#reported = progress;
-    const params = { progressToken, progress, total, message };
-    this.#call.notify({ jsonrpc: '2.0', method: 'notifications/progress', params });
+    const progressToken = this.#call.meta?.progressToken;
+    if (!isId(progressToken)) return;
+    this.#progress ??= new Progress((params) => {
+      if (this.answered || this.#call.cancellation.cancelled) return;
+      this.#call.notify({ jsonrpc: '2.0', method: 'notifications/progress', params });
+    });
+    this.#progress.report({ progressToken, progress, total, message });
   };
 }

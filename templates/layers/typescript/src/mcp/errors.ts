@@ -4,6 +4,8 @@ import type { JsonObject } from './schema.ts';
 export const ToolErrorCode = {
   invalidInput: 'INVALID_INPUT',
   inputUnavailable: 'INPUT_UNAVAILABLE',
+  forbidden: 'FORBIDDEN',
+  rateLimited: 'RATE_LIMITED',
   timeout: 'TIMEOUT',
   unavailable: 'UNAVAILABLE',
   internal: 'INTERNAL_ERROR',
@@ -45,10 +47,19 @@ export class ConfigError extends Error {
 
 /** The full story of an error, for stderr only. */
 export function describeError(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
+  if (!(error instanceof Error)) return textOf(error);
   if (error.name === 'ConfigError') return error.message;
   const cause = error.cause instanceof Error ? `\nCaused by ${error.cause.stack}` : '';
   // A refused connection to a name with several addresses has no message of its own.
-  const parts = error instanceof AggregateError ? error.errors.map((part) => `\n${part}`) : [];
-  return `${error.stack}${parts.join('')}${cause}`;
+  const parts = error instanceof AggregateError ? error.errors.map(textOf) : [];
+  return [error.stack, ...parts].join('\n') + cause;
+}
+
+/** Anything can be thrown, and `String` itself throws for an object without a prototype. */
+function textOf(value: unknown): string {
+  try {
+    return String(value);
+  } catch {
+    return process.getBuiltinModule('node:util').inspect(value);
+  }
 }

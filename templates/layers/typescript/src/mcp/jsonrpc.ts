@@ -6,6 +6,7 @@ export const MODERN_VERSION = '2026-07-28';
 export const LEGACY_VERSIONS = ['2025-11-25', '2025-06-18', '2025-03-26', '2024-11-05'];
 /** The only revision in which a client may send an array of messages. */
 export const BATCH_VERSION = '2025-03-26';
+export const MAX_BATCH_LENGTH = 100;
 
 export const META = {
   protocolVersion: 'io.modelcontextprotocol/protocolVersion',

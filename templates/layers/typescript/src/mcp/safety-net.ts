@@ -1,6 +1,9 @@
 import { describeError } from './errors.ts';
 import { log } from './log.ts';
 
+// Whoever reads stderr may go away, and losing the log is no reason to stop.
+process.stderr.on('error', () => {});
+
 // One forgotten `await` in a tool should not end every other call.
 process.on('unhandledRejection', (reason) => {
   log('error', 'unhandled_rejection', { error: describeError(reason) });

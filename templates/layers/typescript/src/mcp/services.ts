@@ -39,10 +39,16 @@ export async function stopServices(which: Managed[] = [...services]): Promise<vo
   }
 }
 
-export function settlesWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
+/** With `ref: false`, the wait does not keep the process alive. */
+export function settlesWithin(
+  work: Promise<unknown>,
+  ms: number,
+  { ref = true } = {},
+): Promise<boolean> {
   let timer: NodeJS.Timeout;
   const late = new Promise<boolean>((resolve) => {
     timer = setTimeout(resolve, Math.max(ms, 0), false);
+    if (!ref) timer.unref();
   });
   return Promise.race([work.then(() => true), late]).finally(() => clearTimeout(timer));
 }

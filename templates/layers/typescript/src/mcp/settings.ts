@@ -41,3 +41,12 @@ export function requireTransport(served: 'stdio' | 'http'): void {
   if (asked === served) return;
   throw new ConfigError(`This server has no ${asked}. Run: create-mcp-server add ${asked}`);
 }
+
+/** A setting that is ignored would leave its user believing that it is in force. */
+export function refuseSettings(names: string[], feature: 'http' | 'oauth'): void {
+  const name = names.find((one) => process.env[one]?.trim());
+  if (!name) return;
+  throw new ConfigError(
+    `${name} is set, but this server has no ${feature}. Unset it, or run: create-mcp-server add ${feature}`,
+  );
+}

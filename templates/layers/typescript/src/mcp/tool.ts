@@ -14,6 +14,7 @@ export interface Client {
 export interface Caller {
   subject: string;
   clientId?: string;
+  /** The token's, and those that they imply. */
   scopes: readonly string[];
 }
 
@@ -71,14 +72,17 @@ export interface Described {
   _meta?: JsonObject;
 }
 
+export interface Restricted {
+  /** Over HTTP, a caller needs all of these: from its token, or from `MCP_API_KEY_SCOPES`. */
+  scopes?: readonly string[];
+}
+
 type Outcome<Result> = Result | Content | RawResult | InputRequired;
 
-export interface Tool<Args = unknown, Result = unknown> extends Described {
+export interface Tool<Args = unknown, Result = unknown> extends Described, Restricted {
   input: Schema<Args>;
   output?: Schema<unknown, Result>;
   annotations: Annotations;
-  /** The OAuth scopes that a caller needs, when the server checks tokens. */
-  scopes?: readonly string[];
   run(args: Args, context: ToolContext): NoInfer<Outcome<Result> | Promise<Outcome<Result>>>;
 }
 

@@ -6,27 +6,39 @@ const JSON_TYPE = /^application\/json\s*(;|$)/i;
 const EMPTY = Buffer.alloc(0);
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** Reads a request's body, never holding more than the limit. */
-export function readBody(request: IncomingMessage): Promise<Buffer> {
+/** Reads a request's body. `reserve` hears of the memory that a large one needs, and may throw. */
+export function readBody(
+  request: IncomingMessage,
+  reserve: (bytes: number) => void,
+): Promise<Buffer> {
   if (!JSON_TYPE.test(request.headers['content-type'] ?? '')) {
     throw new Refusal(415, 'unsupported_media_type', 'Send Content-Type: application/json.');
   }
-  if (Number(request.headers['content-length']) > LIMITS.bodyBytes) throw tooLarge();
+  let reserved = 0;
+  function makeRoom(needed: number, wanted = needed): void {
+    if (needed > LIMITS.bodyBytes) throw tooLarge();
+    if (needed <= reserved) return;
+    const room = Math.min(wanted, LIMITS.bodyBytes);
+    if (room > LIMITS.smallBodyBytes) reserve(room - reserved);
+    reserved = room;
+  }
+  makeRoom(Number(request.headers['content-length'] ?? 0));
 
   return new Promise((resolve, reject) => {
     let body: Buffer = EMPTY;
     let size = 0;
     const finish = (): void => resolve(body.subarray(0, size));
     const collect = (chunk: Buffer): void => {
-      if (size + chunk.length <= LIMITS.bodyBytes) {
-        body = append(body, size, chunk);
+      try {
+        makeRoom(size + chunk.length, 2 * (size + chunk.length));
+        body = append(body, size, chunk, reserved);
         size += chunk.length;
-        return;
+      } catch (refusal) {
+        // The rest flows on unread: closing now would lose the refusal for a client still sending.
+        request.off('data', collect).off('end', finish);
+        body = EMPTY;
+        reject(refusal);
       }
-      // The rest flows on unread: closing now would lose the refusal for a client still sending.
-      request.off('data', collect).off('end', finish);
-      body = EMPTY;
-      reject(tooLarge());
     };
     request.on('data', collect).on('end', finish);
     request.on('error', () => reject(new Refusal(400, 'incomplete_body', 'The body was cut off.')));
@@ -43,11 +55,9 @@ export function parseBody(body: Buffer): unknown {
 }
 
 /** One growing buffer, since a list of one-byte chunks takes a hundred times their size. */
-function append(body: Buffer, size: number, chunk: Buffer): Buffer {
+function append(body: Buffer, size: number, chunk: Buffer, capacity: number): Buffer {
   if (size === 0) return chunk;
-  const needed = size + chunk.length;
-  const capacity = Math.min(2 * needed, LIMITS.bodyBytes);
-  const roomy = needed > body.length ? Buffer.concat([body], capacity) : body;
+  const roomy = size + chunk.length > body.length ? Buffer.concat([body], capacity) : body;
   chunk.copy(roomy, size);
   return roomy;
 }

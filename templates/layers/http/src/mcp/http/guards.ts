@@ -45,7 +45,10 @@ export function checkOrigin(
 
 function allowCors(request: IncomingMessage, response: ServerResponse, origin: string): void {
   response.setHeader('access-control-allow-origin', origin);
-  response.setHeader('access-control-expose-headers', 'WWW-Authenticate, Retry-After');
+  response.setHeader(
+    'access-control-expose-headers',
+    'WWW-Authenticate, Retry-After, Mcp-Session-Id',
+  );
   if (request.method !== 'OPTIONS') return;
   // Tools name their own Mcp-Param-* headers, so no fixed list would do.
   const wanted = request.headers['access-control-request-headers'];

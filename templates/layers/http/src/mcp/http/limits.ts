@@ -1,12 +1,16 @@
 /** What one client can cost. Past these, a request is refused or its connection is closed. */
 export const LIMITS = {
   bodyBytes: 4 * 1024 * 1024,
-  /** Messages in one batch, which only revision 2025-03-26 sends. */
-  batchLength: 100,
+  /** All the bodies that are being read or run. A small one is not counted, and so always fits. */
+  heldBytes: 64 * 1024 * 1024,
+  smallBodyBytes: 16 * 1024,
+  /** All the answers that clients have yet to take. Past it, no call starts. */
+  unsentBytes: 64 * 1024 * 1024,
+  /** Past this, each new connection takes the place of one that has no call. */
   connections: 4096,
   /** Requests on one connection that wait for the answer to an earlier one. */
   pipelined: 32,
-  /** Requests being read, run or answered, subscriptions included. */
+  /** Requests being run or answered: subscriptions too, and each one in a batch. */
   requests: 2048,
   /** Streams held open for change notifications. */
   subscriptions: 1024,

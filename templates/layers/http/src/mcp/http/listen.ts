@@ -5,7 +5,7 @@ import { ConfigError } from '../errors.ts';
 import { LIMITS } from './limits.ts';
 import type { HttpSettings } from './settings.ts';
 
-/** Starts a server on which no connection can wait or pile up without bound. */
+/** Starts a server on which no request can wait or pile up without bound. */
 export async function listen(
   listener: RequestListener,
   { host, port }: HttpSettings,
@@ -17,7 +17,6 @@ export async function listen(
     connectionsCheckingInterval: 1000,
   };
   const server = createServer(options, inTurn(listener));
-  server.maxConnections = LIMITS.connections;
   try {
     await once(server.listen(port, host), 'listening');
   } catch (error) {

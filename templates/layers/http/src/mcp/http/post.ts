@@ -4,21 +4,22 @@ import {
   BATCH_VERSION,
   classify,
   ErrorCode,
+  MAX_BATCH_LENGTH,
   META,
   type Message,
   type Request,
   RpcError,
 } from '../jsonrpc.ts';
+import type { RequestSession } from '../legacy-input.ts';
 import { isObject } from '../schema.ts';
-import type { Caller } from '../tool.ts';
-import { LIMITS } from './limits.ts';
+import type { Access } from './auth.ts';
 
 /** A request that has passed every guard. */
-export interface Post {
+export interface Post extends Access {
   request: IncomingMessage;
   response: ServerResponse;
   body: Message | Message[];
-  caller: Caller | undefined;
+  session: RequestSession | undefined;
 }
 
 /** What speaks the protocol behind the guards. */
@@ -51,8 +52,8 @@ export function faultInBody(body: unknown, { headers }: IncomingMessage): RpcErr
   if ((headers['mcp-protocol-version'] ?? BATCH_VERSION) !== BATCH_VERSION) {
     return invalid(`Only revision ${BATCH_VERSION} has batches. Send one message at a time.`);
   }
-  if (body.length === 0 || body.length > LIMITS.batchLength || !body.every(fitsInBatch)) {
-    return invalid(`A batch is 1 to ${LIMITS.batchLength} JSON-RPC messages, without initialize.`);
+  if (body.length === 0 || body.length > MAX_BATCH_LENGTH || !body.every(fitsInBatch)) {
+    return invalid(`A batch is 1 to ${MAX_BATCH_LENGTH} JSON-RPC messages, without initialize.`);
   }
   return undefined;
 }

@@ -1,5 +1,6 @@
-import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { LIMITS } from './limits.ts';
+import { isBehind, watchReader } from './slow-readers.ts';
 
 const STREAM_HEADERS = {
   'content-type': 'text/event-stream',
@@ -11,7 +12,7 @@ const STREAM_HEADERS = {
 export function sendJson(response: ServerResponse, status: number, json: string): void {
   response.writeHead(status, jsonHeaders(json));
   response.end(json);
-  dropIfStalled(response);
+  watchReader(response);
 }
 
 /** Answers a request whose body may still be on its way. */
@@ -29,28 +30,34 @@ export function sendRefusal(
     response.write(json);
     request.on('end', () => response.end()).resume();
   }
-  dropIfStalled(response);
+  watchReader(response);
 }
 
 function jsonHeaders(json: string): OutgoingHttpHeaders {
   return { 'content-type': 'application/json', 'content-length': Buffer.byteLength(json) };
 }
 
-/** Closes the connection of a client that stops reading what has been written to it. */
-export function dropIfStalled(response: ServerResponse): void {
-  if (response.writableLength > 0) response.setTimeout(LIMITS.stalledMs);
+export function takesStreams({ headers }: IncomingMessage): boolean {
+  return /text\/event-stream|\*\/\*/.test(headers.accept ?? '*/*');
 }
 
-/** Turns a response into a stream of server-sent events. */
+/** Turns a response into a stream of server-sent events, unless it is one. */
 export function openStream(response: ServerResponse): void {
+  if (response.headersSent) return;
   response.writeHead(200, STREAM_HEADERS);
-  // Each heartbeat that gets through restarts this timeout, so it ends only stalled streams.
-  response.setTimeout(LIMITS.stalledMs);
   const heartbeat = setInterval(() => {
-    if (isOpen(response)) response.write(': heartbeat\n\n');
+    if (isOpen(response)) write(response, ': heartbeat\n\n');
     else clearInterval(heartbeat);
   }, LIMITS.heartbeatMs);
   response.on('close', () => clearInterval(heartbeat));
+}
+
+/** With no last events, this is also how a cancelled call ends: it is owed no result. */
+export function endStream(response: ServerResponse, events = ''): void {
+  if (!isOpen(response)) return;
+  openStream(response);
+  response.end(events);
+  watchReader(response);
 }
 
 export function event(json: string): string {
@@ -61,14 +68,18 @@ export function isOpen(response: ServerResponse): boolean {
   return !response.writableEnded && !response.destroyed;
 }
 
-/** The client is so far behind that it should get results only, and no more notifications. */
-export function isBehind(response: ServerResponse): boolean {
-  return response.writableLength > LIMITS.backlogBytes;
+/** Sends a message ahead of the result. The first one opens the stream. */
+export function sendEvent(response: ServerResponse, json: string): void {
+  openStream(response);
+  write(response, event(json));
 }
 
-/** Sends a notification ahead of the result. The first one opens the stream. */
+/** The same for a message that a slow reader can do without. */
 export function sendNotification(response: ServerResponse, json: string): void {
-  if (!isOpen(response) || isBehind(response)) return;
-  if (!response.headersSent) openStream(response);
-  response.write(event(json));
+  if (isOpen(response) && !isBehind(response)) sendEvent(response, json);
+}
+
+function write(response: ServerResponse, text: string): void {
+  response.write(text);
+  watchReader(response);
 }

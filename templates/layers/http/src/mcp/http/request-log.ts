@@ -1,3 +1,4 @@
+import { writeLog } from '../log.ts';
 import type { JsonObject } from '../schema.ts';
 
 /** Clients choose method and tool names, and must not fill the disk with them. */
@@ -40,5 +41,5 @@ export function flushRequestLog(): void {
     lines += `${JSON.stringify(entry)}\n`;
   }
   waiting = [];
-  if (lines) process.stderr.write(lines);
+  if (lines) writeLog(lines);
 }

@@ -64,7 +64,9 @@ export function createRouter(
 
 function pathOf({ url = '' }: IncomingMessage): string {
   const query = url.indexOf('?');
-  return query === -1 ? url : url.slice(0, query);
+  const path = query === -1 ? url : url.slice(0, query);
+  // People and proxies add a slash, and many clients do not follow a redirect with their key.
+  return path.endsWith('/') ? path.slice(0, -1) : path;
 }
 
 function toRefusal(error: unknown): Refusal {

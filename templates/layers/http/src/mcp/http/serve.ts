@@ -9,7 +9,7 @@ import { createRouter, MCP_PATH } from './router.ts';
 import { readHttpSettings } from './settings.ts';
 import { drainOnSignals } from './shutdown.ts';
 
-/** Serves stateless Streamable HTTP until the process is told to stop. */
+/** Serves Streamable HTTP until the process is told to stop. */
 export async function serve(catalog: Catalog): Promise<void> {
   requireTransport('http');
   const settings = readHttpSettings();
@@ -21,8 +21,10 @@ export async function serve(catalog: Catalog): Promise<void> {
   let isReady = (): boolean => false;
   const router = createRouter(settings, auth, endpoint, () => isReady());
   const server = await listen(router, settings);
+  server.on('connection', (socket) => endpoint.load.connect(socket));
   // Only now, so that a second copy, which finds the port taken, runs no migration.
   isReady = startServices(catalog);
   drainOnSignals(server, endpoint, settings.shutdownMs);
   log('info', 'listening', { url: originOf(server) + MCP_PATH });
+  auth.onListening?.();
 }

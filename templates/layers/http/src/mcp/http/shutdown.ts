@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Server, ServerResponse } from 'node:http';
-import { Server as NetServer, type Socket } from 'node:net';
+import { Server as NetServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { exitWhenIdle } from '../exit.ts';
 import { log } from '../log.ts';
@@ -15,18 +15,12 @@ const ABORT_MS = 100;
 
 /** On SIGTERM or Ctrl-C, takes no new connection, lets running calls finish, and exits. */
 export function drainOnSignals(server: Server, endpoint: Endpoint, timeoutMs: number): void {
-  const sockets = new Set<Socket>();
-  server.on('connection', (socket) => {
-    sockets.add(socket);
-    socket.on('close', () => sockets.delete(socket));
-  });
-
   async function drain(): Promise<void> {
     // The HTTP server's own `close` would cut off a long answer that is still being sent.
     NetServer.prototype.close.call(server);
     const open = endpoint.stop();
     const busy = new Set(open.map((response) => response.socket));
-    for (const socket of sockets) if (!busy.has(socket)) socket.destroySoon();
+    for (const socket of endpoint.load.sockets) if (!busy.has(socket)) socket.destroySoon();
     for (const response of open) makeLast(response);
     server.prependListener('request', (_request, response) => makeLast(response));
     server.keepAliveTimeout = LINGER_MS;

@@ -18,8 +18,10 @@ export async function listen({ env, args = [] }: LaunchOptions = {}): Promise<Li
   const key = env?.MCP_API_KEY ?? randomBytes(32).toString('hex');
   const { MCP_DATA_DIR, remove } = temporaryData();
   const own = { MCP_ENV_FILE: devNull, MCP_API_KEY: key, PORT: '0', MCP_DATA_DIR };
+  // A test of a tool is not about these two. Set them in `env` to test them.
+  const unrestricted = { MCP_API_KEY_SCOPES: '*', MCP_RATE_LIMIT: '0' };
   const child = spawn(process.execPath, [ENTRY, ...args, ...HTTP_ARGS], {
-    env: { ...getDefaultEnvironment(), ...own, ...env },
+    env: { ...getDefaultEnvironment(), ...own, ...unrestricted, ...env },
     stdio: ['ignore', 'ignore', 'pipe'],
   });
   const closed = once(child, 'close').finally(remove);

@@ -17,7 +17,7 @@ import {
 } from '../jsonrpc.ts';
 import { checkHeaders } from './headers.ts';
 import { calledTool, type Engine, isModern, isRequest, type Post } from './post.ts';
-import { event, isOpen, sendJson, sendNotification } from './reply.ts';
+import { endStream, event, isOpen, sendJson, sendNotification, takesStreams } from './reply.ts';
 
 /** The lists that can change during development. */
 export const LISTS = ['tools'];
@@ -33,22 +33,24 @@ export function createEngine(catalog: Catalog): Engine {
   const running = new Set<Cancellation>();
 
   function run(post: Post, message: Request, check?: () => void): Eventually<Response | undefined> {
-    const { request, response, caller } = post;
+    const { request, response, caller, granted, session } = post;
     const cancellation = new Cancellation();
     const reply = handle(catalog, message, {
       cancellation,
       caller,
+      granted,
+      session,
       headers: request.headers,
       checkHeaders: check,
       notify(notification) {
-        const takesStreams = /text\/event-stream|\*\/\*/.test(request.headers.accept ?? '*/*');
-        if (takesStreams) sendNotification(response, JSON.stringify(notification));
+        if (takesStreams(request)) sendNotification(response, JSON.stringify(notification));
       },
     });
     if (!(reply instanceof Promise)) return reply;
 
     const cancel = (): void => cancellation.cancel();
     running.add(cancellation);
+    session?.track(message.id, cancellation);
     response.on('close', cancel);
     return reply.finally(() => {
       running.delete(cancellation);
@@ -80,6 +82,7 @@ export function createEngine(catalog: Catalog): Engine {
     const all = await Promise.all(requests.map((message) => run(post, message)));
     const replies = all.filter((reply) => reply !== undefined);
     if (replies[0]) finish(response, 200, Array.isArray(body) ? replies : replies[0]);
+    else endStream(response);
   }
 
   return {
@@ -111,6 +114,6 @@ function faultInVersion({ request }: Post, requests: Request[]): RpcError | unde
 function finish(response: ServerResponse, status: number, reply: Response | Response[]): void {
   if (!isOpen(response)) return;
   const texts = Array.isArray(reply) ? reply.map(serialize) : [serialize(reply)];
-  if (response.headersSent) response.end(texts.map(event).join(''));
+  if (response.headersSent) endStream(response, texts.map(event).join(''));
   else sendJson(response, status, Array.isArray(reply) ? `[${texts.join()}]` : texts.join());
 }

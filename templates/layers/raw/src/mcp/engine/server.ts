@@ -14,16 +14,16 @@ import {
   type Response,
   RpcError,
 } from '../jsonrpc.ts';
+import { type Ask, callAsking } from '../legacy-input.ts';
 import { log } from '../log.ts';
 import { isObject, type JsonObject } from '../schema.ts';
 import type { Caller, Client } from '../tool.ts';
-import { type Ask, callAsking } from './legacy-input.ts';
 
 const CAPABILITIES = { tools: { listChanged: true } };
 /** Stale at once, and never shared between users. */
 const CACHE_HINTS = { ttlMs: 0, cacheScope: 'private' };
 
-/** What a lasting connection remembers for a client of the handshake revisions. */
+/** What a transport remembers for a client of the handshake revisions. */
 export interface Session {
   client?: Client;
   ask: Ask;
@@ -35,6 +35,7 @@ export interface Exchange {
   notify(notification: Notification): void;
   session?: Session;
   caller?: Caller;
+  granted?: Call['granted'];
   headers?: Call['headers'];
   /** Throws an RpcError if the headers of a modern request disagree with its body. */
   checkHeaders?(): void;
@@ -148,7 +149,7 @@ function listTools(catalog: Catalog, { cursor }: JsonObject): object[] {
 function call(
   catalog: Catalog,
   { params = {} }: Request,
-  { cancellation, notify, caller, headers, session }: Exchange,
+  { cancellation, notify, caller, granted, headers, session }: Exchange,
   client: Client,
   modern: boolean,
 ): Eventually<CallResult> {
@@ -164,6 +165,7 @@ function call(
     args,
     client,
     caller,
+    granted,
     modern,
     meta: _meta,
     headers,
@@ -174,7 +176,7 @@ function call(
     notify,
   };
   if (modern) return runCall(catalog, tool, round, TOOL_ENDING);
-  return callAsking(catalog, tool, round, session?.ask);
+  return callAsking(catalog, tool, round, TOOL_ENDING, session?.ask);
 }
 
 function listen(catalog: Catalog, request: Request, exchange: Exchange): Promise<JsonObject> {

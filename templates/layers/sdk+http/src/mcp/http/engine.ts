@@ -7,7 +7,8 @@ import { createServer } from '../engine/server.ts';
 import { bearerToken } from './auth.ts';
 import { LIMITS } from './limits.ts';
 import { calledTool, type Engine, isRequest, type Post } from './post.ts';
-import { dropIfStalled, isBehind, isOpen, openStream } from './reply.ts';
+import { endStream, isOpen, openStream } from './reply.ts';
+import { isBehind, watchReader } from './slow-readers.ts';
 
 /** The lists that can change during development. */
 export const LISTS = ['tools', 'resources', 'prompts'];
@@ -24,6 +25,8 @@ export function createEngine(catalog: Catalog): Engine {
         return createServer(catalog, {
           era,
           caller: post?.caller,
+          granted: post?.granted ?? new Set(),
+          session: post?.session,
           headers: post?.request.headers,
           only,
         });
@@ -59,7 +62,7 @@ export function createEngine(catalog: Catalog): Engine {
     async answer(post) {
       posts.set(post.request, post);
       await listener(post.request, post.response);
-      dropIfStalled(post.response);
+      watchReader(post.response);
     },
     endSubscriptions: () => void subscriptions.close(),
   };
@@ -82,10 +85,12 @@ async function forward(
   const reader = events.getReader();
   response.on('close', () => reader.cancel().catch(() => {}));
   openStream(response);
-  for (let next = await reader.read(); !next.done; next = await reader.read()) {
-    if (!(isBehind(response) && isNotification(next.value))) response.write(next.value);
+  for (let next = await reader.read(); !next.done && isOpen(response); next = await reader.read()) {
+    if (isBehind(response) && isNotification(next.value)) continue;
+    response.write(next.value);
+    watchReader(response);
   }
-  response.end();
+  endStream(response);
 }
 
 function isNotification(event: Uint8Array): boolean {

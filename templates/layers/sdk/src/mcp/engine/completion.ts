@@ -28,6 +28,7 @@ export function serveCompletions(server: McpServer, catalog: Catalog, invoke: In
     }
     const handler: Handler<Record<string, string>> = {
       name: owner.name,
+      scopes: owner.scopes,
       run: ({ [argument.name]: typed = '', ...given }, context) => completer(typed, given, context),
     };
     const kind = owner.uri ? 'resource' : 'prompt';

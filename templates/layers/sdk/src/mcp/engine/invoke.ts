@@ -5,11 +5,14 @@ import type { Catalog } from '../catalog.ts';
 import { type Call, type Handler, toClient } from '../context.ts';
 import { type ToolError, ToolErrorCode } from '../errors.ts';
 import { ErrorCode, META, RpcError } from '../jsonrpc.ts';
+import { callAsking, type RequestSession } from '../legacy-input.ts';
 import type { JsonObject } from '../schema.ts';
 
 /** Who is on the other end of one SDK server. */
-export interface Peer extends Partial<Pick<Call, 'caller' | 'headers'>> {
+export interface Peer extends Partial<Pick<Call, 'caller' | 'granted' | 'headers'>> {
   era: 'legacy' | 'modern';
+  /** Over HTTP, an SDK server lives for one request and has not seen the handshake. */
+  session?: RequestSession;
 }
 
 export type Asked = Pick<Call, 'kind' | 'method' | 'args' | 'uri'>;
@@ -24,6 +27,7 @@ export type Invoke = <Result, H extends Handler>(
 
 const SERVER_FAULTS: string[] = [
   ToolErrorCode.internal,
+  ToolErrorCode.rateLimited,
   ToolErrorCode.timeout,
   ToolErrorCode.unavailable,
 ];
@@ -35,8 +39,13 @@ export function createInvoke(server: McpServer, catalog: Catalog, peer: Peer): I
     const cancel = (): void => call.cancellation.cancel();
     signal.throwIfAborted();
     try {
-      const result = runCall(catalog, handler, call, ending);
-      if (result instanceof Promise) signal.addEventListener('abort', cancel);
+      const result = peer.session
+        ? callAsking(catalog, handler, call, ending, peer.session.ask)
+        : runCall(catalog, handler, call, ending);
+      if (result instanceof Promise) {
+        signal.addEventListener('abort', cancel);
+        peer.session?.track(sdk.mcpReq.id, call.cancellation);
+      }
       // The SDK takes a request for input in place of any of these results.
       return (result instanceof Promise ? await result : result) as ReturnType<typeof ending.fail>;
     } catch (error) {
@@ -67,7 +76,7 @@ function toCall(
   { server }: McpServer,
   { kind, method, args, uri }: Asked,
   sdk: ServerContext,
-  { era, caller, headers }: Peer,
+  { era, caller, granted, headers, session }: Peer,
 ): Call {
   const { mcpReq } = sdk;
   const envelope = mcpReq.envelope as JsonObject | undefined;
@@ -78,12 +87,13 @@ function toCall(
     args,
     uri,
     caller,
+    granted,
     headers,
     modern,
     sdk,
     client: modern
       ? toClient(envelope?.[META.clientInfo], envelope?.[META.clientCapabilities])
-      : toClient(server.getClientVersion(), server.getClientCapabilities()),
+      : (session?.client ?? toClient(server.getClientVersion(), server.getClientCapabilities())),
     meta: mcpReq._meta,
     inputResponses: mcpReq.inputResponses,
     requestState: mcpReq.requestState(),

@@ -2,13 +2,13 @@ import type { GetPromptResult, PromptMessage } from '@modelcontextprotocol/serve
 import type { Handler } from '../context.ts';
 import type { InputRequired } from '../input.ts';
 import { type JsonObject, type Schema, toJsonSchema } from '../schema.ts';
-import type { Described, ToolContext } from '../tool.ts';
+import type { Described, Restricted, ToolContext } from '../tool.ts';
 import { endingIn } from './invoke.ts';
 import { type Completer, listedAs, type Registrable } from './registration.ts';
 
 type Messages = string | PromptMessage[];
 
-export interface Prompt<Args> extends Described {
+export interface Prompt<Args> extends Described, Restricted {
   /** An object of strings, since that is all that a client can send to a prompt. */
   input?: Schema<Args>;
   /** Suggests values for arguments. */
@@ -22,8 +22,13 @@ export interface Prompt<Args> extends Described {
 
 /** Default-export the result from a file in `src/prompts`. */
 export function definePrompt<Args = Record<string, never>>(prompt: Prompt<Args>): Registrable {
-  const { name, title, description, icons, _meta, input, complete } = prompt;
-  const handler: Handler<Args> = { name, input, run: (args, context) => prompt.get(args, context) };
+  const { name, title, description, icons, _meta, input, complete, scopes } = prompt;
+  const handler: Handler<Args> = {
+    name,
+    input,
+    scopes,
+    run: (args, context) => prompt.get(args, context),
+  };
   // The SDK looks in `shape` for fields that are `completable`.
   const { shape } = (input ?? {}) as { shape?: object };
   const argsSchema = {
@@ -33,6 +38,7 @@ export function definePrompt<Args = Record<string, never>>(prompt: Prompt<Args>)
   const config = { title, description, icons, _meta, argsSchema: argsSchema as Schema };
   return {
     name,
+    scopes,
     complete,
     register: (server, invoke) =>
       server.registerPrompt(name, config, (args, sdk) => {

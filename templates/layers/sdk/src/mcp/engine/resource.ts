@@ -13,13 +13,16 @@ import { ConfigError } from '../errors.ts';
 import type { InputRequired } from '../input.ts';
 import { ErrorCode } from '../jsonrpc.ts';
 import { isVerifying } from '../settings.ts';
-import type { Described, ToolContext } from '../tool.ts';
+import type { Described, Restricted, ToolContext } from '../tool.ts';
 import { endingIn, type Invoke, isProtocolError } from './invoke.ts';
 import type { Completer, Registrable } from './registration.ts';
 
 type Body = string | Uint8Array | undefined;
 
-export interface Resource extends Described, Pick<Listed, 'mimeType' | 'annotations' | 'size'> {
+export interface Resource
+  extends Described,
+    Restricted,
+    Pick<Listed, 'mimeType' | 'annotations' | 'size'> {
   /** Such as `docs://guide`, or a template such as `orders://{id}`. */
   uri: string;
   /** For a template: the resources that `resources/list` shows, each with a `uri` and a `name`. */
@@ -35,7 +38,7 @@ export interface Resource extends Described, Pick<Listed, 'mimeType' | 'annotati
 
 /** Default-export the result from a file in `src/resources`. */
 export function defineResource(resource: Resource): Registrable {
-  const { name, uri, complete, title, description, mimeType } = resource;
+  const { name, uri, scopes, complete, title, description, mimeType } = resource;
   const { icons, annotations, size, _meta } = resource;
   const metadata = { title, description, mimeType, icons, annotations, size, _meta };
   const isTemplate = UriTemplate.isTemplate(uri);
@@ -47,9 +50,12 @@ export function defineResource(resource: Resource): Registrable {
       `The resource ${name} needs a uri with a {variable} to list or complete.`,
     );
   }
+  const pattern = isTemplate ? new UriTemplate(uri) : undefined;
   return {
     name,
     uri,
+    scopes,
+    matches: pattern && ((asked) => pattern.match(asked) !== null),
     complete,
     register(server, invoke) {
       if (!isTemplate) {
@@ -75,9 +81,10 @@ function read(
   sdk: ServerContext,
   invoke: Invoke,
 ): Promise<ReadResourceResult> {
-  const { name, mimeType, _meta } = resource;
+  const { name, scopes, mimeType, _meta } = resource;
   const handler: Handler<Record<string, string>> = {
     name,
+    scopes,
     run: (args, context) => resource.read(args, context),
   };
   const toResult = (body: Body): ReadResourceResult => {
@@ -106,7 +113,8 @@ async function list(
   sdk: ServerContext,
   invoke: Invoke,
 ): Promise<ListResourcesResult> {
-  const handler: Handler = { name: resource.name, run: (_, context) => resource.list?.(context) };
+  const { name, scopes } = resource;
+  const handler: Handler = { name, scopes, run: (_, context) => resource.list?.(context) };
   const asked = { kind: 'resource', method: 'resources/list', args: {} } as const;
   try {
     const ending = endingIn((listed: Listed[]) => ({ resources: [...listed] }));

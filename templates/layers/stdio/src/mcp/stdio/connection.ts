@@ -4,6 +4,7 @@ import {
   ErrorCode,
   failure,
   type Id,
+  MAX_BATCH_LENGTH,
   META,
   type Message,
   type Notification,
@@ -13,6 +14,7 @@ import {
   serialize,
 } from '../jsonrpc.ts';
 import { MAX_MESSAGE_MB } from './lines.ts';
+import { isBehind } from './output.ts';
 
 export type Send = (message: Message) => void;
 
@@ -49,16 +51,29 @@ export class Connection {
     this.#engine = attach((message) => this.#send(message));
   }
 
+  /** How many requests await their reply. */
+  get owed(): number {
+    return this.#owed.size;
+  }
+
   receive(line: string): void {
+    // This also drops the byte-order mark and carriage returns of a file saved on Windows.
+    const text = line.trim();
+    if (!text) return;
     let value: unknown;
     try {
-      value = JSON.parse(line);
+      value = JSON.parse(text);
     } catch {
       const error = new RpcError(ErrorCode.parseError, 'Send one JSON message per line, in UTF-8.');
       this.#reply(failure(undefined, error));
       return;
     }
     if (this.#takesBatches && Array.isArray(value) && value.length > 0) {
+      if (value.length > MAX_BATCH_LENGTH) {
+        const message = `A batch holds at most ${MAX_BATCH_LENGTH} messages.`;
+        this.#reply(failure(undefined, new RpcError(ErrorCode.invalidRequest, message)));
+        return;
+      }
       // The batch awaits itself, so that quick replies cannot complete it early.
       const batch: Batch = { replies: [], awaited: 1 };
       for (const message of value) this.#accept(message, batch);
@@ -113,6 +128,7 @@ export class Connection {
 
   /** Sent at once: progress is no use after the work that it reports on. */
   #push(message: Request | Notification): void {
+    if (message.method === 'notifications/progress' && isBehind()) return;
     this.#write(JSON.stringify(message), true);
     if ('id' in message) {
       if (this.#onDrained) this.#giveUpAsking(message.id);

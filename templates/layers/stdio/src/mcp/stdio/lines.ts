@@ -7,7 +7,7 @@ const EDGE_BYTES = 1024;
 const NEWLINE = 0x0a;
 
 interface LineHandlers {
-  line(text: string): void;
+  lines(texts: string[]): void;
   tooLong(start: string, end: string): void;
   end(): void;
 }
@@ -30,14 +30,8 @@ export function readLines(input: Readable, on: LineHandlers): void {
     const fits = size <= MAX_BYTES;
     pieces = [];
     size = 0;
-    if (fits) emit(bytes.toString());
+    if (fits) on.lines([bytes.toString()]);
     else on.tooLong(bytes.toString('utf8', 0, EDGE_BYTES), bytes.toString('utf8', EDGE_BYTES));
-  }
-
-  function emit(line: string): void {
-    // This also drops the byte-order mark and carriage returns of a file saved on Windows.
-    const text = line.trim();
-    if (text) on.line(text);
   }
 
   input.on('data', (chunk: Buffer) => {
@@ -49,8 +43,7 @@ export function readLines(input: Readable, on: LineHandlers): void {
       release();
     }
     // A chunk is far smaller than the limit, so the lines that lie wholly within it all fit.
-    if (last > start)
-      for (const line of chunk.toString('utf8', start, last).split('\n')) emit(line);
+    if (last > start) on.lines(chunk.toString('utf8', start, last).split('\n'));
     if (last + 1 < chunk.length) hold(chunk.subarray(last + 1));
   });
   input.once('error', on.end).once('end', () => {

@@ -1,17 +1,19 @@
 // stdout carries the protocol, and one stray byte on it can leave an agent waiting for hours.
 // Loading this file keeps the real stream for itself and gives everyone else stderr.
 
-const stdout = process.stdout;
-const write: (text: string, done?: () => void) => boolean = stdout.write.bind(stdout);
+import { guardChildrenIfImported } from './children.ts';
 
-/** Agents may close stderr, and losing the log is no reason to stop. */
-const stderr = process.stderr.on('error', () => {});
+const { stdout, stderr } = process;
+const write: (text: string, done?: () => void) => boolean = stdout.write.bind(stdout);
 
 Object.defineProperty(process, 'stdout', { configurable: true, get: () => stderr });
 // For code that already holds the stream, as `import { stdout } from 'node:process'` does.
 stdout.write = stderr.write.bind(stderr);
+guardChildrenIfImported();
 
 const FLUSH_LENGTH = 64 * 1024;
+/** How much may wait for a client that has stopped reading. */
+const BACKLOG_LENGTH = 4 * 1024 * 1024;
 let queued = '';
 
 function flush(): void {
@@ -24,6 +26,14 @@ export function writeLine(line: string, urgent: boolean): void {
   if (!queued) process.nextTick(flush);
   queued += `${line}\n`;
   if (urgent || queued.length > FLUSH_LENGTH) flush();
+}
+
+export function isBehind(): boolean {
+  return stdout.writableLength > BACKLOG_LENGTH;
+}
+
+export function onCaughtUp(listener: () => void): void {
+  stdout.once('drain', listener);
 }
 
 export function onOutputLost(listener: () => void): void {

@@ -1,12 +1,13 @@
-import { errors, type JWTPayload, jwtVerify } from 'jose';
+import { errors, jwtVerify } from 'jose';
 import type { Catalog } from '../../catalog.ts';
-import { log } from '../../log.ts';
+import { missingScopes } from '../../scopes.ts';
 import type { Caller } from '../../tool.ts';
 import type { Auth } from '../auth.ts';
 import { issuerKeys, KeysUnavailable } from '../oauth/keys.ts';
 import { readOAuthSettings } from '../oauth/settings.ts';
-import { calledTool } from '../post.ts';
+import { toCaller } from '../oauth/token.ts';
 import { Refusal } from '../refusal.ts';
+import { declaredScopes, readHierarchy } from '../scopes.ts';
 
 const METADATA_PATH = '/.well-known/oauth-protected-resource';
 /** An issuer whose clock is a little ahead gives out tokens that are not valid yet. */
@@ -17,6 +18,7 @@ export function createAuth(catalog: Catalog): Auth {
   const settings = readOAuthSettings();
   const { issuer, audience, resource } = settings;
   const keys = issuerKeys(settings);
+  const withImplied = readHierarchy();
   const { origin, pathname } = new URL(resource);
   const metadataPath = METADATA_PATH + pathname.replace(/\/$/, '');
 
@@ -31,24 +33,22 @@ export function createAuth(catalog: Catalog): Auth {
     return new Refusal(status, error ?? 'unauthorized', message, headers);
   }
 
-  function requireScopes(caller: Caller | undefined, own: readonly string[]): void {
-    const needed = [...new Set([...settings.scopes, ...own])];
-    const missing = needed.filter((scope) => !caller?.scopes.includes(scope));
-    if (missing.length === 0) return;
-    throw challenge('insufficient_scope', `The token lacks: ${missing.join(' ')}.`, needed);
+  /** Names all that the request needs, so that one more sign-in is enough. */
+  function forbid(missing: string[], needed: string[]): Refusal {
+    const all = [...new Set([...settings.scopes, ...needed])];
+    return challenge('insufficient_scope', `The token lacks: ${missing.join(' ')}.`, all);
   }
 
   async function verify(token: string): Promise<Caller> {
     try {
       const options = { issuer, audience, requiredClaims: ['exp'], clockTolerance: CLOCK_SKEW_S };
-      return toCaller((await jwtVerify(token, keys, options)).payload);
+      return toCaller(await jwtVerify(token, keys, options));
     } catch (error) {
       if (error instanceof errors.JOSEError) {
         throw challenge('invalid_token', `Bad token: ${error.message}.`, settings.scopes);
       }
       if (!(error instanceof KeysUnavailable)) throw error;
       // Not a 401, which would make clients throw good tokens away.
-      log('error', 'oauth_keys_unavailable', { issuer, error: error.message });
       const message = 'Tokens cannot be checked just now. Try again.';
       throw new Refusal(503, 'temporarily_unavailable', message, { 'retry-after': '5' });
     }
@@ -58,19 +58,17 @@ export function createAuth(catalog: Catalog): Auth {
     async authenticate(token) {
       if (!token) throw challenge(undefined, 'Sign in to use this server.', settings.scopes);
       const caller = await verify(token);
-      requireScopes(caller, []);
-      return caller;
+      const granted = withImplied(caller.scopes);
+      const missing = missingScopes(settings.scopes, granted);
+      if (missing.length > 0) throw forbid(missing, []);
+      return { caller: { ...caller, scopes: [...granted] }, granted };
     },
 
-    authorize(caller, message) {
-      const tool = catalog.tools.get(calledTool(message) ?? '');
-      requireScopes(caller, tool?.definition.scopes ?? []);
-    },
+    forbid,
 
     document(path) {
       if (path !== metadataPath && path !== METADATA_PATH) return undefined;
-      const ofTools = [...catalog.tools.values()].flatMap((tool) => tool.definition.scopes ?? []);
-      const scopes = [...new Set([...settings.scopes, ...ofTools])];
+      const scopes = [...new Set([...settings.scopes, ...declaredScopes(catalog)])];
       return {
         resource,
         resource_name: catalog.identity.name,
@@ -80,15 +78,4 @@ export function createAuth(catalog: Catalog): Auth {
       };
     },
   };
-}
-
-function toCaller({ sub, client_id, azp, scope, scp, cnf }: JWTPayload): Caller {
-  // Such a token is good only with a proof of its holder's key, which this server does not check.
-  if (cnf !== undefined) throw new errors.JWTInvalid('it is bound to a key, not a bearer token');
-  const clientId = [client_id, azp].find((value) => typeof value === 'string');
-  const subject = sub ?? clientId;
-  if (typeof subject !== 'string') throw new errors.JWTInvalid('it names no subject');
-  // Entra ID and Okta call the claim `scp`, and Okta makes it a list.
-  const granted = [scope ?? scp].flat().filter((value) => typeof value === 'string');
-  return { subject, clientId, scopes: granted.flatMap((value) => value.match(/\S+/g) ?? []) };
 }

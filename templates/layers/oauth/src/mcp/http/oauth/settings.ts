@@ -1,9 +1,7 @@
 import { ConfigError } from '../../errors.ts';
 import { isLoopback } from '../guards.ts';
-import { list, setting } from '../settings.ts';
-
-/** The characters that RFC 6749 allows in a scope. They all fit in a quoted header value. */
-const SCOPE = /^[!#-[\]-~]+$/;
+import { scopeSetting } from '../scopes.ts';
+import { setting } from '../settings.ts';
 
 export interface OAuthSettings {
   /** As typed: the `iss` claim is compared with it character by character. */
@@ -20,16 +18,12 @@ export interface OAuthSettings {
 export function readOAuthSettings(): OAuthSettings {
   const issuer = requiredUrl('MCP_OAUTH_ISSUER', 'https://login.example.com');
   const resource = requiredUrl('MCP_OAUTH_RESOURCE', 'https://mcp.example.com/mcp');
-  const scopes = list('MCP_OAUTH_SCOPES');
-  if (!scopes.every((scope) => SCOPE.test(scope))) {
-    throw new ConfigError('MCP_OAUTH_SCOPES takes names separated by spaces, without quotes.');
-  }
   return {
     issuer,
     resource,
     audience: setting('MCP_OAUTH_AUDIENCE') ?? resource,
     jwksUrl: optionalUrl('MCP_OAUTH_JWKS_URL'),
-    scopes,
+    scopes: scopeSetting('MCP_OAUTH_SCOPES'),
   };
 }
 
