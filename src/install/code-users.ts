@@ -1,4 +1,5 @@
-import { basename, sep } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { decodeEntry } from '../agents/decode.ts';
 import { entriesIn } from '../agents/entries.ts';
 import { locate, locationsOf, mapId } from '../agents/locations.ts';
@@ -10,6 +11,8 @@ import { CodedError, expected } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import type { ServerSpec } from '../core/server.ts';
 import { expandValue } from '../core/values.ts';
+import { spellingsOf } from '../releases/layout.ts';
+import { existsAsFile } from '../system/programs.ts';
 import type { Session } from './session.ts';
 import { readLocations } from './views.ts';
 
@@ -25,7 +28,7 @@ export interface CodeUser {
 
 export interface CodeUsers {
   entries: CodeUser[];
-  /** Files that it was registered in, and that cannot be read now. */
+  /** Files that it was registered in, or that name it, and that cannot be read now. */
   unreadable: { file: string; error: CodedError }[];
 }
 
@@ -65,32 +68,35 @@ export async function usersOf(
         entry: present.get(name),
         words: wordsIn(decodeEntry(location.agent, entry), host),
       };
-      return runs(user, folder) ? [user] : [];
+      return runs(user, folder, host) ? [user] : [];
     });
   });
-  const unreadable = recorded.flatMap(({ file }) => {
-    const error = views.get(file.path);
-    return error instanceof CodedError ? [{ file: file.path, error }] : [];
+  const mentions = (file: string): boolean => {
+    const text = existsAsFile(file) ? readFileSync(file, 'utf8').replaceAll('\\\\', '\\') : '';
+    return runs({ words: [text] }, folder, host);
+  };
+  const unreadable = [...views].flatMap(([file, error]) => {
+    const isRecorded = recorded.some((location) => location.file.path === file);
+    return error instanceof CodedError &&
+      (isRecorded || (error.code === 'bad-config' && mentions(file)))
+      ? [{ file, error }]
+      : [];
   });
   return { entries, unreadable };
 }
 
 /** Whether an entry names this file, or anything in this folder. */
-export function runs({ words }: Pick<CodeUser, 'words'>, path: string): boolean {
-  return words.some((word) =>
-    word
-      .split(path)
-      .slice(1)
-      .some((rest) => !/^[\w.-]/.test(rest)),
-  );
+export function runs({ words }: Pick<CodeUser, 'words'>, path: string, host: Host): boolean {
+  const names = (word: string, spelling: string): boolean =>
+    word.split(spelling).some((rest, at) => at > 0 && !/^[\w.-]/.test(rest));
+  const likely = words.filter((word) => word.includes(basename(path)));
+  return likely.some((word) => spellingsOf(path, host).some((spelling) => names(word, spelling)));
 }
 
-/** An entry written by hand may get there through `${HOME}`, `~`, a shell or its working folder. */
-function wordsIn(spec: ServerSpec | undefined, { env, home }: Host): string[] {
+/** An entry written by hand may get there through a variable, a shell or its working folder. */
+function wordsIn(spec: ServerSpec | undefined, { env }: Host): string[] {
   if (spec?.transport !== 'stdio') return [];
-  return [spec.command, ...spec.args, spec.cwd ?? ''].map((word) =>
-    expandValue(word, env).replace(/(~|\$HOME|\$\{userHome\})[\\/]/g, () => home + sep),
-  );
+  return [spec.command, ...spec.args, spec.cwd ?? ''].map((word) => expandValue(word, env));
 }
 
 /** The local scope of each project, for the agents that keep them all in their user file. */

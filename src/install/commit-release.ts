@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { expected } from '../core/errors.ts';
+import { listOf } from '../core/text.ts';
 import { activate } from '../releases/activate.ts';
 import { changesNothing, notesOn, prepareActivation, refreshRecord } from '../releases/deploy.ts';
-import { setAsideFolder, storeOf } from '../releases/layout.ts';
+import { RECORD_FILE, setAsideFolder, storeOf } from '../releases/layout.ts';
 import { migrateFolder } from '../releases/migrate.ts';
 import { prune } from '../releases/prune.ts';
-import { moveFolder, removeRelease } from '../releases/remove.ts';
+import { removeRelease } from '../releases/remove.ts';
 import type { Journal } from '../state/journal.ts';
+import { moveFile, namesIn } from '../system/files.ts';
 import { type DeployPlan, type Plan, type ReadyRelease, withSkips, withSource } from './plan.ts';
 import type { DeploymentResult } from './report.ts';
 import type { Session } from './session.ts';
@@ -53,9 +55,11 @@ export async function commitRelease(
   }
 }
 
-export async function commitRemoval(folder: string, journal: Journal): Promise<void> {
+export async function commitRemoval(folder: string, journal: Journal): Promise<string[]> {
   await takeCodeAway(folder, journal);
   prune(storeOf(folder));
+  const left = namesIn(folder).filter((name) => name !== RECORD_FILE);
+  return left.length > 0 ? [`Your files stay in ${folder}: ${listOf(left)}.`] : [];
 }
 
 async function takeCodeAway(folder: string, journal: Journal): Promise<void> {
@@ -71,6 +75,6 @@ async function vacate(folder: string, journal: Journal): Promise<string[]> {
   if (!existsSync(folder)) return [];
   const to = setAsideFolder(folder);
   journal.add({ moved: { folder, to } });
-  moveFolder(folder, to);
-  return [`The files of the project that had this name are now in ${to}.`];
+  moveFile(folder, to);
+  return [`The files that were in ${folder} are now in ${to}.`];
 }

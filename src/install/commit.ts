@@ -85,10 +85,11 @@ export async function commit(
     const plan = await write(placed, cleanUps(placed));
     installations.save();
     const removals = dueRemovals(plan);
+    const notes = [...plan.notes];
     for (const { folder } of removals) {
-      await (await import('./commit-release.ts')).commitRemoval(folder, journal);
+      notes.push(...(await (await import('./commit-release.ts')).commitRemoval(folder, journal)));
     }
-    return reportOf(plan, [...deployments, ...removals.map(removed)]);
+    return reportOf({ ...plan, notes }, [...deployments, ...removals.map(removed)]);
   } finally {
     installations.save();
   }

@@ -10,7 +10,7 @@ import { stateEdit } from '../state/installations.ts';
 import { behaviourOf, isTrusted, trustEdit } from '../state/trust.ts';
 import type { StateEdit } from '../state/types.ts';
 import { encodeFor } from './entry-settings.ts';
-import { startWords } from './identity.ts';
+import { isPlainCommand, startWords } from './identity.ts';
 import type { Incoming } from './incoming.ts';
 import type { Step } from './plan.ts';
 import type { Session } from './session.ts';
@@ -34,7 +34,7 @@ export function recording(
     kind !== 'copy' ||
     folder ||
     (spec.transport === 'stdio' &&
-      programOf([spec.command, ...spec.args].map(showValue)).kind === 'program');
+      isPlainCommand(programOf([spec.command, ...spec.args].map(showValue))));
   const record = {
     agent: agent.id,
     scope,

@@ -1,5 +1,5 @@
 import { realpathSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Location } from '../agents/types.ts';
 import { sameJson } from '../config/tree.ts';
 import type { Host } from '../core/host.ts';
@@ -19,7 +19,10 @@ import type { Incoming } from './incoming.ts';
 /** Signs that a package or script only carries another server, which its arguments name. */
 const CARRIED =
   /^--$|(^|[\s/])(npx|uvx|node|python[\d.]*|docker)(\s|$)|^(uv|deno|bun|sh|bash)(\s|$)|\.([cm]?[jt]s|py|sh)$/;
-const CARRIER = /proxy|gateway|bridge|wrap|inspector|runner/;
+const CARRIER = /proxy|gateway|bridge|wrap|inspector|runner|dotenv|env-cmd|cross-env/;
+/** A runner's flags that say where a package comes from. */
+const ORIGIN_FLAG = /^(-[if]|--(registry|userconfig|index.*|.*-index(-url)?|find-links|pip-args))$/;
+const SCRIPT_FILE = /\.([cm]?[jt]s|py|rb|php|sh)$/;
 const WEB_ADDRESS = /https?:\/\/[^\s/?#]+/g;
 
 /** An entry that is there now, with what we recorded if we wrote it. */
@@ -53,8 +56,8 @@ export function recordFor(spec: ServerSpec, record?: EntryRecord): EntryRecord |
 export function isSameServer(old: Existing, next: Incoming, host: Host): boolean {
   const { id, deployment, spec, startFiles = [] } = next;
   const folder = deploymentOf(old.spec, host);
-  if (folder && folder === deployment?.folder) return !deployment.replaces;
-  if (folder && folder === deploymentOf(spec, host)) return true;
+  if (folder && folder === deployment?.folder && deployment.replaces) return false;
+  if (folder && folder === deploymentOf(spec, host) && readRecord(folder)) return true;
   const knownId = (folder && readRecord(folder)?.sourceId) ?? old.record?.sourceId;
   if (id !== undefined && id === knownId) return true;
 
@@ -70,18 +73,31 @@ export function isSameServer(old: Existing, next: Incoming, host: Host): boolean
   if (old.location.scope === 'user' && !cwds[0] && isRepair(was, is)) return true;
 
   // What is left of a plain command is the program and every argument.
-  if (was.kind === 'program' || was.kind === 'inline') {
+  if (isPlainCommand(was)) {
     const significant = (server: ServerSpec): string[] => {
       const [command = '', ...args] = wordsOf(server);
       const program = findProgram(command, host);
       const words = old.record ? withoutSwitches(args, server) : args;
-      return [program ? realpathSync(program) : command, ...words];
+      // Not the file's own link: each virtual environment's Python leads to the same one.
+      return [
+        program ? join(realpathSync(dirname(program)), basename(program)) : command,
+        ...words,
+      ];
     };
     const [had, has] = [significant(old.spec), significant(spec)];
     // More arguments after those that the user gave us go to the same server.
     return sameJson(had, old.record ? has.slice(0, had.length) : has);
   }
-  return was.kind === is.kind && was.id === is.id && sameJson(carriedBy(was), carriedBy(is));
+  return (
+    was.kind === is.kind &&
+    was.id === is.id &&
+    sameJson(qualifiersOf(was, before), qualifiersOf(is, after))
+  );
+}
+
+/** It names no package, image, URL or script file by which it could be known. */
+export function isPlainCommand({ kind, id }: Program): boolean {
+  return /^(program|inline|module)$/.test(kind) || (kind === 'script' && !SCRIPT_FILE.test(id));
 }
 
 /** In user scope a relative script names no file, so another for the same interpreter corrects it. */
@@ -110,12 +126,19 @@ function withoutSwitches(args: string[], spec: ServerSpec): string[] {
   );
 }
 
-/** The part of its arguments that says which server it is. */
-function carriedBy({ kind, id, rest }: Program): string[] {
+/** The words beside its name that say which server it is. */
+function qualifiersOf({ kind, id, rest }: Program, words: string[]): string[] {
   if (kind === 'url' || kind === 'launcher') return [];
+  const options = words
+    .slice(1, words.length - rest.length - 1)
+    .flatMap((it) => it.split(/(?<=^--[\w-]+)=/));
   const origins = rest.flatMap((word) => word.match(WEB_ADDRESS) ?? []);
   const isCarrier = CARRIER.test(basename(id)) && origins.length === 0;
-  return isCarrier || rest.some((word) => CARRIED.test(word)) ? [...rest] : origins;
+  if (isCarrier || rest.some((word) => CARRIED.test(word))) return [...options, ...rest];
+  if (kind === 'script') return [...(isAbsolute(id) ? [] : options), ...origins];
+  const from =
+    kind === 'image' ? [] : options.filter((_, at) => ORIGIN_FLAG.test(options[at - 1] ?? ''));
+  return [...from, ...origins];
 }
 
 /** The arguments that the user once gave after `--`, which stay until they give others. */

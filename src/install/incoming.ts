@@ -5,7 +5,9 @@ import { type Secret, secretsOf } from '../secrets/detect.ts';
 import type { Source, SourceRequest } from '../sources/types.ts';
 import type { Selection } from './requests.ts';
 
-export interface RegisterRequest extends Selection, Omit<SourceRequest, 'scope' | 'projectRoot'> {
+export interface RegisterRequest
+  extends Selection,
+    Omit<SourceRequest, 'scope' | 'projectRoot' | 'installations' | 'answers'> {
   /** Default: the entry's present one, else five minutes. */
   timeoutMs?: number;
   startupTimeoutMs?: number;

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { CodedError } from '../core/errors.ts';
+import { knownObstacle } from '../releases/changes.ts';
 import { isUpToDate } from '../releases/fingerprint.ts';
 import { liveRelease } from '../releases/record.ts';
 import type { Deployment } from '../releases/stage.ts';
@@ -42,23 +43,32 @@ export async function planDeployment(
     ...(isCurrent ? withSource(entries, () => ({ release: live?.release, tools })) : entries),
     deploy: { name, deployment, isUpToDate: isCurrent, tools },
   };
-  if (replaces) return replacing(plan, Boolean(!force && (live || replaces === BY_HAND)), session);
+  if (replaces)
+    return replacing(plan, { force, holdsCode: Boolean(live) || replaces === BY_HAND }, session);
   const isStranding = live && live.entry !== recipe.entry && !canForward(live, recipe);
   const refusal = isStranding
     ? await strandedEntry(plan, join(folder, live.entry), session)
     : undefined;
-  return withSkips(plan, () => refusal);
+  const obstacle = live && !isCurrent ? knownObstacle(folder, live, recipe) : undefined;
+  const isPromoted = live?.project && !deployment.project;
+  const notes = isPromoted
+    ? [
+        `The copy in ${folder}, with its data, was ${live.project}'s alone, and now serves every project.`,
+      ]
+    : [];
+  return withSkips({ ...plan, notes: [...plan.notes, ...notes] }, () => refusal ?? obstacle);
 }
 
 /** The entries of the project that goes would hand their credentials to the new one, so they go first. */
 async function replacing(
   plan: Plan & { deploy: DeployPlan },
-  asks: boolean,
+  { force, holdsCode }: { force?: boolean; holdsCode: boolean },
   session: Session,
 ): Promise<Plan> {
   const { name, deployment } = plan.deploy;
   const { folder, replaces } = deployment;
   const { entries, unreadable } = await usersOf(folder, session);
+  const asks = !force && (holdsCode || entries.length > 0);
   const rewritten = new Set(plan.steps.filter(isGoingAhead).map(keyOfStep));
   const gone = `The project that was deployed as ${name} is gone, and its entries with it.`;
   const evictions = entries.map((entry): Step => {
@@ -68,8 +78,12 @@ async function replacing(
 
   const holds = replaces === BY_HAND ? replaces : `a different project, from ${replaces}`;
   const hint = 'Choose another name with --name, or replace it with --force.';
-  const error = new CodedError('name-taken', `${folder} holds ${holds}.`, { hint });
-  const question = `${REPLACE_QUESTION}${replaces === BY_HAND ? '' : ' Its files are moved aside.'}`;
+  const error = new CodedError(
+    'name-taken',
+    `${folder} ${holdsCode ? 'holds' : 'held'} ${holds}.`,
+    { hint },
+  );
+  const question = `${REPLACE_QUESTION} Its files are moved aside.`;
   const evicted = new Set(entries.map(entryKey));
   const steps = plan.steps.map((step): Step => {
     if (!isGoingAhead(step)) return step;
@@ -92,7 +106,9 @@ async function strandedEntry(
 ): Promise<CodedError | undefined> {
   const rewritten = new Set(plan.steps.filter(isGoingAhead).map(keyOfStep));
   const { entries } = await usersOf(plan.deploy.deployment.folder, session);
-  const stranded = entries.find((entry) => runs(entry, file) && !rewritten.has(entryKey(entry)));
+  const stranded = entries.find(
+    (entry) => runs(entry, file, session.host) && !rewritten.has(entryKey(entry)),
+  );
   if (!stranded) return undefined;
   const { name, location } = stranded;
   const message = `This version has no ${file}, which ${name} in ${location.file.path} starts.`;

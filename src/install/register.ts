@@ -10,7 +10,7 @@ import { confirm } from './plan.ts';
 import { planRegister } from './plan-register.ts';
 import { isChange, type RegisterReport } from './report.ts';
 import { namedAgents } from './selection.ts';
-import { withSession } from './session.ts';
+import { type Session, withSession } from './session.ts';
 
 /** Deploys a source, proves that it answers, and adds it to agents. */
 export function registerServer(
@@ -18,7 +18,7 @@ export function registerServer(
   context: Context,
 ): Promise<RegisterReport> {
   return withSession(labelOf(request), request, context, async (session) => {
-    const sources = await resolve(request, context);
+    const sources = await resolve(request, session);
     const unverified = sources.map(({ name }) => ({ name }));
     const plan = await planRegister(sources, request, session);
     if (request.dryRun) return { ...(await preview(plan, session)), servers: unverified };
@@ -45,12 +45,18 @@ export function registerServer(
   });
 }
 
-async function resolve(request: RegisterRequest, context: Context): Promise<Source[]> {
+async function resolve(
+  request: RegisterRequest,
+  { context, installations }: Session,
+): Promise<Source[]> {
   const { scope = 'user' } = request;
   // A wrong agent or scope is the first thing to hear of.
   namedAgents(request);
   const root = scope === 'user' ? undefined : projectRoot(context.host);
-  const sources = await resolveSource({ ...request, scope, projectRoot: root }, context);
+  const sources = await resolveSource(
+    { ...request, scope, projectRoot: root, installations },
+    context,
+  );
   for (const { spec } of sources) refuseAsVariableName(spec);
   return sources;
 }

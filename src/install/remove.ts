@@ -56,7 +56,7 @@ async function planRemove(request: NameRequest, session: Session): Promise<Plan>
   const run = new Set(entries.flatMap(({ spec }) => (spec && deploymentOf(spec, host)) ?? []));
   // Code that no entry runs any more is found by its name, where that could be a folder's.
   const own = /^[\w-]+$/.test(name)
-    ? [deploymentFolder(host, name), projectFolder(name, projectKey(host), host)]
+    ? [deploymentFolder(host, name), projectFolder(name, projectKey(host), host) ?? []].flat()
     : [];
   const leaving = new Set(entries.map(entryKey));
   const [removals, notes]: [RemovalPlan[], string[]] = [[], []];

@@ -8,10 +8,10 @@ import { changesFor } from '../releases/changes.ts';
 import { setAsideFolder, storeOf } from '../releases/layout.ts';
 import { prune } from '../releases/prune.ts';
 import { liveRelease } from '../releases/record.ts';
-import { moveFolder } from '../releases/remove.ts';
 import { needsRollBack, releaseBefore, rollBack } from '../releases/roll-back.ts';
 import type { Release } from '../releases/types.ts';
 import type { JournalStep } from '../state/types.ts';
+import { moveFile } from '../system/files.ts';
 import { type CodeUser, runs, usersOf } from './code-users.ts';
 import { entryKey } from './plan.ts';
 import type { DeploymentResult } from './report.ts';
@@ -35,15 +35,14 @@ export async function planRollBacks(steps: JournalStep[], session: Session): Pro
       (current, change) => (needsRollBack(change, current) ? releaseBefore(change) : current),
       live,
     );
-    const [user] =
+    const [where] =
       live && earlier !== live ? await strandedUsers(folder, live, earlier, steps, session) : [];
-    const where = user && `${user.name} in ${user.location.file.path}`;
-    if (user && earlier && !earlier.removed && !earlier.foundThere) {
+    if (where && earlier && !earlier.removed && !earlier.foundThere) {
       throw new CodedError('undo-conflict', `${where} runs the code that this would replace.`, {
         hint: 'Remove that entry first.',
       });
     }
-    if (user) {
+    if (where) {
       plan.staying.add(folder);
       plan.notes.push(`The copy in ${folder} stays, for ${where}.`);
     } else {
@@ -62,7 +61,7 @@ async function strandedUsers(
   earlier: Release | undefined,
   steps: JournalStep[],
   session: Session,
-): Promise<CodeUser[]> {
+): Promise<string[]> {
   const isSameProject =
     earlier &&
     !earlier.removed &&
@@ -78,10 +77,13 @@ async function strandedUsers(
   const isReverted = ({ location, name }: CodeUser): boolean =>
     reverted.has(JSON.stringify([location.file.path, entryPath(location, name)])) ||
     reverted.has(entryKey({ location, name }));
-  const { entries } = await usersOf(folder, session);
-  return entries.filter(
-    (user) => !isReverted(user) && runs(user, isSameProject ? join(folder, live.entry) : folder),
-  );
+  const { entries, unreadable } = await usersOf(folder, session);
+  const needed = isSameProject ? join(folder, live.entry) : folder;
+  const stranded = entries.filter((user) => !isReverted(user) && runs(user, needed, session.host));
+  return [
+    ...stranded.map(({ name, location }) => `${name} in ${location.file.path}`),
+    ...unreadable.map(({ file }) => `an entry in ${file}`),
+  ];
 }
 
 /** Returns what the user should know. */
@@ -94,8 +96,8 @@ export async function revertRelease({ deployment, moved }: JournalStep): Promise
   if (!moved || !existsSync(moved.to)) return [];
   const { folder, to } = moved;
   const aside = existsSync(folder) && setAsideFolder(folder);
-  if (aside) moveFolder(folder, aside);
-  moveFolder(to, folder);
+  if (aside) moveFile(folder, aside);
+  moveFile(to, folder);
   pruneFolders(dirname(to), []);
   return aside ? [`The files of the project that took this name are now in ${aside}.`] : [];
 }

@@ -65,6 +65,7 @@ async function planUndo(steps: JournalStep[], session: Session): Promise<UndoPla
     );
     const change =
       config && entries && (await revertConfig({ ...config, entries }, { dryRun: true }));
+    if (change?.createdFolder) throw folderGone(change.createdFolder);
     if (change) changes.unshift(diffOfRevert(change, config));
     const parked = state.filter(
       ({ part, key, name }) => part === 'parked' && isLast(`${key} ${name}`),
@@ -83,6 +84,12 @@ async function planUndo(steps: JournalStep[], session: Session): Promise<UndoPla
       `A credential is no longer kept, so the entry refers to ${variable} in its place. Set that variable, or register the server again.`,
   );
   return { dryRun: true, results, changes, ...releases, notes: [...releases.notes, ...expired] };
+}
+
+function folderGone(folder: string): CodedError {
+  return new CodedError('undo-conflict', `${folder} is no longer there.`, {
+    hint: 'If it was renamed, rename it back first.',
+  });
 }
 
 function needsRevert(change: StateChange, { installations }: Session): boolean {

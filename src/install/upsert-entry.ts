@@ -9,6 +9,7 @@ import { CodedError } from '../core/errors.ts';
 import type { Action } from '../core/result.ts';
 import type { ServerSpec } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
+import { deploymentOf } from '../releases/layout.ts';
 import { secretsOf } from '../secrets/detect.ts';
 import { createRedactor } from '../secrets/redactor.ts';
 import { stateEdit } from '../state/installations.ts';
@@ -121,6 +122,8 @@ export function upsertStep(
     isSame || given === server.spec ? server.secrets : secretsOf(given, server.declared);
   const secrets = unlessPlain(written, { location, name }, session.installations, plain);
   notes.push(...retentionNotes(old, old && decodeEntry(agent, entry)));
+  const left = isSame && old && !deploymentOf(spec, host) && deploymentOf(old, host);
+  if (left) notes.push(`What ${name} saved beside its deployed code stays in ${left}.`);
   refuseInProjectFile(secrets, location, host);
   refuseClash(slot, name, entry);
   if (parked && isSame) {

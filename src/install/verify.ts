@@ -7,7 +7,7 @@ import { CodedError, expected } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { Context, Host } from '../core/host.ts';
 import { declaredSecrets } from '../core/project.ts';
-import { type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
+import { type Launch, type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
 import type { Verification } from '../probe/verify.ts';
 import type { TrialCopy } from '../releases/trial.ts';
 import { createRedactor } from '../secrets/redactor.ts';
@@ -173,9 +173,12 @@ function launchFor(
 ): AgentLaunch & { spec: ServerSpec } {
   const location = step.location as Location;
   const { entry = {}, written = {} } = step.trial ?? {};
-  const adapted = trial.adapt(decodeEntry(location.agent, entry) ?? source.spec);
+  const spec = decodeEntry(location.agent, entry) ?? source.spec;
+  // A URL's reference may be the trial's to fill in. A program's paths are known once they are filled in.
+  const adapted = spec.transport === 'stdio' ? spec : trial.adapt(spec);
   const tried = encodeEntry(location, source.name, adapted, host, entry).entry;
-  const { launch, ...rest } = launchOf(location, tried, host) as AgentLaunch;
+  const { launch: asAgent, ...rest } = launchOf(location, tried, host) as AgentLaunch;
+  const launch = asAgent.transport === 'stdio' ? (trial.adapt(asAgent) as Launch) : asAgent;
   return {
     ...rest,
     launch:

@@ -4,11 +4,11 @@ import { CodedError } from '../core/errors.ts';
 import { parentsOf } from '../core/paths.ts';
 import { lstatOf } from '../system/files.ts';
 import { isAsset, pendingLogOf } from './assets.ts';
-import { fileRecord, stampOf } from './digest.ts';
+import { digestOfFile, fileRecord, stampOf } from './digest.ts';
 import { databaseFinder, isCode } from './file-kinds.ts';
 import { filesUnder } from './list-files.ts';
 import { isGuard } from './start-files.ts';
-import type { FileRecord, Release } from './types.ts';
+import type { FileRecord, Recipe, Release } from './types.ts';
 
 /** Format 1 recorded no sizes. A data file that has outgrown this is not read to compare it. */
 const LARGEST_UNSIZED = 16 * 2 ** 20;
@@ -79,7 +79,10 @@ export function changesFor(
       if (overridden.has(path) || before?.removed) changes.overridden.push(path);
     } else if (isOurs(path)) {
       changes.put.push(path);
-    } else if (mustChange && !matches(join(live, path), stats, wanted)) {
+    } else if (mustChange && matches(join(live, path), stats, wanted)) {
+      // Code with the release's very bytes holds nothing of the user's, unless they wrote it so.
+      if (before) changes.overridden.push(path);
+    } else if (mustChange) {
       changes.put.push(path);
       changes.setAside.push(path);
     } else {
@@ -126,6 +129,21 @@ function matches(file: string, stats: Stats, { digest, size, link }: FileRecord)
   const fits =
     size === undefined ? isCode(file) || stats.size <= LARGEST_UNSIZED : stats.size === size;
   return stats.isFile() && fits && fileRecord(file).digest === digest;
+}
+
+/** What `changesFor` would refuse, as far as the source shows it before a build. */
+export function knownObstacle(
+  live: string,
+  before: Release,
+  { files }: Recipe,
+): CodedError | undefined {
+  const { obstacleTo } = inspect(live);
+  for (const [path, { digest }] of files ? Object.entries(before.files) : []) {
+    const obstacle = isCodeOf(before, path) && obstacleTo(path);
+    const next = obstacle && digestOfFile(join(files?.root ?? '', path));
+    if (obstacle && next && next !== digest) return blocked(join(live, obstacle), path);
+  }
+  return undefined;
 }
 
 function blocked(obstacle: string, path: string): CodedError {

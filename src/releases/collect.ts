@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { ignoreExpected } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import { sum } from '../core/objects.ts';
@@ -12,6 +12,7 @@ import { fingerprintOf, stampsOfSource } from './fingerprint.ts';
 import { gitStatus } from './git.ts';
 import { ENVIRONMENT_LINK, RECORD_FILE, type Store } from './layout.ts';
 import { addListing, checkSize, type Listing, listFiles, listInputs } from './list-files.ts';
+import { USUAL_OUTPUT } from './node/build.ts';
 import { listDependencies } from './node/packages.ts';
 import { OWN_CODE } from './python/paths.ts';
 import type { Inputs, Recipe, Release } from './types.ts';
@@ -19,6 +20,8 @@ import { checkUnlistedAssets } from './unlisted-assets.ts';
 
 /** What a package manager rewrites as it installs. */
 const LOCK_FILE = /(^|\/)([\w-]*lock[\w.]*|[\w-]+\.lockb?|npm-shrinkwrap\.json)$/;
+
+const DATA_FILE = /\.(json|jsonl|ndjson|log|csv|txt|dat|bin|pickle|pkl)$/;
 
 /** A built source, as the files that a release of it is made of. */
 export interface Collected extends Listing {
@@ -58,10 +61,16 @@ export async function collect(
   const ignoredAt = (path: string): string | undefined =>
     [...parentsOf(path), path].find((it) => ignored.has(it));
   const isOutput = new Set([...written, ...(before?.built ?? [])]);
-  // Where we saw no build, what lies beside an ignored start file is its output.
-  const output = written.some(isCode) || before?.built.length ? undefined : ignoredAt(entry);
-  const isSeed = (path: string, unit: string): boolean =>
-    !isCode(path) && !isOutput.has(path) && unit !== output && path !== entry;
+  const outputs = new Set([entry, ...written.filter(isCode), ...USUAL_OUTPUT].map(ignoredAt));
+  const tracked = new Set(
+    [...now.keys()].filter((it) => !ignoredAt(it)).map((it) => posix.basename(it)),
+  );
+  // An incremental build, or one that ran before ours, leaves its files untouched. So in its
+  // folder only a data file that was copied from no source may be the developer's own.
+  const isSeed = (path: string, unit: string): boolean => {
+    if (isCode(path) || isOutput.has(path) || path === entry) return false;
+    return !outputs.has(unit) || (DATA_FILE.test(path) && !tracked.has(posix.basename(path)));
+  };
 
   const collected: Collected = {
     ...listing,
@@ -75,7 +84,7 @@ export async function collect(
   const undeclared = [...listing.contents.keys()].filter((path) => !isAsset(path, assets));
   for (const path of undeclared) {
     const unit = ignoredAt(path);
-    if (unit && isSeed(path, unit)) makeSeed(collected, path, unit);
+    if (unit && isSeed(path, unit)) makeSeed(collected, path, outputs.has(unit) ? path : unit);
     else if (unit && isOutput.has(path)) collected.built.push(path);
   }
   seedDatabases(

@@ -6,7 +6,7 @@ import { copyFile, flushFile, lstatOf, makeLink } from '../system/files.ts';
 import { yieldIfDue } from '../system/yield.ts';
 import type { Activation } from './activate.ts';
 import { changesFor, inspect, isCodeOf } from './changes.ts';
-import { fileRecord, stampOf } from './digest.ts';
+import { digestOfFile, fileRecord, stampOf } from './digest.ts';
 import { mainFileOf } from './file-kinds.ts';
 import { setAsideFolder } from './layout.ts';
 import type { Move } from './moves.ts';
@@ -104,10 +104,18 @@ export function notesOn(
   activation: Activation,
 ): string[] {
   const { next, changes, seeds = [], aside } = activation;
+  const hasReleaseBytes = (path: string): boolean => {
+    const { size, digest } = next?.files[path] ?? {};
+    return lstatOf(join(live, path))?.size === size && digestOfFile(join(live, path)) === digest;
+  };
   const absent = collected.withheld.filter((path) => !fs.existsSync(join(live, path)));
   const overruled = changes.overridden.filter(
-    (path) => before?.files[path]?.digest !== next?.files[path]?.digest,
+    (path) => before?.files[path]?.digest !== next?.files[path]?.digest && !hasReleaseBytes(path),
   );
+  const reseeded = Object.entries(next?.seeds ?? {}).filter(([path, digest]) => {
+    const earlier = before?.seeds[path];
+    return digest && earlier && digest !== earlier;
+  });
   const seeded = [...collected.seeds]
     .map(([unit]) => unit)
     .filter((unit) => seeds.some(({ to }) => `${to}/`.startsWith(`${join(live, unit)}/`)));
@@ -116,6 +124,10 @@ export function notesOn(
       !seeded.includes(unit) && before?.seeds[unit] === undefined && !lstatOf(join(live, unit)),
   );
   const notes: [string[], string][] = [
+    [
+      reseeded.map(([path]) => path),
+      `Changed in the source, and left alone in ${live} as your data: %.`,
+    ],
     [
       absent,
       `Not copied, as they may hold secrets: %. Pass variables with --env; a file that the server opens can be copied to ${live}.`,

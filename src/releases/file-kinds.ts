@@ -17,7 +17,9 @@ const DATABASE_FOLDER = [['PG_VERSION'], ['CURRENT', 'LOCK'], ['data.mdb'], ['ch
 /** A program's file, which must match the rest of its release. Other files are data. */
 export function isCode(path: string): boolean {
   if (/^(config|settings)\.\w+$/.test(path)) return false;
-  return /\.([cm]?[jt]s|py|node|wasm|map|so|pyd)$|(^|\/)(package\.json$|node_modules\/)/.test(path);
+  return /\.([cm]?[jt]s|py|node|wasm|map|so|pyd|sh)$|(^|\/)(package\.json$|node_modules\/)/.test(
+    path,
+  );
 }
 
 /** Settings and keys, by name or by content. They are the user's to copy. */

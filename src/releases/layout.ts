@@ -1,4 +1,5 @@
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { Host } from '../core/host.ts';
 import { pathWithin } from '../core/paths.ts';
 import type { ServerSpec } from '../core/server.ts';
@@ -61,4 +62,15 @@ export function deploymentOf(spec: ServerSpec, host: Host): string | undefined {
     if (name) return deploymentFolder(host, name);
   }
   return undefined;
+}
+
+/** The ways in which an entry may name a path in the servers' folder, which may lie behind a link. */
+export function spellingsOf(path: string, host: Host): string[] {
+  const servers = serversFolder(host);
+  const real = existsSync(servers) ? join(realpathSync(servers), relative(servers, path)) : path;
+  const inHome = pathWithin(host.home, path);
+  const fromHome = inHome
+    ? ['~', '$HOME', `\${HOME}`, `\${userHome}`].map((home) => `${home}/${inHome}`)
+    : [];
+  return [...new Set([path, real, ...fromHome])];
 }

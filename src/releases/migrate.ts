@@ -1,9 +1,9 @@
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
-import { hardLink, lstatOf, makeLink, removeTree } from '../system/files.ts';
+import { join } from 'node:path';
+import { hardLink, lstatOf, makeLink, moveFile, removeTree } from '../system/files.ts';
 import { inspect } from './changes.ts';
-import { databaseFinder, isCode } from './file-kinds.ts';
-import { ENVIRONMENT_LINK, RECORD_FILE, type Store } from './layout.ts';
+import { databaseFinder, isCode, mainFileOf } from './file-kinds.ts';
+import { ENVIRONMENT_LINK, RECORD_FILE, type Store, setAsideFolder } from './layout.ts';
 import { filesUnder } from './list-files.ts';
 import { OWN_CODE, sitePackagesOf } from './python/paths.ts';
 import { writeStartHook } from './python/start-hook.ts';
@@ -15,33 +15,57 @@ import type { Release } from './types.ts';
 /** The record of a deployed folder, which is first migrated if it needs to be. */
 export async function migrateFolder(store: Store): Promise<Release | undefined> {
   const found = ownerOf(store.live);
-  if (found?.format !== 1) return found;
+  if (!found || (found.format !== 1 && !found.hasCodeInEnvironment)) return found;
   const environment = found.files[ENVIRONMENT_LINK]?.link;
-  const isPython = environment && !found.removed && fs.existsSync(environment);
+  const isPython = environment && found.hasCodeInEnvironment && fs.existsSync(environment);
   const files = isPython ? await moveOwnCode(environment, found, store) : {};
-  const record = { ...found, format: RECORD_FORMAT, files: { ...found.files, ...files } };
+  const record = {
+    ...found,
+    format: RECORD_FORMAT,
+    hasCodeInEnvironment: undefined,
+    files: { ...found.files, ...files },
+  };
   writeRecord(store.live, record);
   return record;
 }
 
-/** Moves a project's modules, and all that they wrote beside themselves, out of its environment. */
+/**
+ * Moves what a project's modules wrote beside themselves out of its environment and, unless it has
+ * been removed, the modules too. Where the folder already has such a file, this one is set aside.
+ */
 async function moveOwnCode(
   environment: string,
-  { source }: Release,
+  { source, removed }: Release,
   store: Store,
 ): Promise<Release['files']> {
   const { ownFiles } = await import('./python/deployed.ts');
   const own = ownFiles(environment, source);
+  const [site, target, aside] = [
+    sitePackagesOf(environment),
+    join(store.live, OWN_CODE),
+    setAsideFolder(store.live),
+  ];
   writeStartHook(environment, store);
   for (const name of new Set([...own.keys()].map((path) => path.split('/')[0] as string))) {
-    const [from, to] = [join(sitePackagesOf(environment), name), join(store.live, OWN_CODE, name)];
-    if (!lstatOf(from) || lstatOf(to)) continue;
-    fs.mkdirSync(dirname(to), { recursive: true });
-    fs.renameSync(from, to);
+    const [from, to] = [join(site, name), join(target, name)];
+    const stats = lstatOf(from);
+    if (!stats || stats.isSymbolicLink()) continue;
+    const paths = stats.isDirectory() ? filesUnder(site, name) : [name];
+    // A whole folder moves in one step, with the database that a running server has open.
+    const moves =
+      !removed && !lstatOf(to) ? [name] : paths.filter((it) => !removed || !own.has(it));
+    const isTaken = (path: string): boolean => Boolean(lstatOf(join(target, mainFileOf(path))));
+    const taken = new Set(moves.filter(isTaken));
+    for (const path of moves)
+      moveFile(join(site, path), join(taken.has(path) ? aside : target, path));
+    if (removed || !stats.isDirectory()) continue;
     // A server that is running goes on using the old path.
-    if (fs.statSync(to).isDirectory()) makeLink(to, from);
+    removeTree(from);
+    makeLink(to, from);
   }
-  return Object.fromEntries([...own].map(([path, file]) => [`${OWN_CODE}/${path}`, file]));
+  return removed
+    ? {}
+    : Object.fromEntries([...own].map(([path, file]) => [`${OWN_CODE}/${path}`, file]));
 }
 
 /** 0.1.0 goes back from a killed swap: meanwhile the server ran from the kept release `before`. */

@@ -17,5 +17,10 @@ export function fromFormat1({ files, environment, ...rest }: Format1, folder: st
   const records: [string, FileRecord][] = digests.map(([path, digest]) => [path, { digest }]);
   if (environment) records.push([ENVIRONMENT_LINK, linkRecord(environment)]);
   const none = { folders: [], overridden: [], seeds: {}, built: [] };
-  return { ...rest, ...none, files: Object.fromEntries(records) };
+  return {
+    ...rest,
+    ...none,
+    hasCodeInEnvironment: Boolean(environment),
+    files: Object.fromEntries(records),
+  };
 }

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { CodedError, messageOf } from '../core/errors.ts';
 import { folderId } from '../core/paths.ts';
 import { writeAtomically } from '../system/atomic-write.ts';
 import { namesIn } from '../system/files.ts';
+import { existsAsFile } from '../system/programs.ts';
 import { RECORD_FILE, storeOf } from './layout.ts';
 import { fromFormat1 } from './record-format-1.ts';
 import type { Recipe, Release } from './types.ts';
@@ -53,9 +54,10 @@ export function liveRelease(folder: string): Release | undefined {
 /** Whose the files in `folder` are. Format 1 left no record behind, so its last kept one tells. */
 export function ownerOf(folder: string): Release | undefined {
   const record = readRecord(folder);
-  if (record || namesIn(folder).length === 0) return record;
+  if (record) return record;
   const last = keptReleases(folder).map(readRecord).find(Boolean);
-  return last?.format === 1 && !last.foundThere
+  const hasLeftFiles = namesIn(folder).length > 0 || last?.hasCodeInEnvironment;
+  return last?.format === 1 && !last.foundThere && hasLeftFiles
     ? { ...last, release: `removed-${last.release}`, removed: true }
     : undefined;
 }
@@ -74,5 +76,12 @@ export function keptAt(folder: string): number {
 
 export function isReleaseOf(release: Release, { source, sourceId }: Recipe): boolean {
   if (release.sourceId === sourceId) return true;
-  return release.sourceFolderId !== undefined && release.sourceFolderId === folderId(source);
+  return release.sourceFolderId !== undefined && release.sourceFolderId === placeOf(source);
+}
+
+/** Recognises a project or a script after its folder is renamed. Editors replace a file's inode. */
+export function placeOf(source: string): string | undefined {
+  if (!existsAsFile(source)) return folderId(source);
+  const id = folderId(dirname(source));
+  return id && `${id}/${basename(source)}`;
 }

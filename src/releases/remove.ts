@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { namesIn } from '../system/files.ts';
 import { activate, pruneFolders } from './activate.ts';
 import { changesFor } from './changes.ts';
@@ -25,10 +25,4 @@ export function removeRelease(live: string, before: Release): void {
   if (namesIn(live).some((name) => name !== RECORD_FILE && name !== '__pycache__')) return;
   fs.rmSync(join(live, RECORD_FILE));
   pruneFolders(live, []);
-}
-
-/** Moves a folder whole, so that its files keep their inodes and a running server its database. */
-export function moveFolder(from: string, to: string): void {
-  fs.mkdirSync(dirname(to), { recursive: true });
-  fs.renameSync(from, to);
 }

@@ -42,6 +42,7 @@ export async function rollBack(change: ReleaseChange): Promise<string[]> {
   const current = await migrateFolder(store);
   const earlier = releaseBefore(change);
   const notes = earlier ? restore(change, current, earlier) : [];
+  if (earlier?.hasCodeInEnvironment) await migrateFolder(store);
   if (!earlier && current) removeRelease(live, current);
   for (const id of [change.before, change.after]) if (id) removeTree(join(store.kept, id));
   if (change.aside) dropRestored(change.aside, live);

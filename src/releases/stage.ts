@@ -10,7 +10,7 @@ import { digestOfFile, fileRecord, linkRecord } from './digest.ts';
 import { type Store, storeOf } from './layout.ts';
 import { digestOfInputs, emptyListing } from './list-files.ts';
 import { migrateFolder } from './migrate.ts';
-import { RECORD_FORMAT, readRecord } from './record.ts';
+import { placeOf, RECORD_FORMAT, readRecord } from './record.ts';
 import { canForward, forwarder } from './start-files.ts';
 import type { FileRecord, Recipe, Release } from './types.ts';
 
@@ -55,7 +55,7 @@ export async function stageRelease(deployment: Deployment, context: Context): Pr
   const store = storeOf(folder);
   const work = workFolder(store);
   const owner = await migrateFolder(store);
-  const isFresh = Boolean(replaces && owner);
+  const isFresh = Boolean(replaces);
   const before = isFresh ? undefined : owner;
   const collected = await collect(
     recipe,
@@ -88,8 +88,9 @@ export async function stageRelease(deployment: Deployment, context: Context): Pr
       runtime,
       entry,
     },
-    sourceFolderId: sourceId === source ? folderId(source) : undefined,
+    sourceFolderId: sourceId === source ? placeOf(source) : undefined,
     project,
+    projectId: project && folderId(project),
     files: Object.fromEntries(files),
     ...{ folders, formerEntries, built, assets, inputs, fingerprint },
     overridden: [],

@@ -74,6 +74,7 @@ export interface Release
   sourceFolderId?: string;
   /** The project whose installation this is. Absent for the user's. */
   project?: string;
+  projectId?: string;
   files: Record<string, FileRecord>;
   /** Files and folders that the source declares to be part of the server, whatever they hold. */
   assets?: string[];
@@ -92,6 +93,8 @@ export interface Release
   fingerprint?: string;
   /** In a kept release: the size of the files that were kept. */
   keptBytes?: number;
+  /** As in format 1, a Python project's modules and what they wrote are inside its environment. */
+  hasCodeInEnvironment?: boolean;
   /** The code is gone. The record says whose the remaining files are. */
   removed?: boolean;
   /** Stands for code that someone put there by hand, so that `undo` can bring it back. */

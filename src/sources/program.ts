@@ -94,7 +94,11 @@ function targetOf({ kind, naming, valued }: Runner, args: readonly string[], via
     const inline = own.some((word) => /^(-l?c|-e|-p|--eval)$/.test(word));
     return { ...named(target), kind: inline ? 'inline' : own.includes('-m') ? 'module' : kind };
   }
-  if (/:\/\/|^\w+:/.test(target)) return named(target.replace(/(\.git)?([#@][^/]*)?$/, ''));
+  if (/:\/\/|^\w+:/.test(target)) {
+    // A repository may hold several packages.
+    const [address = '', folder = ''] = target.split(/#subdirectory=/);
+    return named(address.replace(/(\.git)?([#@][^/]*)?$/, '') + (folder && `/${folder}`));
+  }
   if (kind === 'pypi') {
     return named(
       target

@@ -1,11 +1,11 @@
 import { dirname, join } from 'node:path';
 import { CodedError, expected } from '../core/errors.ts';
-import type { Context, Environment } from '../core/host.ts';
+import type { Context, Environment, Host } from '../core/host.ts';
 import { mapValues } from '../core/objects.ts';
 import type { ServerSpec } from '../core/server.ts';
 import { listOf } from '../core/text.ts';
 import type { Value } from '../core/values.ts';
-import { ENVIRONMENT_LINK } from '../releases/layout.ts';
+import { ENVIRONMENT_LINK, spellingsOf } from '../releases/layout.ts';
 import { checkAddons } from '../releases/node/addons.ts';
 import { STAGE_VARIABLE } from '../releases/python/start-hook.ts';
 import type { Staged } from '../releases/stage.ts';
@@ -38,7 +38,7 @@ export async function startTrial(
   const copy = await makeTrialCopy(staged, context.signal);
   const omitted = `It was tried without your ${listOf(copy.omitted)}: only 64 MB are copied for that.`;
   return {
-    adapt: (spec) => relocated(spec, staged, copy.folder),
+    adapt: (spec) => relocated(spec, staged, copy.folder, context.host),
     advice: [deployment?.recipe.advice, copy.omitted.length > 0 && omitted]
       .filter(Boolean)
       .join(' '),
@@ -71,11 +71,17 @@ export function withAdvice(error: CodedError, ...advice: (string | undefined)[])
   return hint === error.hint ? error : new CodedError(code, message, { hint, kind, cause: error });
 }
 
-function relocated(spec: ServerSpec, { store, release }: Staged, to: string): ServerSpec {
+function relocated(
+  spec: ServerSpec,
+  { store, release }: Staged,
+  to: string,
+  host: Host,
+): ServerSpec {
   if (spec.transport !== 'stdio') return spec;
-  const from = store.live;
-  const moveText = (text: string): string =>
+  const spellings = spellingsOf(store.live, host);
+  const replacing = (text: string, from: string): string =>
     text.split(from).reduce((done, rest) => done + (/^[\w-]/.test(rest) ? from : to) + rest);
+  const moveText = (text: string): string => spellings.reduce(replacing, text);
   const move = (value: Value): Value =>
     typeof value === 'string'
       ? moveText(value)

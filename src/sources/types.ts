@@ -4,6 +4,7 @@ import type { Value } from '../core/values.ts';
 import type { Deployment } from '../releases/stage.ts';
 import type { TrialCopy } from '../releases/trial.ts';
 import type { Build, Recipe } from '../releases/types.ts';
+import type { Installations } from '../state/installations.ts';
 import type { Landmark } from './project-launcher.ts';
 
 export interface SourceRequest {
@@ -33,6 +34,8 @@ export interface SourceRequest {
   dev?: boolean;
   /** The Node that runs the server. Default: one that outlives the shell. */
   node?: string;
+  /** Says whose a deployed folder was, where its own record is gone. */
+  installations?: Installations;
   /** Tells this project from another of the same name. Default: its real path. */
   sourceId?: string;
 }

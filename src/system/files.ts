@@ -65,3 +65,9 @@ export function removeEmptyFolders(path: string, outermost: string): void {
     // Something else lives there now.
   }
 }
+
+/** Renames a file or a folder, so that it keeps its inode and a running server its database. */
+export function moveFile(from: string, to: string): void {
+  fs.mkdirSync(dirname(to), { recursive: true });
+  fs.renameSync(from, to);
+}

@@ -189,28 +189,55 @@ for (const call of [() => register({ source: 'demo', force: true, verify: false 
     expect([stdout, await box.output()]).toEqual(['newer-format\nnewer-format', '2 2 2']);
   });
 
-  test('what its Python package wrote beside a module is seen by the next version', async () => {
-    const box = machine({ installs: true, path: [await condaTool('uv')] });
-    const write = (version: string) =>
-      writeAll(box, 'demo', {
-        'pyproject.toml':
-          '[project]\nname = "demo"\nversion = "1"\nscripts = { demo = "demo:main" }\n[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n',
-        'src/demo/__init__.py': `import pathlib\n\ndef main():\n    file = pathlib.Path(__file__).with_name("seen.txt")\n    with file.open("a") as out:\n        out.write("${version}")\n    print(file.read_text())\n`,
-      });
-    write('1');
-    await box.before(REGISTER);
-    expect(await box.output()).toBe('1');
-    for (const [version, seen] of [
-      ['2', '12'],
-      ['3', '123'],
-    ] as const) {
-      write(version);
-      await box.now(REGISTER);
-      expect(await box.output()).toBe(seen);
+  describe('what its Python package wrote beside a module', () => {
+    async function python() {
+      const box = machine({ installs: true, path: [await condaTool('uv')] });
+      const write = (version: string) =>
+        writeAll(box, 'demo', {
+          'pyproject.toml':
+            '[project]\nname = "demo"\nversion = "1"\nscripts = { demo = "demo:main" }\n[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n',
+          'src/demo/__init__.py': `import pathlib\n\ndef main():\n    file = pathlib.Path(__file__).with_name("seen.txt")\n    with file.open("a") as out:\n        out.write("${version}")\n    print(file.read_text())\n`,
+        });
+      write('1');
+      await box.before(REGISTER);
+      expect(await box.output()).toBe('1');
+      return { box, write };
     }
-    for (const seen of ['1232', '12321']) {
+
+    test.each(['upgrade', 'remove'])('is there again once its %s is undone', async (command) => {
+      const { box, write } = await python();
+      write('2');
+      await box.before(command === 'remove' ? ['remove', 'demo'] : REGISTER);
       await box.now(['undo']);
-      expect(await box.output()).toBe(seen);
-    }
+      expect(await box.output()).toBe('11');
+      write('3');
+      await box.now(REGISTER);
+      expect(await box.output()).toBe('113');
+    });
+
+    test('outlasts its remove', async () => {
+      const { box } = await python();
+      await box.before(['remove', 'demo']);
+      await box.now(REGISTER);
+      expect(await box.output()).toBe('11');
+      for (const _ of ['register', 'remove']) await box.now(['undo']);
+      expect(await box.output()).toBe('111');
+    });
+
+    test('is seen by the next version', async () => {
+      const { box, write } = await python();
+      for (const [version, seen] of [
+        ['2', '12'],
+        ['3', '123'],
+      ] as const) {
+        write(version);
+        await box.now(REGISTER);
+        expect(await box.output()).toBe(seen);
+      }
+      for (const seen of ['1232', '12321']) {
+        await box.now(['undo']);
+        expect(await box.output()).toBe(seen);
+      }
+    });
   });
 });

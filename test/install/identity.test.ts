@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { realpathSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { actions, CLAUDE, CURSOR, machine, serverSource } from './support.ts';
 
@@ -32,7 +32,6 @@ describe.each(['hand', 'us'] as const)('an entry written by %s', (writer) => {
     ['docker run -i -e A x/a:1', 'docker run --rm x/a:2'],
     ['node /srv/a.js --port 1', '/opt/node /srv/a.js --port 2'],
     ['node old.js', 'node /srv/new.js'],
-    ['python -m a', 'python3 -m a --debug'],
     ['op run -- npx -y a', 'op run -- npx -y a'],
     ['uvx mcp-proxy https://a.test/x', 'uvx mcp-proxy https://a.test/y'],
     ['https://a.test/mcp', 'https://a.test:443/v2'],
@@ -61,6 +60,19 @@ describe.each(['hand', 'us'] as const)('an entry written by %s', (writer) => {
     ['npx -y a', 'npx -y a@npm:b'],
     ['uvx a', 'npx a'],
     ['uv --directory /a run main.py', 'uv --directory /b run main.py'],
+    ['/a/.venv/bin/python -m server', '/b/.venv/bin/python -m server'],
+    [
+      'uvx --from git+https://a.test/r#subdirectory=a a',
+      'uvx --from git+https://a.test/r#subdirectory=b b',
+    ],
+    ['npx -y --registry https://npm.a.test a', 'npx -y a'],
+    ['uvx --index-url=https://a.test/simple a', 'uvx a'],
+    ['docker run -v /a:/app node:22 node index.js', 'docker run -v /b:/app node:22 node index.js'],
+    ['java -cp /a.jar Main', 'java -cp /b.jar Main'],
+    ['uv run --with a python -m server', 'uv run --with b python -m server'],
+    ['deno task --cwd /a start', 'deno task --cwd /b start'],
+    ['bun run --cwd=/a index.ts', 'bun run --cwd=/b index.ts'],
+    ['npx dotenv-cli -e /x/.env a', 'npx dotenv-cli -e /x/.env b'],
     ['sh -c a', 'sh -c b'],
     ['tool', 'other'],
     ['https://a.test/mcp', 'http://a.test/mcp'],
@@ -70,6 +82,7 @@ describe.each(['hand', 'us'] as const)('an entry written by %s', (writer) => {
 
   it.each([
     ['tool --a', 'tool --b'],
+    ['python3 -m a', 'python3 -m a --debug'],
     ['tool serve', 'tool serve /data'],
     ['tool --api-key hunter3', 'tool --api-key hunter4'],
   ])('as %s is updated by %s only if it is ours', async (old, next) => {
@@ -189,6 +202,75 @@ it('one name in two projects shares no code or data', async () => {
   expect(scripts.slice(0, 2).map(box.exists)).toEqual([true, false]);
 });
 
+it('a renamed project keeps the folder of its local server', async () => {
+  const box = machine();
+  box.write('old/.git/HEAD', '');
+  box.builtProject('old/demo');
+  const folderIn = async (project: string) => {
+    box.host.cwd = box.at(project);
+    return (await box.register({ source: 'demo', scope: 'local' })).deployments[0]!.folder;
+  };
+  const folder = await folderIn('old');
+  renameSync(box.at('old'), box.at('new'));
+  expect(await folderIn('new')).toBe(folder);
+});
+
+describe('a folder with no record', () => {
+  const folder = '~/.claude/mcp-servers/demo';
+
+  it('that was filled by hand gives a new project neither its token nor its files', async () => {
+    const box = machine();
+    box.write(`${folder}/.env`, 'KEY=1');
+    box.setServers(CLAUDE, {
+      demo: {
+        command: 'node',
+        args: [box.write(`${folder}/server.js`, '')],
+        env: { TOKEN: 'hunter2' },
+      },
+    });
+    const source = box.builtProject('demo');
+    await expect(box.register({ source })).rejects.toMatchObject({ code: 'name-taken' });
+    await box.register({ source, force: true });
+    expect([box.exists(`${folder}/.env`), box.entry().env.TOKEN]).toEqual([false, undefined]);
+  });
+
+  it('is still known by its installation', async () => {
+    const box = machine();
+    await box.register({
+      source: box.builtProject('one'),
+      agents: ['cursor'],
+      env: { TOKEN: 'hunter2' },
+    });
+    rmSync(box.at(folder), { recursive: true });
+    await expect(box.register({ source: box.builtProject('two') })).rejects.toMatchObject({
+      code: 'name-taken',
+    });
+    await box.register({ source: 'one', agents: ['cursor'] });
+    box.write(`${folder}/data.json`, '');
+    rmSync(box.at(`${folder}/.deployment.json`));
+    await box.register({ source: 'one', agents: ['cursor'] });
+    expect([box.entry(CURSOR).env.TOKEN, box.exists(`${folder}/data.json`)]).toEqual([
+      'hunter2',
+      true,
+    ]);
+  });
+});
+
+it.each(['by its real path', 'in a file that does not parse'])(
+  'undo leaves code that is named %s',
+  async (how) => {
+    const box = machine();
+    box.write('elsewhere/file', '');
+    symlinkSync(box.at('elsewhere'), box.at('~/.claude'));
+    await box.register({ source: box.builtProject('demo') });
+    const script = realpathSync(box.entry().args[0]);
+    box.setServers(CURSOR, { pasted: { command: 'node', args: [script] } });
+    if (how.includes('parse')) box.write(CURSOR, `${box.read(CURSOR)},`);
+    await box.undo();
+    expect(box.exists(script)).toBe(true);
+  },
+);
+
 it('undo leaves code that a pasted entry runs', async () => {
   const box = machine();
   await box.register({ source: box.builtProject('demo') });
@@ -214,6 +296,7 @@ describe('an entry that is parked in a project', () => {
     const box = await parkedIn('old');
     renameSync(box.at('old'), box.at('new'));
     box.host.cwd = box.at('new');
+    await expect(box.undo()).rejects.toMatchObject({ code: 'undo-conflict' });
     expect(actions(await box.enable())).toEqual(['cursor enabled']);
     expect([box.entry('new/.cursor/mcp.json').command, box.exists('old')]).toEqual([
       'demo-mcp',

@@ -98,6 +98,29 @@ describe.each([{ git: true }, { git: false }])('with %j, a file that git ignores
   });
 });
 
+test('output that an earlier or incremental build left is upgraded too', async () => {
+  const manifest = { name: 'demo', bin: 'dist/main.js', scripts: { build: 'node build.js' } };
+  const source = (text: string) => ({
+    'package.json': manifest,
+    ...Object.fromEntries(
+      ['src/prices.json', 'dist/prices.json', 'dist/style.css', 'dist/memory.jsonl'].map((it) => [
+        it,
+        text,
+      ]),
+    ),
+  });
+  const build = "require('fs').writeFileSync('dist/main.js', '')";
+  const box = await deployed(
+    { ...source('old'), '.gitignore': 'dist', 'build.js': build },
+    { git: true },
+  );
+  const { notes } = await box.upgrade('2', source('new'));
+  expect(
+    ['prices.json', 'style.css', 'memory.jsonl'].map((it) => box.read(`${DEMO}/dist/${it}`)),
+  ).toEqual(['new', 'new', 'old']);
+  expect(notes.join()).toContain('as your data: dist/memory.jsonl');
+});
+
 describe('a link', () => {
   test('to data elsewhere is never written or deleted through', async () => {
     const box = await deployed({ 'data/notes.json': 'seed', 'data/same.json': 'seed' });
@@ -122,7 +145,8 @@ describe('a link', () => {
     const box = await deployed();
     fs.renameSync(box.at(`${DEMO}/lib`), box.at('outside'));
     fs.symlinkSync(box.at('outside'), box.at(`${DEMO}/lib`));
-    await expect(box.upgrade('2')).rejects.toMatchObject({ code: 'path-in-use' });
+    for (const dryRun of [true, false])
+      await expect(box.upgrade('2', {}, { dryRun })).rejects.toMatchObject({ code: 'path-in-use' });
     expect(await box.first.output()).toBe('1 1 1');
   });
 
@@ -226,6 +250,7 @@ test('verification runs on copies, and nothing that it writes goes live', async 
 if (process.env.MCP_VERIFY !== '1' || fs.readFileSync(__dirname + '/linked/a.json', 'utf8') !== 'mine') process.exit(1);
 for (const path of ['linked/a.json', 'mine.json', 'shipped.json', 'lib/part.js', 'new.db', 'made.json'])
   fs.writeFileSync(__dirname + '/' + path, 'scribbled');
+fs.writeFileSync(process.env.FILE, 'scribbled');
 fs.mkdirSync(process.env.MCP_DATA_DIR, { recursive: true });
 fs.writeFileSync(process.env.MCP_DATA_DIR + '/a.json', 'scribbled');`;
   const box = await deployed({ 'shipped.json': 'old' });
@@ -233,7 +258,13 @@ fs.writeFileSync(process.env.MCP_DATA_DIR + '/a.json', 'scribbled');`;
   box.write(`${DEMO}/mine.json`, 'mine');
   fs.symlinkSync(box.at('outside'), box.at(`${DEMO}/linked`));
   const files = { 'main.js': serverSource(scribble), 'shipped.json': 'new', 'new.db': SQLITE };
-  await box.upgrade('1', files, { verify: true, env: { MCP_DATA_DIR: box.at('outside') } });
+  await box.upgrade('1', files, {
+    verify: true,
+    env: {
+      MCP_DATA_DIR: box.at('outside'),
+      FILE: [{ variable: 'HOME' }, '/.claude/mcp-servers/demo/mine.json'],
+    },
+  });
   const paths = ['linked/a.json', 'mine.json', 'shipped.json', 'lib/part.js', 'new.db'];
   expect(paths.map((it) => box.read(`${DEMO}/${it}`))).toEqual([
     'mine',

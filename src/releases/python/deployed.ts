@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CodedError } from '../../core/errors.ts';
 import type { Context } from '../../core/host.ts';
-import { namesIn, removeTree } from '../../system/files.ts';
+import { moveFile, namesIn, removeTree } from '../../system/files.ts';
 import { digest, shortHex } from '../digest.ts';
 import type { Store } from '../layout.ts';
 import { digestOfInputs, filesUnder, LINK_HINT } from '../list-files.ts';
@@ -43,9 +43,7 @@ export async function environmentFor(
   await installEnvironment(folder, needs, context);
   refuseEditable(folder);
   for (const path of ownFiles(folder, from).keys()) {
-    const [installed, moved] = [join(sitePackagesOf(folder), path), join(folder, OWN_CODE, path)];
-    fs.mkdirSync(dirname(moved), { recursive: true });
-    fs.renameSync(installed, moved);
+    moveFile(join(sitePackagesOf(folder), path), join(folder, OWN_CODE, path));
   }
   // An emptied folder would pass for a namespace package.
   for (const name of namesIn(join(folder, OWN_CODE))) {
