@@ -2,7 +2,7 @@ import type { JsonObject } from '../config/types.ts';
 import { mapValues } from '../core/objects.ts';
 import type { RemoteTransport, ServerSpec, StdioTransport } from '../core/server.ts';
 import { showValue, type Value } from '../core/values.ts';
-import { bodyOf, listAt, objectAt, writtenTransport } from './fields.ts';
+import { bodyOf, listAt, listedName, objectAt, writtenTransport } from './fields.ts';
 import { readText, specialText } from './syntax.ts';
 import { readTimeout } from './timeouts.ts';
 import type { Agent, Place } from './types.ts';
@@ -53,7 +53,9 @@ export function readTransport(agent: Agent, entry: JsonObject): Transport<Value>
   const { passed, bearer, headers } = agent.dialect.naming ?? {};
 
   if (read.transport === 'stdio') {
-    const names = listAt(body, passed).filter((name) => typeof name === 'string');
+    const names = listAt(body, passed)
+      .map(listedName)
+      .filter((name) => typeof name === 'string');
     if (names.length === 0) return read;
     const references = Object.fromEntries(names.map((variable) => [variable, [{ variable }]]));
     return { ...read, env: { ...references, ...read.env } };

@@ -9,7 +9,7 @@ import {
   TIMEOUT_VARIABLE,
 } from '../core/server.ts';
 import { referencesIn, type Value } from '../core/values.ts';
-import { bodyOf, objectAt, setIn, setListed, wordsAt } from './fields.ts';
+import { bodyOf, dropsVariable, migrated, objectAt, setIn, setListed, wordsAt } from './fields.ts';
 import {
   checkReferenced,
   type EntryField,
@@ -57,9 +57,12 @@ export function encodeEntry(
   const fields = transportFieldsFor(agent, name, spec);
   const entry: JsonObject = {
     ...(dialect.named && { name }),
-    ...(toJson(existing) as JsonObject),
+    ...migrated(dialect, toJson(existing) as JsonObject),
   };
   const draft: Draft = { location, host, body: bodyOf(dialect, entry), notes: [] };
+
+  if (fields.caveat) draft.notes.push(fields.caveat);
+  if (agent.fileCaveat?.path.test(location.file.path)) draft.notes.push(agent.fileCaveat.text);
 
   const field = setTransport(dialect, entry, spec.transport, fields);
   if (spec.transport === 'stdio') writeStdio(draft, field, withFittedTimeout(agent, spec));
@@ -133,7 +136,12 @@ function writeStdio(draft: Draft, field: string, spec: StdioTransport<Value>): v
   if (dialect.commandList) delete body.args;
   else if (rest.length > 0 || before[0] === undefined || 'args' in body) body.args = rest;
 
-  for (const [name, value] of Object.entries(spec.env)) writeVariable(draft, name, value);
+  for (const [name, value] of Object.entries(spec.env)) {
+    // `register` adds a PATH for desktop agents. A program with a full path starts without it.
+    if (name === 'PATH' && dropsVariable(dialect, name) && program.startsWith('/')) {
+      notes.push(`${agent.name} does not let an entry set PATH, so the server gets the agent's.`);
+    } else writeVariable(draft, name, value);
+  }
   if (spec.cwd === undefined) return;
   if (!dialect.cwd) {
     throw new CodedError('no-cwd', `${agent.name} cannot start a server in a chosen folder.`, {
@@ -147,7 +155,13 @@ function writeVariable(draft: Draft, name: string, value: Value): void {
   const { location, body, notes } = draft;
   const { agent } = location;
   const { env, naming } = agent.dialect;
+  const before = objectAt(body, [env])[name];
   const isPassedOn = soleVariable(value) === name && !expandsAt(location, 'env');
+  if (dropsVariable(agent.dialect, name) && !isPassedOn && before !== value) {
+    throw new CodedError('dropped-variable', `${agent.name} does not let an entry set ${name}.`, {
+      hint: `Leave ${name} out, or start the server from a script that sets it.`,
+    });
+  }
   if (naming?.passed) setListed(body, naming.passed, name, isPassedOn);
 
   if (isPassedOn && (naming?.passed || agent.inherits === 'all')) {
@@ -155,7 +169,6 @@ function writeVariable(draft: Draft, name: string, value: Value): void {
     if (!naming?.passed) notes.push(`${agent.name} passes ${name} on from its own environment.`);
     return;
   }
-  const before = objectAt(body, [env])[name];
   setIn(body, [env], name, textFor(draft, { place: 'env', name }, value, before));
 }
 

@@ -1,6 +1,6 @@
 import { isObject } from '../config/tree.ts';
 import type { ConfigView, Edit, Json, JsonObject, KeyPath } from '../config/types.ts';
-import type { Location } from './types.ts';
+import type { Agent, Location } from './types.ts';
 
 /** What to open the location's file for. */
 export function pathsToRead({ agent, key }: Location): KeyPath[] {
@@ -9,6 +9,11 @@ export function pathsToRead({ agent, key }: Location): KeyPath[] {
 
 export function entryPath({ agent, key }: Location, name: string): KeyPath {
   return [...key, agent.list ? { name } : name];
+}
+
+/** The switch that the agent obeys in this map. */
+export function switchIn({ agent, key }: Location): Agent['off'] {
+  return (key.at(-1) === agent.innerKey && agent.innerOff) || agent.off;
 }
 
 /** The location's entries by name, in file order. `decodeEntry` tells which are servers. */

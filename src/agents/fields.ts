@@ -12,6 +12,20 @@ export function bodyOf({ nestedIn }: Dialect, entry: JsonObject): JsonObject {
   return isObject(nested) ? nested : entry;
 }
 
+/** The entry with an older `command: { path, args, env }` spread out, as its agent migrates it. */
+export function migrated(
+  { commandObject }: Pick<Dialect, 'commandObject'>,
+  entry: JsonObject,
+): JsonObject {
+  if (!commandObject || !isObject(entry.command)) return entry;
+  const { path = null, ...rest } = entry.command;
+  return { ...entry, ...rest, command: path };
+}
+
+export function dropsVariable({ droppedVariables }: Dialect, name: string): boolean {
+  return droppedVariables?.includes(name.toUpperCase()) ?? false;
+}
+
 export function urlFields({ http, sse, otherUrlFields = [] }: Dialect): string[] {
   const fields = [http?.field, sse?.field, ...otherUrlFields];
   return fields.filter((field, at): field is string => !!field && fields.indexOf(field) === at);
@@ -45,7 +59,7 @@ export function wordsAt(body: JsonObject, field: string): (Json | undefined)[] {
 
 /** The transport as written, or nothing if the entry is not an MCP server. */
 export function writtenTransport(dialect: Dialect, entry: JsonObject): Launch | undefined {
-  const body = bodyOf(dialect, entry);
+  const body = bodyOf(dialect, migrated(dialect, entry));
   const [command, ...args] = wordsAt(body, dialect.stdio.field);
   const field = urlFields(dialect).find((name) => typeof body[name] === 'string');
   if (typeof command === 'string' && !(field && saysRemote(typeOf(dialect, body)))) {
@@ -97,9 +111,14 @@ export function setIn(
   setIn(object, [], field, Object.keys(inner).length > 0 ? inner : undefined);
 }
 
+/** An item of a list of variables is a name or, in Codex, `{ name, source }`. */
+export function listedName(item: Json): Json | undefined {
+  return isObject(item) ? item.name : item;
+}
+
 export function setListed(body: JsonObject, field: string, name: string, isListed: boolean): void {
   const names = listAt(body, field);
-  if (names.includes(name) === isListed) return;
-  const changed = isListed ? [...names, name] : names.filter((other) => other !== name);
+  if (names.map(listedName).includes(name) === isListed) return;
+  const changed = isListed ? [...names, name] : names.filter((other) => listedName(other) !== name);
   setIn(body, [], field, changed.length > 0 ? changed : undefined);
 }

@@ -3,6 +3,7 @@ import type { Environment, Host } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
 import { joinValue, type Value } from '../core/values.ts';
 import { mapTexts, readTransport } from './decode.ts';
+import { dropsVariable } from './fields.ts';
 import { pathsOf } from './folders.ts';
 import { expandsAt, specialText, syntaxAt } from './syntax.ts';
 import type { Agent, Location, Place } from './types.ts';
@@ -54,13 +55,22 @@ export function launchOf(
   if (launch.transport === 'stdio') {
     // A variable that is passed on by name, and not set, is absent rather than empty.
     const own = Object.entries(launch.env).filter(
-      ([name]) => expandsAt(location, 'env') || !unset.has(name),
+      ([name]) =>
+        !dropsVariable(agent.dialect, name) && (expandsAt(location, 'env') || !unset.has(name)),
     );
     launch.env = { ...inheritedEnvironment(agent, host), ...Object.fromEntries(own) };
-    const start = agent.desktop ? (location.root ?? host.home) : host.cwd;
-    launch.cwd = pathsOf(host).resolve(start, expand(launch.cwd ?? '.', 'command'));
+    launch.cwd = pathsOf(host).resolve(
+      startFolder(location, host),
+      expand(launch.cwd ?? '.', 'command'),
+    );
   }
   return { launch, unset: [...unset], unresolved: [...unresolved] };
+}
+
+/** Where the agent starts a server whose entry names no folder. */
+function startFolder({ agent, file, root }: Location, host: Host): string {
+  if (agent.startsBesideFile) return pathsOf(host).dirname(file.path);
+  return agent.desktop ? (root ?? host.home) : host.cwd;
 }
 
 /** What a server gets from the agent before its entry adds anything. */

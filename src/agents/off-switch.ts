@@ -1,6 +1,6 @@
 import type { ConfigFile, Json, KeyPath } from '../config/types.ts';
 import type { Host } from '../core/host.ts';
-import { entryPath } from './entries.ts';
+import { entryPath, switchIn } from './entries.ts';
 import { locate, projectSection } from './locations.ts';
 import type { Location } from './types.ts';
 
@@ -18,9 +18,10 @@ export interface OffSwitch {
 /** The agent's own switch for an entry, if it has one. */
 export function offSwitch(location: Location, name: string, host: Host): OffSwitch | undefined {
   const { agent, file } = location;
-  if (!agent.off) return undefined;
-  if ('field' in agent.off) {
-    const { field, value } = agent.off;
+  const own = switchIn(location);
+  if (!own) return undefined;
+  if ('field' in own) {
+    const { field, value } = own;
     const isOff = (current: Json | undefined): boolean => current === value;
     return {
       file,
@@ -38,7 +39,7 @@ export function offSwitch(location: Location, name: string, host: Host): OffSwit
   const isOff = (current: Json | undefined): boolean => namesIn(current).includes(name);
   return {
     file: location.scope === 'project' ? locate(agent, 'user', host).file : file,
-    path: [...(projectSection(agent, host) ?? []), agent.off.list],
+    path: [...(projectSection(agent, host) ?? []), own.list],
     thisProjectOnly: true,
     isOff,
     turned: (current, off): Json | undefined => {

@@ -14,7 +14,6 @@ export const GEMINI_FAMILY = {
   ...MCP_SERVERS,
   rejects: ['trailingCommas', 'byteOrderMark'],
   timeout: { field: 'timeout', unit: 'ms', defaultMs: 600_000 },
-  startupAdvice: 'its call timeout covers start-up too',
   runsWindowsScripts: true,
 } satisfies Partial<Agent>;
 

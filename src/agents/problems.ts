@@ -1,7 +1,7 @@
 import type { ConfigView, Json, JsonObject } from '../config/types.ts';
 import { formatDuration } from '../core/duration.ts';
 import { mapValues } from '../core/objects.ts';
-import { bodyOf, objectAt, typeOf, urlFields, writtenTransport } from './fields.ts';
+import { bodyOf, dropsVariable, objectAt, typeOf, urlFields, writtenTransport } from './fields.ts';
 import { fitTimeout, readTimeout } from './timeouts.ts';
 import type { Agent } from './types.ts';
 
@@ -29,11 +29,13 @@ export function fileProblem(agent: Agent, { quirks }: ConfigView): string | unde
   return `${agent.name} cannot read a file with ${causes}.`;
 }
 
-export function entryProblems(agent: Agent, entry: JsonObject): EntryProblem[] {
+/** `off` is the switch of the entry's map: see `switchIn`. */
+export function entryProblems(agent: Agent, entry: JsonObject, off = agent.off): EntryProblem[] {
   return [
     rejection(agent, entry),
     ignoredTimeout(agent, entry),
-    ignoredSwitch(agent, entry),
+    ignoredSwitch({ ...agent, off }, entry),
+    ignoredVariables(agent, entry),
     ignoredFolder(agent, entry),
   ].filter((problem) => problem !== undefined);
 }
@@ -57,6 +59,13 @@ function rejection(agent: Agent, entry: JsonObject): EntryProblem | undefined {
     if (!stray && !agent.strictEntries) return undefined;
     const fields = [dialect.stdio.field, ...urlFields(dialect).slice(0, 1)];
     return rejected(`has no usable "${fields.join('" or "')}"`, 'Register it again, or remove it.');
+  }
+  if (written.transport === 'sse' && !dialect.sse) {
+    return {
+      kind: 'rejected',
+      message: `${agent.name} cannot connect to an SSE server.`,
+      hint: "Register the server's Streamable HTTP address, which usually ends in /mcp.",
+    };
   }
   if (written.transport !== 'stdio') {
     if (type !== undefined || dialect.untypedUrl !== 'skipped') return undefined;
@@ -136,18 +145,29 @@ function ignoredTimeout(agent: Agent, entry: JsonObject): EntryProblem | undefin
 }
 
 function ignoredSwitch(
-  { name, off, evidence }: Agent,
+  { name, off, evidence, dialect }: Agent,
   entry: JsonObject,
 ): EntryProblem | undefined {
   const own = off && 'field' in off ? off.field : undefined;
   const said = { disabled: entry.disabled === true, enabled: entry.enabled === false };
   const field = (['disabled', 'enabled'] as const).find((field) => said[field] && field !== own);
   // An agent that we have not run may support a field that its docs leave out.
-  if (!field || evidence !== 'run') return undefined;
+  if (!field || !(evidence === 'run' || dialect.ignores?.includes(field))) return undefined;
   return {
     kind: 'ignored-field',
     message: `${name} ignores "${field}" and starts the server.`,
-    hint: 'Switch it off with mcp-install disable.',
+    hint: 'Switch it off with mcp-install disable, or delete the field.',
+  };
+}
+
+function ignoredVariables({ name, dialect }: Agent, entry: JsonObject): EntryProblem | undefined {
+  const names = Object.keys(objectAt(entry, [dialect.env]));
+  const dropped = names.filter((variable) => dropsVariable(dialect, variable));
+  if (dropped.length === 0) return undefined;
+  return {
+    kind: 'ignored-field',
+    message: `${name} does not pass on the entry's ${dropped.join(', ')}.`,
+    hint: 'Start the server from a script that sets what it needs.',
   };
 }
 
@@ -155,7 +175,8 @@ function ignoredFolder(
   { name, dialect, evidence }: Agent,
   entry: JsonObject,
 ): EntryProblem | undefined {
-  if (dialect.cwd || evidence === 'docs' || !('cwd' in entry)) return undefined;
+  const isKnown = evidence !== 'docs' || dialect.ignores?.includes('cwd');
+  if (dialect.cwd || !isKnown || !('cwd' in entry)) return undefined;
   return {
     kind: 'ignored-field',
     message: `${name} ignores "cwd".`,

@@ -46,6 +46,8 @@ export interface TransportFields {
   type?: string;
   /** The field that holds the command or the URL. */
   field: string;
+  /** What the user must know when an entry gets this transport. */
+  caveat?: string;
 }
 
 export interface Dialect {
@@ -60,10 +62,16 @@ export interface Dialect {
   untypedUrl?: 'sse' | 'skipped';
   /** The program and its arguments are one list. */
   commandList?: 'required' | 'preferred';
+  /** It also loads the older `command: { path, args, env }`. */
+  commandObject?: boolean;
   env: string;
+  /** Variables, in capitals, that it removes from an entry without a word. */
+  droppedVariables?: string[];
   /** The path of the header map within an entry. */
   headers: [string] | [string, string];
   cwd?: boolean;
+  /** Fields of other dialects that it is known to pass over. */
+  ignores?: string[];
   /** The transport's fields may sit in an object of this name. */
   nestedIn?: string;
   /** An entry repeats its name in `name`. */
@@ -83,6 +91,8 @@ export interface TimeoutField {
   minMs?: number;
   maxMs?: number;
   defaultMs?: number;
+  /** The default for a remote server, where that differs. */
+  remoteDefaultMs?: number;
 }
 
 /**
@@ -129,6 +139,10 @@ export interface Agent {
   movedBy?: string[];
   /** Other agents' files that it loads as well. */
   alsoReads?: [id: string, scope: Scope][];
+  /** It still gets an entry of its own: some versions skip those files, or read them differently. */
+  needsOwnEntry?: boolean;
+  /** What the user must know when an entry goes into a file whose path matches. */
+  fileCaveat?: { path: RegExp; text: string };
   /** Entries of one name in two scopes are merged field by field, rather than one winning. */
   mergesScopes?: boolean;
   /** What makes it refuse a whole file. */
@@ -147,9 +161,13 @@ export interface Agent {
   startupAdvice?: string;
   /** A field of the entry, or a list of names in its section for the current project. */
   off?: { field: string; value: boolean } | { list: string };
+  /** The switch of an entry in the map under `innerKey`, where that differs. */
+  innerOff?: { field: string; value: boolean };
 
   /** Absent where unknown: launches then assume `all`, and nothing relies on it. */
   inherits?: Inheritance;
+  /** It starts a server, and resolves a relative `cwd`, in the folder of the config file. */
+  startsBesideFile?: boolean;
   /** It starts `.cmd` scripts such as `npx` on Windows without `cmd /c`. */
   runsWindowsScripts?: boolean;
   /** What the user must do before a project entry starts. */

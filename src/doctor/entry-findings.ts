@@ -1,3 +1,4 @@
+import { switchIn } from '../agents/entries.ts';
 import type { AgentLaunch } from '../agents/launch.ts';
 import { entryProblems, fileProblem } from '../agents/problems.ts';
 import { mayBeCommitted } from '../agents/project-file.ts';
@@ -74,7 +75,7 @@ export function findingsOf(
     ...(status === 'shadowed' ? [] : referenceFindings(checked)),
     ...dead,
     ...probeFindings(checked).filter((one) => !isExplained(one)),
-    ...staticFindings(location.agent, entry),
+    ...staticFindings(location.agent, entry, switchIn(location)),
     ...shadowFindings(checked, sameName),
   ];
 }

@@ -13,9 +13,9 @@ const RULES = {
 };
 
 /** What is wrong with an entry by itself, whatever its server does. */
-export function staticFindings(agent: Agent, entry: JsonObject): FixableFinding[] {
+export function staticFindings(agent: Agent, entry: JsonObject, off = agent.off): FixableFinding[] {
   const spec = decodeEntry(agent, entry);
-  const problems = entryProblems(agent, entry).map(({ kind, message, hint, fixed }) => ({
+  const problems = entryProblems(agent, entry, off).map(({ kind, message, hint, fixed }) => ({
     ...(kind === 'rejected' ? errorFinding : warningFinding)(RULES[kind], message, hint),
     fixed:
       fixed ?? (kind === 'ignored-timeout' ? spec && movedTimeout(agent, spec, entry) : undefined),

@@ -62,9 +62,9 @@ export async function readTargets(wanted: Wanted, { host, documents }: Session):
     const { agent } = home;
     if (configFile) return { agent, maps: [home], overlays: [] };
     // A new entry joins a file that is shared anyway.
-    const borrowed = (scope === 'project' ? borrowedLocations(agent, host) : []).find(
-      (location) => location.scope === scope && shared.has(mapId(location)),
-    );
+    const borrowed = (
+      scope === 'project' && !agent.needsOwnEntry ? borrowedLocations(agent, host) : []
+    ).find((location) => location.scope === scope && shared.has(mapId(location)));
     const others = agent.mergesScopes ? locationsOf(agent, host) : [];
     const overlays = others.filter((location) => location.scope !== scope);
     return { agent, maps: [...locationsIn(agent, scope, host), borrowed ?? home], overlays };

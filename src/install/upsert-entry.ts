@@ -1,6 +1,6 @@
 import { decodeEntry } from '../agents/decode.ts';
 import { withoutAuthorization } from '../agents/encode.ts';
-import { entryPath, seedEdits } from '../agents/entries.ts';
+import { entryPath, seedEdits, switchIn } from '../agents/entries.ts';
 import { entryProblems, fileProblem } from '../agents/problems.ts';
 import { readTimeout } from '../agents/timeouts.ts';
 import { isObject, sameJson } from '../config/tree.ts';
@@ -96,7 +96,8 @@ export function upsertStep(
 
   const problem = fileProblem(agent, view);
   if (problem) notes.push(`${problem} Correct ${location.file.path}.`);
-  const isOff = agent.off && 'field' in agent.off && entry[agent.off.field] === agent.off.value;
+  const off = switchIn(location);
+  const isOff = off && 'field' in off && entry[off.field] === off.value;
   if (isOff || (parked && isSame) || (old && slot.isListedOff)) {
     notes.push(`${name} stays disabled where it was: mcp-install enable ${name} switches it on.`);
   }

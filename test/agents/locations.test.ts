@@ -44,15 +44,19 @@ describe('relocating variables', () => {
     ['cline', 'CLINE_DIR', '/x/data/settings/cline_mcp_settings.json'],
     ['zed', 'FLATPAK_XDG_CONFIG_HOME', '/x/zed/settings.json'],
     ['zed', 'XDG_CONFIG_HOME', '/x/zed/settings.json'],
+    ['continue', 'CONTINUE_GLOBAL_DIR', '/x/config.yaml'],
     ['kilo', 'XDG_CONFIG_HOME', '/x/kilo/kilo.json'],
     ['goose', 'GOOSE_PATH_ROOT', '/x/config/config.yaml'],
     ['goose', 'XDG_CONFIG_HOME', '/x/goose/config.yaml'],
+    ['amp', 'AMP_SETTINGS_FILE', '/x'],
+    ['amp', 'XDG_CONFIG_HOME', '/x/amp/settings.json'],
     ['crush', 'CRUSH_GLOBAL_CONFIG', '/x/crush.json'],
     ['crush', 'XDG_CONFIG_HOME', '/x/crush/crush.json'],
     ['kimi', 'KIMI_CODE_HOME', '/x/mcp.json'],
     ['grok', 'GROK_HOME', '/x/config.toml'],
     ['pi', 'PI_CODING_AGENT_DIR', '/x/mcp.json'],
     ['mcporter', 'MCPORTER_CONFIG', '/x'],
+    ['mcporter', 'XDG_CONFIG_HOME', '/x/mcporter/mcporter.json'],
   ] as const;
 
   test.each(MOVES)('%s follows %s unless it is empty', (id, variable, path) => {

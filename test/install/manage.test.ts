@@ -69,8 +69,8 @@ describe('a credential with an ordinary name and value', () => {
 describe('remove', () => {
   it('says where the name is, when the flags leave that place out', async () => {
     const box = machine();
-    await box.register({ agents: ['claude', 'vscode'], scope: 'project' });
-    await expect(box.unregister({ agents: ['vscode'] })).rejects.toMatchObject({
+    await box.register({ agents: ['claude', 'grok'], scope: 'project' });
+    await expect(box.unregister({ agents: ['grok'] })).rejects.toMatchObject({
       code: 'not-registered',
       hint: expect.stringContaining('--agent claude-code --scope project'),
     });

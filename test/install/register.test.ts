@@ -46,7 +46,7 @@ describe('choosing agents', () => {
 
   it('writes one entry for the agents that read .mcp.json', async () => {
     const box = machine();
-    const agents = ['claude-code', 'copilot', 'vscode', 'grok'];
+    const agents = ['claude-code', 'copilot', 'grok'];
     const report = await box.register({ agents, scope: 'project' });
     expect(actions(report)).toEqual(agents.map((agent) => `${agent} added`));
     expect(readdirSync(box.cwd)).toEqual(['.mcp.json']);

@@ -24,7 +24,7 @@ describe('sync', () => {
     });
     expect(box.read(CODEX)).toMatch(/env_vars = \[ ?"TOKEN" ?\]\ntool_timeout_sec = 90/);
     expect(box.readJson(ZED).context_servers.plain.timeout).toBe(90);
-    expect(actions(report)).toContain('zed no-references');
+    expect(report.notes.join()).toContain('Zed passes TOKEN on');
     expect((await box.sync({ check: true })).failure).toBeUndefined();
     await box.undo();
     expect(box.read(CODEX)).toBe('');

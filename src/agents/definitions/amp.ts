@@ -1,4 +1,4 @@
-import { BRACES, DISABLED_TRUE, UNTYPED } from '../presets.ts';
+import { BRACES, UNTYPED } from '../presets.ts';
 import type { Agent } from '../types.ts';
 
 export const amp: Agent = {
@@ -8,11 +8,14 @@ export const amp: Agent = {
   programs: ['amp'],
   format: 'json',
   key: 'amp.mcpServers',
-  userFiles: (at) =>
-    ['settings.json', 'settings.jsonc'].map((file) => at.join(at.home, '.config/amp', file)),
+  userFiles: (at) => {
+    const chosen = at.variable('AMP_SETTINGS_FILE');
+    if (chosen) return [chosen];
+    return ['settings.json', 'settings.jsonc'].map((file) => at.join(at.xdg, 'amp', file));
+  },
   projectFiles: ['.amp/settings.json', '.amp/settings.jsonc'],
-  dialect: UNTYPED,
+  movedBy: ['AMP_SETTINGS_FILE', 'XDG_CONFIG_HOME'],
+  dialect: { ...UNTYPED, ignores: ['disabled', 'enabled', 'cwd'] },
   syntax: BRACES,
-  off: DISABLED_TRUE,
   projectApproval: 'Amp starts a project server once you approve it with amp mcp approve.',
 };

@@ -16,8 +16,9 @@ export const antigravity: Agent = {
   dialect: {
     ...STDIO_ONLY,
     http: { field: 'serverUrl' },
-    sse: { field: 'serverUrl' },
     cwd: true,
   },
+  timeout: { field: 'timeoutSeconds', unit: 's', defaultMs: 180_000 },
+  startupAdvice: 'its call timeout covers start-up too',
   off: DISABLED_TRUE,
 };

@@ -1,5 +1,9 @@
+import type { Folders } from '../folders.ts';
 import { ALL_PLACES, TYPED } from '../presets.ts';
 import type { Agent } from '../types.ts';
+
+const continueFolder = (at: Folders): string =>
+  at.variable('CONTINUE_GLOBAL_DIR') ?? at.join(at.home, '.continue');
 
 export const continueDev: Agent = {
   id: 'continue',
@@ -10,9 +14,9 @@ export const continueDev: Agent = {
   key: 'mcpServers',
   list: true,
   seed: { name: 'MCP servers', version: '1.0.0', schema: 'v1' },
-  markers: (at) => [at.join(at.home, '.continue')],
+  markers: (at) => [continueFolder(at)],
   userFiles: (at) => {
-    const inFolder = (file: string): string => at.join(at.home, '.continue', file);
+    const inFolder = (file: string): string => at.join(continueFolder(at), file);
     const [yaml, block] = [inFolder('config.yaml'), inFolder('mcpServers/servers.yaml')];
     // A new config.yaml would take the place of an older config.json, models and all.
     const hasOlder = at.ifPresent(inFolder('config.json')).length > 0;
@@ -21,6 +25,11 @@ export const continueDev: Agent = {
   projectFiles: ['.continue/mcpServers/servers.yaml'],
   projectFolder: '.continue/mcpServers',
   loadsAll: true,
+  movedBy: ['CONTINUE_GLOBAL_DIR'],
+  fileCaveat: {
+    path: /[\\/]mcpServers[\\/][^\\/]+$/,
+    text: "Continue's editor extensions load this entry. Its CLI loads only the user's config.yaml.",
+  },
   dialect: {
     ...TYPED,
     http: { type: 'streamable-http', field: 'url' },

@@ -10,6 +10,6 @@ export const cursor: Agent = {
   ...MCP_SERVERS,
   userFiles: (at) => [at.join(at.home, '.cursor/mcp.json')],
   projectFiles: ['.cursor/mcp.json'],
-  dialect: { ...UNTYPED, remoteOnly: ['auth'] },
+  dialect: { ...UNTYPED, stdio: { type: 'stdio', field: 'command' }, remoteOnly: ['auth'] },
   syntax: EDITOR_VARIABLES,
 };

@@ -8,6 +8,7 @@ export const fx: Agent = {
   format: 'json',
   key: 'mcp',
   userFiles: (at) => [at.join(at.home, '.fx/mcp.json')],
+  alsoReads: [['claude-code', 'project']],
   dialect: {
     ...TYPED,
     stdio: LOCAL_OR_REMOTE.stdio,
@@ -16,6 +17,6 @@ export const fx: Agent = {
     naming: { bearer: 'bearer_token_env', bearerOnly: true, headers: 'header_env' },
   },
   timeout: { field: 'operation_timeout_ms', unit: 'ms', defaultMs: 60_000 },
-  startupTimeout: { field: 'startup_timeout_ms', unit: 'ms', defaultMs: 10_000 },
+  startupTimeout: { field: 'startup_timeout_ms', unit: 'ms', defaultMs: 30_000 },
   off: ENABLED_FALSE,
 };

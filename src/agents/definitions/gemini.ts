@@ -24,6 +24,7 @@ export const gemini: Agent = {
       effect: 'it expands the value again and cuts it at the $',
     },
   },
+  startupAdvice: 'its call timeout covers start-up too',
   inherits: 'no-secrets',
   projectApproval: 'Gemini CLI reads the project file only when started in its folder, if trusted.',
   signIn: 'run /mcp auth NAME in Gemini CLI',

@@ -1,6 +1,12 @@
 import { DOLLAR, ENABLED_FALSE } from '../presets.ts';
 import type { Agent } from '../types.ts';
 
+const DROPPED_VARIABLES = `
+  APPINIT_DLLS CLASSPATH COMSPEC DYLD_FRAMEWORK_PATH DYLD_INSERT_LIBRARIES DYLD_LIBRARY_PATH GEM_HOME
+  GEM_PATH GO111MODULE GOROOT HOMEDRIVE HOMEPATH LD_ASSUME_KERNEL LD_AUDIT LD_BIND_NOW LD_DEBUG
+  LD_LIBRARY_PATH LD_PRELOAD LOCALAPPDATA NODE_OPTIONS PATH PATHEXT PYTHONHOME PYTHONPATH RUBYOPT
+  SESSIONNAME SYSTEMROOT TEMP TMP USERPROFILE WINDIR`;
+
 export const goose: Agent = {
   id: 'goose',
   name: 'Goose',
@@ -19,7 +25,9 @@ export const goose: Agent = {
     stdio: { type: 'stdio', field: 'cmd' },
     http: { type: 'streamable_http', field: 'uri' },
     env: 'envs',
+    droppedVariables: DROPPED_VARIABLES.trim().split(/\s+/),
     headers: ['headers'],
+    cwd: true,
     named: true,
     required: { description: '', enabled: true },
     naming: { passed: 'env_keys', passedGatesReferences: true },

@@ -21,7 +21,6 @@ export const grok: Agent = {
   names: /^[\w-]+$/,
   dialect: {
     ...STDIO_OR_HTTP,
-    sse: { type: 'sse', field: 'url' },
     remoteOnly: ['bearer_token_env_var'],
   },
   syntax: { ...DOLLAR_WITH_FALLBACK, special: /\$[\w{$]/ },
@@ -29,4 +28,5 @@ export const grok: Agent = {
   startupTimeout: { field: 'startup_timeout_sec', unit: 's', defaultMs: 30_000 },
   off: ENABLED_FALSE,
   runsWindowsScripts: true,
+  projectApproval: 'Grok Build starts a project server only once you trust the folder.',
 };

@@ -13,7 +13,7 @@ export const kilo: Agent = {
   projectFiles: ['kilo.json', 'kilo.jsonc', '.kilo/kilo.json', '.kilo/kilo.jsonc'],
   loadsAll: true,
   movedBy: ['XDG_CONFIG_HOME'],
-  dialect: LOCAL_OR_REMOTE,
+  dialect: { ...LOCAL_OR_REMOTE, cwd: false },
   syntax: { ...ENV_SUBSTITUTION, ignoredIn: ['project'] },
   timeout: { field: 'timeout', unit: 'ms', defaultMs: 60_000 },
   startupAdvice: 'its call timeout covers start-up too',

@@ -12,6 +12,8 @@ export const kimi: Agent = {
   ],
   projectFiles: ['.kimi-code/mcp.json'],
   movedBy: ['KIMI_CODE_HOME'],
+  alsoReads: [['claude-code', 'project']],
+  needsOwnEntry: true,
   dialect: {
     ...STDIO_OR_HTTP,
     sse: { type: 'sse', field: 'url' },

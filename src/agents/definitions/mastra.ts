@@ -1,4 +1,4 @@
-import { MCP_SERVERS, STRICT_JSON, UNTYPED } from '../presets.ts';
+import { DOLLAR_WITH_FALLBACK, MCP_SERVERS, STRICT_JSON, UNTYPED } from '../presets.ts';
 import type { Agent } from '../types.ts';
 
 export const mastra: Agent = {
@@ -10,6 +10,10 @@ export const mastra: Agent = {
   userFiles: (at) => [at.join(at.home, '.mastracode/mcp.json')],
   projectFiles: ['.mastracode/mcp.json'],
   rejects: STRICT_JSON,
+  alsoReads: [['claude-code', 'project']],
+  needsOwnEntry: true,
   dialect: UNTYPED,
+  syntax: { ...DOLLAR_WITH_FALLBACK, places: ['env', 'url', 'headers'], keepsUnset: [] },
+  inherits: 'basics',
   runsWindowsScripts: true,
 };

@@ -10,11 +10,15 @@ export const mcporter: Agent = {
   userFiles: (at) => {
     const chosen = at.variable('MCPORTER_CONFIG');
     if (chosen) return [chosen];
-    return ['mcporter.json', 'mcporter.jsonc'].map((file) => at.join(at.home, '.mcporter', file));
+    const folders = at.variable('XDG_CONFIG_HOME') ? [at.join(at.xdg, 'mcporter')] : [];
+    return [...folders, at.join(at.home, '.mcporter')].flatMap((folder) =>
+      ['mcporter.json', 'mcporter.jsonc'].map((file) => at.join(folder, file)),
+    );
   },
   projectFiles: ['config/mcporter.json'],
-  movedBy: ['MCPORTER_CONFIG'],
-  dialect: { ...UNTYPED, otherUrlFields: ['baseUrl'] },
+  movedBy: ['MCPORTER_CONFIG', 'XDG_CONFIG_HOME'],
+  dialect: { ...UNTYPED, otherUrlFields: ['baseUrl'], cwd: true },
   syntax: { ...BRACES, places: ['env', 'headers'], special: /^\$(env:|\{\w+:?-)/ },
+  startsBesideFile: true,
   runsWindowsScripts: true,
 };

@@ -1,4 +1,4 @@
-import { ENABLED_FALSE, ENV_SUBSTITUTION, LOCAL_OR_REMOTE } from '../presets.ts';
+import { DISABLED_TRUE, ENABLED_FALSE, ENV_SUBSTITUTION, LOCAL_OR_REMOTE } from '../presets.ts';
 import type { Agent } from '../types.ts';
 
 export const opencode: Agent = {
@@ -18,10 +18,18 @@ export const opencode: Agent = {
   loadsAll: true,
   movedBy: ['XDG_CONFIG_HOME'],
   reservedNames: ['servers'],
-  dialect: LOCAL_OR_REMOTE,
+  dialect: {
+    ...LOCAL_OR_REMOTE,
+    sse: {
+      type: 'remote',
+      field: 'url',
+      caveat: 'OpenCode 1 connects to an SSE server, but OpenCode 2 does not.',
+    },
+  },
   syntax: ENV_SUBSTITUTION,
   timeout: { field: 'timeout', unit: 'ms', defaultMs: 60_000 },
   off: ENABLED_FALSE,
+  innerOff: DISABLED_TRUE,
   inherits: 'all',
   runsWindowsScripts: true,
   signIn: 'run opencode mcp auth NAME',

@@ -15,7 +15,14 @@ export const qwen: Agent = {
   movedBy: ['QWEN_HOME'],
   dialect: { ...GEMINI_DIALECT, sse: { field: 'url' }, untypedUrl: 'sse' },
   syntax: DOLLAR,
+  startupTimeout: {
+    field: 'discoveryTimeoutMs',
+    unit: 'ms',
+    defaultMs: 30_000,
+    remoteDefaultMs: 5000,
+  },
   inherits: 'all',
-  projectApproval: 'Qwen Code reads the project file only when started in its folder.',
+  projectApproval:
+    'Qwen Code reads the project file only when started in its folder, and asks for approval.',
   signIn: 'run /mcp in Qwen Code and choose NAME',
 };

@@ -17,6 +17,8 @@ export const vscode: Agent = {
     ['claude-code', 'project'],
     ['copilot', 'user'],
   ],
+  // 1.114 does not read .mcp.json, and later versions take no SSE or cwd from it.
+  needsOwnEntry: true,
   dialect: { ...TYPED, stdio: { type: 'stdio', field: 'command' }, cwd: true },
   syntax: EDITOR_VARIABLES,
   inherits: 'all',
