@@ -1,5 +1,6 @@
 import type { Context } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
+import { estimateTokens } from '../core/tokens.ts';
 import { type Connection, connect, discoverWithDeadline } from './connection.ts';
 import {
   asFailure,
@@ -26,8 +27,6 @@ import {
 } from './run-session.ts';
 import type { Session, SessionOptions } from './session.ts';
 import { type Verification, verificationOf } from './verify.ts';
-
-const BYTES_PER_TOKEN = 4;
 
 export interface CheckOptions extends ProbeOptions {
   /** The only tools that are called. */
@@ -158,7 +157,7 @@ function tokensFor(tools: Tool[], instructions = ''): number {
     inputSchema,
   }));
   const text = (tools.length > 0 ? JSON.stringify(shown) : '') + instructions;
-  return Math.round(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+  return estimateTokens(text);
 }
 
 /** Errors first, and once each: the same fault shows in every session. */

@@ -21,6 +21,8 @@ export interface Schema {
   pattern?: string;
   /** The string stands for the bytes of a file. Not written to the source. */
   isFile?: boolean;
+  /** The integer has 64 bits. Not written to the source. */
+  isLong?: boolean;
   items?: Schema;
   minItems?: number;
   maxItems?: number;
@@ -39,7 +41,7 @@ export function toolImports(engine: Engine): string {
 
 /** The expression for a tool's `input` or `output`, written from column 0. */
 export function schemaSource(schema: Schema, engine: Engine): string {
-  return engine === 'sdk' ? zodSource(schema) : `jsonSchema(${jsonSource(schema)})`;
+  return engine === 'sdk' ? zodSource(schema) : `jsonSchema(${jsonSource(jsonSchemaOf(schema))})`;
 }
 
 const ZOD_LIMITS = {
@@ -102,32 +104,39 @@ function zodObject({ properties = {}, required = [], additionalProperties }: Sch
   return `.object(${shape})\n${group('.catchall(', [zodSource(additionalProperties)], ')')}`;
 }
 
-function jsonSource(schema: Schema): string {
+/** A schema as plain JSON Schema, in which a keyword that does not apply is undefined. */
+export function jsonSchemaOf(schema: Schema): Record<string, unknown> {
   const { type, nullable, anyOf, properties = {}, required = [], additionalProperties } = schema;
   const options = anyOf && [...anyOf, ...(nullable ? [{ type: 'null' } as const] : [])];
-  const values = schema.enum && [...schema.enum, ...(nullable ? [null] : [])];
-  const plain = (keyword: keyof Schema): [string, string | undefined] => [
-    keyword,
-    schema[keyword] === undefined ? undefined : literal(schema[keyword]),
-  ];
-  const fields = Object.entries(properties).map(
-    ([name, field]) => [name, jsonSource(field)] as const,
-  );
+  const plain = [...Object.keys(ZOD_LIMITS), 'pattern', 'default', 'description'];
+  const fields = Object.entries(properties).map(([name, field]) => [name, jsonSchemaOf(field)]);
   const extras =
     typeof additionalProperties === 'object'
-      ? jsonSource(additionalProperties)
-      : String(additionalProperties ?? false);
-  return objectSource([
-    ['type', type && literal(nullable ? [type, 'null'] : type)],
-    ['anyOf', options && group('[', options.map(jsonSource), ']')],
-    ['enum', values && literal(values)],
-    ...(Object.keys(ZOD_LIMITS) as (keyof Schema)[]).map(plain),
-    plain('pattern'),
-    plain('default'),
-    plain('description'),
-    ['items', type === 'array' ? jsonSource(schema.items ?? {}) : undefined],
-    ['properties', type === 'object' ? objectSource(fields, true) : undefined],
-    ['required', required.length > 0 ? literal(required) : undefined],
-    ['additionalProperties', type === 'object' ? extras : undefined],
-  ]);
+      ? jsonSchemaOf(additionalProperties)
+      : (additionalProperties ?? false);
+  return {
+    type: type && (nullable ? [type, 'null'] : type),
+    anyOf: options?.map(jsonSchemaOf),
+    enum: schema.enum && [...schema.enum, ...(nullable ? [null] : [])],
+    ...Object.fromEntries(plain.map((keyword) => [keyword, schema[keyword as keyof Schema]])),
+    items: type === 'array' ? jsonSchemaOf(schema.items ?? {}) : undefined,
+    properties: type === 'object' ? Object.fromEntries(fields) : undefined,
+    required: required.length > 0 ? required : undefined,
+    additionalProperties: type === 'object' ? extras : undefined,
+  };
+}
+
+/** Like `literal`, but with each of an object's fields on a line of its own. */
+function jsonSource(value: unknown, isFields = false): string {
+  if (Array.isArray(value))
+    return group(
+      '[',
+      value.map((item) => jsonSource(item)),
+      ']',
+    );
+  if (typeof value !== 'object' || value === null) return literal(value);
+  const entries = Object.entries(value)
+    .filter(([, part]) => part !== undefined)
+    .map(([key, part]) => [key, jsonSource(part, !isFields && key === 'properties')] as const);
+  return objectSource(entries, isFields);
 }

@@ -1,6 +1,4 @@
-import { spawn } from 'node:child_process';
 import { basename, join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -9,7 +7,7 @@ import { linkedProject, type TestProject } from '../support/projects.ts';
 import { createSandbox, SHARED } from '../support/sandbox.ts';
 import { githubDescription, NOWHERE } from './support/github-api.ts';
 import { packed } from './support/packed.ts';
-import { node24, npmTool } from './support/tools.ts';
+import { startPrism } from './support/prism.ts';
 
 type Calls = [tool: string, args: Record<string, unknown>][];
 
@@ -18,34 +16,6 @@ afterAll(sandbox.remove);
 
 const add = (project: TestProject, ...args: string[]) =>
   sandbox.createMcpServer(['add', 'openapi', ...args, '--json'], { cwd: project.root });
-
-/** Prism refuses any request that breaks the description. Ours have no remote reference to fetch. */
-async function startPrism(description: string) {
-  const node = await node24();
-  // Its only install script reports usage.
-  const folder = await npmTool(['@stoplight/prism-cli@5.16.0', '--ignore-scripts'], [node]);
-  const args = [
-    join(folder, 'node_modules/.bin/prism'),
-    'mock',
-    description,
-    '-h',
-    '127.0.0.1',
-    '-p',
-    '0',
-  ];
-  const prism = spawn(join(node, 'node'), [...args, '--multiprocess=false'], { env: sandbox.env });
-  onTestFinished(() => void prism.kill());
-  const lines: string[] = [];
-  const url = await new Promise<string>((resolve, reject) => {
-    prism.on('exit', () => reject(new Error(lines.join('\n'))));
-    createInterface(prism.stdout).on('line', (line) => {
-      lines.push(line);
-      const listening = /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(line)?.[1];
-      if (listening) resolve(listening);
-    });
-  });
-  return url;
-}
 
 const SAMPLES = [
   'petstore-expanded.yaml',
@@ -83,7 +53,7 @@ async function importAll() {
 
 /** Points both engines at Prism, and makes each call. */
 async function prove(description: string, calls: Calls) {
-  const url = await startPrism(description);
+  const url = await startPrism(sandbox, description);
   for (const project of projects) {
     const { variables } = JSON.parse(project.read('mcp-server.json'));
     const own = Object.keys(variables)
@@ -164,11 +134,12 @@ describe('Prism accepts the requests for', () => {
   });
 });
 
-test("GitHub's whole description asks to be narrowed, and a part gives a sound project", async () => {
+test("GitHub's whole description is too large to list, and a part gives a sound project", async () => {
   const github = await githubDescription();
   const project = await linkedProject(sandbox, { directory: 'github' });
-  const refusal = async (file: string) => JSON.parse((await add(project, file)).stdout).error.code;
-  expect(await refusal(github)).toBe('openapi-too-many');
+  const refusal = async (...args: string[]) =>
+    JSON.parse((await add(project, ...args)).stdout).error.code;
+  expect(await refusal(github, '--layout', 'tools')).toBe('openapi-too-many');
   expect(await refusal(await githubDescription('api.github.com.deref.json'))).toBe(
     'openapi-too-large',
   );

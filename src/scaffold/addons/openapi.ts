@@ -1,5 +1,6 @@
 import { usageError } from '../../core/errors.ts';
 import type { Context } from '../../core/host.ts';
+import { counted } from '../../core/text.ts';
 import type { Addon, AddonOutput, AddonTarget, Question } from '../addon.ts';
 import type { Description } from '../openapi/description.ts';
 import type { ImportOptions } from '../openapi/import.ts';
@@ -55,7 +56,24 @@ export const openapiAddon: Addon<Options> = {
       value: 'name',
       description: 'names its module and variables (default: from its title)',
     },
-    { name: 'force', description: 'import more than 100 operations' },
+    {
+      name: 'reads',
+      value: 'selector',
+      list: true,
+      description: 'these only read, whatever their method or words suggest',
+    },
+    {
+      name: 'layout',
+      value: 'tools|search',
+      description: 'a tool for each operation, or three for all (default: tools, if they fit)',
+    },
+    {
+      name: 'max-tokens',
+      value: 'count',
+      description: "what the API's tools may cost in context (default: 20000)",
+    },
+    { name: 'force', description: 'list any number of tools, untrimmed' },
+    { name: 'refresh', description: 'write the earlier imports again, and add nothing' },
   ],
 
   async *questions(options: Options, context: Context): AsyncIterable<Question> {
@@ -66,12 +84,17 @@ export const openapiAddon: Addon<Options> = {
       placeholder: 'openapi.yaml, or a URL',
       required: true,
     };
-    const { pickerFor } = await import('../openapi/questions.ts');
-    yield* pickerFor(await describedBy(options, context), options);
+    if (options.refresh) return;
+    const { layoutQuestion, pickerFor } = await import('../openapi/questions.ts');
+    const description = await describedBy(options, context);
+    yield* pickerFor(description, options);
+    yield* layoutQuestion(description, options);
   },
 
   async compute(options: Options, target: AddonTarget, context: Context): Promise<AddonOutput> {
     const { importApi } = await import('../openapi/import.ts');
-    return importApi(await describedBy(options, context), options, target);
+    const { tokens, ...output } = importApi(await describedBy(options, context), options, target);
+    context.onProgress?.(`Adding tools of about ${counted(tokens, 'token')}`);
+    return output;
   },
 };

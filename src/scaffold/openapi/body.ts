@@ -16,6 +16,23 @@ const SENDABLE = [
   /^text\/[\w.+-]+$|^application\/([\w.-]+\+)?(xml|yaml)$/,
 ];
 
+const JSON_PATCH = 'application/json-patch+json';
+/** The media type fixes this form, though descriptions such as Kubernetes' declare an object. */
+const PATCH_STEPS: Schema = {
+  type: 'array',
+  description: 'A JSON Patch: the steps to apply, in order.',
+  items: {
+    type: 'object',
+    properties: {
+      op: { type: 'string', enum: ['add', 'remove', 'replace', 'move', 'copy', 'test'] },
+      path: { type: 'string', description: 'A JSON Pointer, such as /items/0/name.' },
+      from: { type: 'string', description: 'The source of a move or copy.' },
+      value: { description: 'For add, replace and test.' },
+    },
+    required: ['op', 'path'],
+  },
+};
+
 export interface Body {
   type: string;
   required: boolean;
@@ -28,16 +45,20 @@ export function readBody(
   description: Description,
   operation: Operation,
   notes: Set<string>,
+  mostNodes?: number,
 ): Body | undefined {
   const declared = description.isSwagger
     ? swaggerBody(description, operation)
     : description.resolve(operation.node.requestBody);
   if (Object.keys(nodeOf(declared.content)).length === 0) return undefined;
+  if (Object.values(nodeOf(declared.content)).every(takesNothing) && !declared.required) {
+    return undefined;
+  }
   try {
     if (operation.method === 'GET' || operation.method === 'HEAD') {
       throw new Unsupported(`a ${operation.method} request cannot carry its body`);
     }
-    return chooseBody(description, declared, notes);
+    return chooseBody(description, declared, notes, mostNodes);
   } catch (error) {
     // A write without its only content would do nothing, or erase something.
     if (!(error instanceof Unsupported) || declared.required || !operation.isReading) throw error;
@@ -46,7 +67,32 @@ export function readBody(
   }
 }
 
-function chooseBody(description: Description, declared: Node, notes: Set<string>): Body {
+function takesNothing(media: unknown): boolean {
+  const { properties, additionalProperties, ...rest } = nodeOf(nodeOf(media).schema);
+  const isEmpty = Object.keys(nodeOf(properties)).length === 0 && additionalProperties === false;
+  return isEmpty && Object.keys(rest).every((keyword) => keyword === 'type');
+}
+
+/** Undefined where those fields were all that the body had. */
+export function withoutFields(
+  body: Body | undefined,
+  isDropped: (name: string, field: Schema) => boolean,
+): Body | undefined {
+  const fields = Object.entries(body?.schema.properties ?? {});
+  const kept = fields.filter(([name, field]) => !isDropped(name, field));
+  if (!body || kept.length === fields.length) return body;
+  if (kept.length === 0 && !body.schema.additionalProperties) return undefined;
+  const properties = Object.fromEntries(kept);
+  const required = body.schema.required?.filter((name) => Object.hasOwn(properties, name));
+  return { ...body, schema: { ...body.schema, properties, required } };
+}
+
+function chooseBody(
+  description: Description,
+  declared: Node,
+  notes: Set<string>,
+  mostNodes?: number,
+): Body {
   const offered = Object.entries(nodeOf(declared.content)).map(([key, media]) => ({
     type: essenceOf(key),
     media: nodeOf(media),
@@ -59,7 +105,10 @@ function chooseBody(description: Description, declared: Node, notes: Set<string>
   const { type, media } = best;
   const body = { type, required: declared.required === true, encoding: {} };
   const own = { allOf: [media.schema], description: declared.description };
-  const schema = inputSchema(description, own, notes);
+  const schema = inputSchema(description, own, notes, mostNodes);
+  // Some frameworks list that type on every operation, with a schema that is the true one.
+  const isVague = schema.type !== 'array' && Object.keys(schema.properties ?? {}).length === 0;
+  if (type === JSON_PATCH && isVague && !schema.anyOf) return { ...body, schema: PATCH_STEPS };
   if (type.endsWith('json')) return { ...body, schema };
   if (type !== FORM && type !== MULTIPART) {
     return { ...body, schema: { type: 'string', description: `The request body, as ${type}.` } };
@@ -70,7 +119,12 @@ function chooseBody(description: Description, declared: Node, notes: Set<string>
   if ((form.anyOf ?? [form]).some((option) => option.type !== 'object')) {
     throw new Unsupported('its form body is not an object');
   }
-  if (type === MULTIPART) return { ...body, schema: withoutFiles(form, notes) };
+  if (type === MULTIPART) {
+    const deep = Object.entries(nodeOf(media.encoding))
+      .filter(([, node]) => nodeOf(node).style === 'deepObject')
+      .map(([name]) => [name, { style: 'deepObject' }]);
+    return { ...body, schema: withoutFiles(form, notes), encoding: Object.fromEntries(deep) };
+  }
   const encodings = Object.entries(form.properties ?? {}).flatMap(([name, field]) => {
     const node = { name, ...nodeOf(nodeOf(media.encoding)[name]) };
     const encoding = encodingOf(description, node, 'query', field);

@@ -1,4 +1,5 @@
 import { itemsOf } from '../../core/objects.ts';
+import { counted } from '../../core/text.ts';
 import type { Scalar, Schema, SchemaType } from '../schema-source.ts';
 import { type Node, textOf } from './description.ts';
 import { prose, sentences } from './words.ts';
@@ -9,8 +10,14 @@ const TYPES: SchemaType[] = ['string', 'integer', 'number', 'boolean', 'array', 
 const MOST_ENUM_VALUES = 300;
 const SELF_EVIDENT_FORMAT = /^(u?int\d*|float|double)$/;
 
+/** Where the facts that follow a description's prose begin. */
+export const FACT =
+  /(?<=^|[.!?…。] )(Deprecated\.|Format: |Matches \/|A multiple of |No item may|Default: |Give |Also takes |Has the same )/;
+
+/** A larger number lost digits when the description was parsed. */
 function isScalar(value: unknown): value is Scalar {
-  return value === null || ['string', 'boolean'].includes(typeof value) || Number.isFinite(value);
+  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  return value === null || ['string', 'boolean'].includes(typeof value);
 }
 
 function first(parts: Node[], keyword: string): unknown {
@@ -102,9 +109,11 @@ export function constraintsOf(type: SchemaType, parts: Node[], values?: Scalar[]
     };
   }
   if (type === 'boolean') return { type };
+  const format = textOf(first(parts, 'format'));
   // Before OpenAPI 3.1, exclusiveMinimum and exclusiveMaximum are switches on the plain limits.
   return {
     type,
+    isLong: format === '' ? undefined : /64|long|snowflake/i.test(format),
     minimum: tightest(Math.max, (part) => part.exclusiveMinimum !== true && part.minimum),
     maximum: tightest(Math.min, (part) => part.exclusiveMaximum !== true && part.maximum),
     exclusiveMinimum: tightest(Math.max, (part) =>
@@ -138,6 +147,7 @@ export function describe(parts: Node[]): string {
   const format = prose(first(parts, 'format'), 40);
   const pattern = textOf(first(parts, 'pattern'));
   const multiple = first(parts, 'multipleOf');
+  const fewest = textOf(first(parts, 'minProperties'));
   const fallback = first(parts, 'default');
   const isShown =
     fallback !== null && (Array.isArray(fallback) ? fallback : [fallback]).every(isScalar);
@@ -148,7 +158,17 @@ export function describe(parts: Node[]): string {
     format !== '' && !SELF_EVIDENT_FORMAT.test(format) && `Format: ${format}`,
     pattern !== '' && !isPlainPattern(pattern) && `Matches /${prose(pattern, 200)}/`,
     typeof multiple === 'number' && `A multiple of ${multiple}`,
+    Number(fewest) > 0 && `Give at least ${counted(Number(fewest), 'field')}`,
     first(parts, 'uniqueItems') === true && 'No item may repeat',
     isShown && !/\bdefault/i.test(text) && `Default: ${prose(JSON.stringify(fallback), 100)}`,
   );
+}
+
+/** Cuts the prose, and keeps the facts after it, such as a format or default. */
+export function shortened(description: string | undefined, limit: number): string | undefined {
+  if (!description) return undefined;
+  const at = description.search(FACT);
+  const [text, facts] =
+    at < 0 ? [description, ''] : [description.slice(0, at), description.slice(at)];
+  return sentences(prose(text.replace(/\[([^\]]*)\]\([^)]*\)/g, '$1'), limit), facts);
 }

@@ -1,160 +1,145 @@
 import { CodedError, usageError } from '../../core/errors.ts';
 import { hasFeature, type Variable } from '../../core/project.ts';
 import { counted } from '../../core/text.ts';
-import type { AddonOutput, AddonTarget, ComputedFile } from '../addon.ts';
+import type { AddonOutput, AddonTarget } from '../addon.ts';
 import { type Api, apiNameOf, readApi, titleOf } from './api.ts';
+import { tokensOf } from './budget.ts';
 import { type Description, Unsupported } from './description.ts';
-import {
-  digestOf,
-  type Imported,
-  LEDGER_FILE,
-  type Ledger,
-  ledgerSource,
-  readLedger,
-} from './ledger.ts';
-import { differenceNotes, variableNotes, writesNote } from './notes.ts';
+import { readEarlier, toolPath } from './earlier.ts';
+import { type LayoutOptions, layOut, limitIn } from './layout.ts';
+import { type Imported, LEDGER_FILE, type Ledger, ledgerSource, readLedger } from './ledger.ts';
+import { namesFor } from './names.ts';
+import { costNotes, differenceNotes, earlierNotes, variableNotes, writesNotes } from './notes.ts';
 import { listOperations, nameOperations, type Operation, type Remark } from './operations.ts';
-import { type Selection, selectOperations } from './select.ts';
-import { apiSource, testSource, toolSource } from './sources.ts';
+import {
+  LONGEST_SEARCHED_NAME,
+  loaderSource,
+  MOST_SEARCHED_NODES,
+  operationsPath,
+  operationsSource,
+  searchTools,
+} from './search.ts';
+import { markReads, type Selection, selectOperations } from './select.ts';
+import { apiSource, testSource, toolSource, WITHDRAWN } from './sources.ts';
 import { planTool, type ToolPlan } from './tool.ts';
+import { Writer } from './writer.ts';
 
-/** The sample tools, and those of the other add-ons. */
-const RESERVED_NAMES = [
-  'calculator',
-  'timestamp',
-  'fetch_url',
-  'list_available_clis',
-  'run_command',
-];
-const LONGEST_NAME = 64;
-const SHORTEST_LIMIT = 24;
-
-export interface ImportOptions extends Selection {
+export interface ImportOptions extends Selection, LayoutOptions {
   baseUrl?: string;
   apiName?: string;
 }
 
-/** The files, variables and notes of an import. It adds to the tools that earlier ones wrote. */
+/** The files, variables and notes of an import. It adds to what earlier ones wrote. */
 export function importApi(
   description: Description,
   options: ImportOptions,
   target: AddonTarget,
-): AddonOutput {
+): AddonOutput & { tokens: number } {
   const ledger = readLedger(target);
   const name = apiNameOf(description, options.apiName);
   const title = titleOf(description);
   const before = ledger.get(name) ?? { title, tools: {}, digests: {} };
   if (before.title !== title && options.apiName === undefined) throw nameTaken(name, before);
+  if (options.refresh && !ledger.has(name)) throw nothingToRefresh(name, ledger);
   const baseUrl = options.baseUrl ?? before.baseUrl;
+  const limit = limitIn(options) ?? before.maxTokens;
   const api = readApi(description, name, baseUrl);
 
-  const { operations, skipped } = listOperations(description);
-  const { chosen, withheld, excluded } = selectOperations(operations, options);
-  const earlier = new Map(
-    Object.entries(before.tools).filter(([, tool]) => target.read(toolPath(tool)) !== undefined),
+  const { operations: described, skipped } = listOperations(description);
+  const { operations, reads } = markReads(described, options.reads, before.reads);
+  const selected = selectOperations(operations, options);
+  const earlier = readEarlier(name, before, target);
+  // What came in as a read does not stay on as a write that nobody allowed.
+  const stays = ({ isReading }: Operation, wasReading: boolean | undefined): boolean =>
+    wasReading !== undefined && (isReading || !wasReading || Boolean(options.allowWrites));
+  const listed = operations.filter((one) => stays(one, earlier.listed.get(one.label)?.readOnly));
+  const searched = operations.filter(
+    (one) => stays(one, earlier.searched?.get(one.label)) && !selected.excluded.has(one),
   );
-  const wanted = new Set(chosen);
-  const tools: ToolPlan[] = [];
-  for (const [operation, toolName] of namesFor(operations, before, ledger, target)) {
-    if (!wanted.has(operation) && !earlier.has(operation.label)) continue;
-    try {
-      tools.push(planTool(description, api, operation, toolName));
-    } catch (error) {
-      if (!(error instanceof Unsupported)) throw error;
-      skipped.push({ subject: operation.label, reason: error.message });
-    }
-  }
-  if (tools.length === 0) throw nothingUsable(skipped);
+  const withdrawn = operations.filter(
+    (one) => earlier.listed.has(one.label) && !listed.includes(one),
+  );
+
+  const names = namesFor(operations, name, before, ledger, target);
+  const refusals = new Map<string, Remark>();
+  const plan = (wanted: Operation[], named: Map<Operation, string>, nodes?: number): ToolPlan[] => {
+    const isWanted = new Set(wanted);
+    return [...named].flatMap(([operation, toolName]) => {
+      try {
+        return isWanted.has(operation)
+          ? planTool(description, api, operation, toolName, nodes)
+          : [];
+      } catch (error) {
+        if (!(error instanceof Unsupported)) throw error;
+        refusals.set(operation.label, { subject: operation.label, reason: error.message });
+        return [];
+      }
+    });
+  };
+  const request = { chosen: selected.chosen, listed, searched, earlier, limit };
+  const layout = layOut({ ...request, plan: (some) => plan(some, names.listed) }, options);
+  const { tools } = layout;
+  const searchedNames = nameOperations(operations, LONGEST_SEARCHED_NAME, []);
+  const found = plan(layout.searched, searchedNames, MOST_SEARCHED_NODES);
+  skipped.push(...refusals.values());
+  if (tools.length + found.length + withdrawn.length === 0) throw nothingUsable(skipped);
 
   const engine = hasFeature(target, 'sdk') ? 'sdk' : 'raw';
+  const hasSearch = found.length > 0 || earlier.searched !== undefined;
+  const search = hasSearch ? searchTools(api, found, names.search, engine) : [];
   const writer = new Writer(target, before.digests);
   writer.add(`src/apis/${name}.ts`, apiSource(api));
   const written = tools.filter((tool) =>
     writer.add(toolPath(tool.name), toolSource(tool, api, engine)),
   );
-  writer.add(`test/apis/${name}.test.ts`, testSource(api, written));
-  const names = Object.fromEntries(tools.map((tool) => [tool.operation.label, tool.name]));
+  if (hasSearch) {
+    writer.add(operationsPath(name), operationsSource(found));
+    writer.add(`src/apis/${name}.operations.ts`, loaderSource(name));
+  }
+  for (const tool of search) writer.add(toolPath(tool.name), tool.source);
+  for (const one of withdrawn) writer.add(toolPath(String(names.listed.get(one))), WITHDRAWN);
+  writer.add(`test/apis/${name}.test.ts`, testSource(api, written, search.at(-1)?.name, found));
   ledger.set(name, {
     title,
     baseUrl,
-    tools: { ...before.tools, ...names },
+    maxTokens: limit,
+    reads: reads.length > 0 ? reads : undefined,
+    tools: {
+      ...before.tools,
+      ...Object.fromEntries(tools.map((it) => [it.operation.label, it.name])),
+    },
+    searchTools: hasSearch ? names.search : before.searchTools,
     digests: writer.digests,
   });
 
-  const labels = new Set(operations.map(({ label }) => label));
-  const gone = [...earlier].filter(([label]) => !labels.has(label));
-  const variables = variablesOf(api, tools);
+  const tokens = layout.tokens + (hasSearch ? tokensOf(search) : 0);
+  const variables = variablesOf(api, [...tools, ...found]);
+  const present = new Set([...tools, ...found].map(({ operation }) => operation));
+  const count = new Set([...written, ...found].map(({ operation }) => operation)).size;
   return {
     files: [
       ...writer.files,
       { path: LEDGER_FILE, content: ledgerSource(ledger), ifExists: 'replace' },
     ],
     variables,
+    tokens,
     notes: [
-      `Imported ${counted(written.length, 'operation')} of ${api.title}.`,
-      ...writesNote(withheld.filter(({ label }) => !earlier.has(label))),
+      `Imported ${counted(count, 'operation')} of ${api.title}.`,
+      ...costNotes(layout, search, tokens),
+      ...writesNotes(selected.withheld.filter((one) => !present.has(one))),
       ...skipped.map(({ subject, reason }) => `Skipped ${subject}: ${reason}.`),
-      ...differenceNotes(written),
-      ...writer.kept.map(
-        (path) => `Kept ${path}, as you edited it. Delete it to import it afresh.`,
-      ),
-      ...gone.map(
-        ([label, tool]) =>
-          `${label} is no longer described. Delete ${toolPath(tool)} if it is gone.`,
-      ),
-      ...tools
-        .filter(({ operation }) => excluded.has(operation))
-        .map(
-          (tool) =>
-            `${tool.operation.label} is still a tool from an earlier import. Delete ${toolPath(tool.name)} to exclude it.`,
-        ),
-      ...variableNotes(api, variables),
+      ...differenceNotes([...written, ...found]),
+      ...earlierNotes({
+        earlier,
+        operations,
+        withdrawn,
+        searched: layout.searched,
+        excluded: selected.excluded,
+        kept: writer.kept,
+      }),
+      ...variableNotes(api, variables, [...tools, ...found]),
     ],
   };
-}
-
-function toolPath(name: string): string {
-  return `src/tools/${name}.ts`;
-}
-
-/** A tool keeps the name that it was first given, however the description changes. */
-function namesFor(
-  operations: Operation[],
-  before: Imported,
-  ledger: Ledger,
-  target: AddonTarget,
-): [Operation, string][] {
-  // Agents send mcp__SERVER__TOOL, and that is what must fit.
-  const limit = Math.max(SHORTEST_LIMIT, LONGEST_NAME - `mcp__${target.name}__`.length);
-  const taken = [...ledger.values()].flatMap(({ tools }) => Object.values(tools));
-  const unnamed = operations.filter(({ label }) => !Object.hasOwn(before.tools, label));
-  const fresh = nameOperations(unnamed, limit, [...RESERVED_NAMES, ...taken]);
-  return operations.map((one) => [one, fresh.get(one) ?? String(before.tools[one.label])]);
-}
-
-/** Collects the files that are absent, or still as an earlier import left them. */
-class Writer {
-  readonly files: ComputedFile[] = [];
-  readonly kept: string[] = [];
-  readonly digests: Record<string, string>;
-  readonly #target: AddonTarget;
-
-  constructor(target: AddonTarget, digests: Record<string, string>) {
-    this.#target = target;
-    this.digests = { ...digests };
-  }
-
-  add(path: string, content: string): boolean {
-    const present = this.#target.read(path);
-    const digest = digestOf(content);
-    if (present !== undefined && ![digest, this.digests[path]].includes(digestOf(present))) {
-      this.kept.push(path);
-      return false;
-    }
-    this.files.push({ path, content, ifExists: 'replace' });
-    this.digests[path] = digest;
-    return true;
-  }
 }
 
 function variablesOf(api: Api, tools: ToolPlan[]): Record<string, Variable> {
@@ -187,5 +172,15 @@ function nothingUsable(skipped: Remark[]): CodedError {
     {
       hint: 'Select other operations. If the description refers to other files, bundle them into one first.',
     },
+  );
+}
+
+function nothingToRefresh(name: string, ledger: Ledger): CodedError {
+  return usageError(
+    'openapi-not-imported',
+    `This project has no API named ${name} to refresh.`,
+    ledger.size > 0
+      ? `Add --api-name with one of: ${[...ledger.keys()].join(', ')}.`
+      : 'Leave --refresh out.',
   );
 }

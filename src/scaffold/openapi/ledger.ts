@@ -5,13 +5,21 @@ import type { AddonTarget } from '../addon.ts';
 import { nodeOf } from './description.ts';
 
 export const LEDGER_FILE = 'src/apis/imports.json';
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
+/** Version 1 has none of the optional fields but `baseUrl`, and is read as it is. */
+const READABLE_VERSIONS = [1, FORMAT_VERSION];
 
 /** What an import of one API wrote, so that the next can tell which files the user has edited. */
 export interface Imported {
   title: string;
   /** As given with --base-url. */
   baseUrl?: string;
+  /** As given with --max-tokens, or 0 after --force. */
+  maxTokens?: number;
+  /** The operations that --reads declared to change nothing. */
+  reads?: string[];
+  /** The names of the tools that find, describe and call an operation. */
+  searchTools?: string[];
   /** The tool of each operation, such as `GET /pets`. */
   tools: Record<string, string>;
   digests: Record<string, string>;
@@ -24,12 +32,20 @@ export function readLedger({ read }: AddonTarget): Ledger {
   if (text === undefined) return new Map();
   try {
     const { version, apis } = JSON.parse(text);
-    if (version !== FORMAT_VERSION) throw new Error(`its format is version ${version}`);
+    if (!READABLE_VERSIONS.includes(version)) throw new Error(`its format is version ${version}`);
     const entries = Object.entries(nodeOf(apis)) as [string, Imported][];
-    const isSound = ({ tools, digests }: Imported): boolean =>
+    const isSound = ({
+      tools,
+      digests,
+      searchTools = [],
+      reads = [],
+      maxTokens = 0,
+    }: Imported): boolean =>
       isObject(digests) &&
       isObject(tools) &&
-      Object.values(tools).every((name) => /^\w+$/.test(name));
+      Array.isArray(reads) &&
+      Number.isSafeInteger(maxTokens) &&
+      [...Object.values(tools), ...searchTools].every((name) => /^\w+$/.test(name));
     if (!entries.every(([, imported]) => isSound(imported))) throw new Error('an entry is damaged');
     return new Map(entries);
   } catch (cause) {

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { itemsOf } from '../../core/objects.ts';
 import { snakeCase } from '../snake-case.ts';
 import { type Description, type Node, nodeOf, textOf, Unsupported } from './description.ts';
+import { isIdempotent, onlyReads } from './effects.ts';
 import { prose, uniqueNames } from './words.ts';
 
 const METHODS = ['get', 'head', 'options', 'post', 'put', 'patch', 'delete', 'trace'];
-const READING_METHODS = ['GET', 'HEAD', 'OPTIONS'];
 /** Windows cannot hold files of these names. */
 const DEVICE_NAME = /^(con|prn|aux|nul|com\d|lpt\d)$/;
 
@@ -18,6 +18,8 @@ export interface Operation {
   summary: string;
   tags: string[];
   isReading: boolean;
+  /** Sending it twice does no more than sending it once. */
+  isRepeatable: boolean;
   node: Node;
   pathItem: Node;
 }
@@ -43,14 +45,25 @@ export function listOperations(description: Description): {
       const pathItem = description.resolve(source);
       for (const key of Object.keys(pathItem).filter((name) => METHODS.includes(name))) {
         const [method, node] = [key.toUpperCase(), nodeOf(pathItem[key])];
-        operations.push({
-          label: `${method} ${path}`,
+        const facts = {
           method,
           path,
           id: textOf(node.operationId),
           summary: prose(node.summary, 200),
+        };
+        const scopes = itemsOf(node.security).flatMap((one) => Object.values(nodeOf(one)).flat());
+        const wording = {
+          ...facts,
+          description: prose(node.description, 200),
+          scopes: scopes.map(textOf),
+        };
+        const isReading = onlyReads(wording);
+        operations.push({
+          ...facts,
+          label: `${method} ${path}`,
           tags: itemsOf(node.tags).map(textOf),
-          isReading: READING_METHODS.includes(method),
+          isReading,
+          isRepeatable: isReading || isIdempotent(wording),
           node,
           pathItem,
         });
@@ -69,8 +82,13 @@ export function nameOperations(
   limit: number,
   taken: Iterable<string>,
 ): Map<Operation, string> {
+  const names = toolNames(operations.map(plainName), limit, taken);
+  return new Map(operations.map((one, index) => [one, String(names[index])]));
+}
+
+export function toolNames(wanted: string[], limit: number, taken: Iterable<string>): string[] {
   const unique = uniqueNames(limit, taken);
-  return new Map(operations.map((one) => [one, unique(shorten(plainName(one), limit))]));
+  return wanted.map((name) => unique(shorten(name, limit)));
 }
 
 export function plainName({ id, method, path }: Operation): string {

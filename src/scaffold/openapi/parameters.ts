@@ -1,6 +1,6 @@
 import { itemsOf } from '../../core/objects.ts';
 import type { Schema } from '../schema-source.ts';
-import type { Credential } from './api.ts';
+import type { Credential } from './credentials.ts';
 import { type Description, type Node, nodeOf, textOf, Unsupported } from './description.ts';
 import type { Operation } from './operations.ts';
 import { inputSchema } from './schema.ts';

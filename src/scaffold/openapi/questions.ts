@@ -1,12 +1,17 @@
+import { CodedError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
-import type { Question } from '../addon.ts';
+import { counted } from '../../core/text.ts';
+import type { Choice, Question } from '../addon.ts';
 import type { Description } from './description.ts';
+import { type ImportOptions, importApi } from './import.ts';
 import { listOperations, type Operation } from './operations.ts';
 import { groupOf, type Selection } from './select.ts';
 import { prose } from './words.ts';
 
 /** Past this, the picker offers tags rather than single operations. */
 const MOST_LISTED = 40;
+/** Below this, the search tools would save too little to ask about. */
+const NOTABLE_TOKENS = 5000;
 
 /** The picker. `options` gains each answer before the next question is taken. */
 export function* pickerFor(description: Description, options: Selection): Iterable<Question> {
@@ -26,6 +31,39 @@ export function* pickerFor(description: Description, options: Selection): Iterab
     kind: 'confirm',
     message: `Let agents change data? (${picked.length} of these operations can)`,
     initial: isShort,
+  };
+}
+
+/** Shows what each layout would cost, where both are open and the choice matters. */
+export function* layoutQuestion(
+  description: Description,
+  options: ImportOptions,
+): Iterable<Question> {
+  if (options.layout !== undefined || options.force) return;
+  const emptyProject = { name: 'server', template: 'raw', read: () => undefined } as const;
+  const costOf = (layout: string): number =>
+    importApi(description, { ...options, layout }, emptyProject).tokens;
+  let listed: number;
+  try {
+    listed = costOf('tools');
+  } catch (error) {
+    // The import itself reports this, or turns to the search tools.
+    if (error instanceof CodedError) return;
+    throw error;
+  }
+  if (listed < NOTABLE_TOKENS) return;
+  const choice = (value: string, label: string, tokens: number): Choice => ({
+    value,
+    label: `${label} (about ${counted(tokens, 'token')})`,
+  });
+  yield {
+    flag: 'layout',
+    kind: 'select',
+    message: 'Tools take room in every conversation. Which do you want?',
+    choices: [
+      choice('tools', 'A tool for each operation', listed),
+      choice('search', 'Three tools: find, describe and call', costOf('search')),
+    ],
   };
 }
 

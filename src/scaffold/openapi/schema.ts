@@ -27,9 +27,14 @@ interface Place {
  * Turns a description's schema into one that every agent and both engines accept: references
  * inlined, allOf merged, server-set fields removed. `notes` receives what was lost on the way.
  */
-export function inputSchema(description: Description, source: unknown, notes: Set<string>): Schema {
+export function inputSchema(
+  description: Description,
+  source: unknown,
+  notes: Set<string>,
+  mostNodes = MOST_NODES,
+): Schema {
   for (const depth of DEPTHS) {
-    const reader = new SchemaReader(description);
+    const reader = new SchemaReader(description, mostNodes);
     try {
       const schema = reader.read([source], { depth, enclosing: [], chosen: [] });
       for (const note of reader.notes) notes.add(note);
@@ -45,15 +50,16 @@ export function inputSchema(description: Description, source: unknown, notes: Se
 class SchemaReader {
   readonly notes = new Set<string>();
   readonly #description: Description;
-  #nodes = 0;
+  #nodesLeft: number;
 
-  constructor(description: Description) {
+  constructor(description: Description, mostNodes: number) {
     this.#description = description;
+    this.#nodesLeft = mostNodes;
   }
 
   /** The schema of values that satisfy `sources` and `inherited`, in the words of the first. */
   read(sources: readonly unknown[], place: Place, inherited: readonly Node[] = []): Schema {
-    if (++this.#nodes > MOST_NODES) throw new TooLarge();
+    if (--this.#nodesLeft < 0) throw new TooLarge();
     const own = this.#partsOf(sources).filter((part) => !inherited.includes(part));
     const parts = [...own, ...inherited];
     for (const keyword of UNCHECKED) {

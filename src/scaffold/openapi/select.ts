@@ -1,16 +1,15 @@
 import { CodedError, usageError } from '../../core/errors.ts';
-import { groupBy } from '../../core/group-by.ts';
 import { suggest } from '../../core/suggest.ts';
 import { type Operation, plainName } from './operations.ts';
-
-const MOST_OPERATIONS = 100;
 
 export interface Selection {
   include?: string[];
   exclude?: string[];
   allowWrites?: boolean;
-  /** Accepts more than `MOST_OPERATIONS`. */
-  force?: boolean;
+  /** Selects operations that change nothing, whatever their method or words suggest. */
+  reads?: string[];
+  /** Selects nothing new. */
+  refresh?: boolean;
 }
 
 export interface Selected {
@@ -20,15 +19,40 @@ export interface Selected {
   excluded: Set<Operation>;
 }
 
+/** Applies --reads, and the labels that it gave in earlier imports. */
+export function markReads(
+  all: Operation[],
+  selectors: string[] = [],
+  earlier: string[] = [],
+): { operations: Operation[]; reads: string[] } {
+  const matched = [...matching(all, selectors, '--reads')].filter(({ isReading }) => !isReading);
+  const write = matched.find(({ method }) => method !== 'GET' && method !== 'POST');
+  if (write) {
+    throw usageError(
+      'openapi-not-a-read',
+      `--reads matches ${write.label}, and only a GET or POST can be a read.`,
+      "Name each operation by its id, or as in 'POST /search'.",
+    );
+  }
+  const reads = new Set([...earlier, ...matched.map(({ label }) => label)]);
+  const operations = all.map((one) =>
+    reads.has(one.label) ? { ...one, isReading: true, isRepeatable: true } : one,
+  );
+  return { operations, reads: [...reads] };
+}
+
 export function selectOperations(all: Operation[], selection: Selection): Selected {
-  const { include = [], exclude = [], allowWrites, force } = selection;
+  const { include = [], exclude = [], allowWrites, refresh } = selection;
   const included = include.length > 0 ? matching(all, include, '--include') : new Set(all);
   const excluded = matching(all, exclude, '--exclude');
+  if (refresh && include.length > 0) {
+    throw usageError('usage', '--refresh contradicts --include.', 'Keep one of them.');
+  }
+  if (refresh) return { chosen: [], withheld: [], excluded };
   const matched = all.filter((operation) => included.has(operation) && !excluded.has(operation));
   const chosen = matched.filter((operation) => allowWrites || operation.isReading);
   const withheld = matched.filter((operation) => !allowWrites && !operation.isReading);
   if (chosen.length === 0) throw nothingChosen(all, withheld);
-  if (chosen.length > MOST_OPERATIONS && !force) throw tooMany(chosen);
   return { chosen, withheld, excluded };
 }
 
@@ -84,20 +108,9 @@ function nothingChosen(all: Operation[], withheld: Operation[]): CodedError {
     ? usageError(
         'openapi-only-writes',
         `Every selected operation can change data, such as ${withheld[0]?.label}.`,
-        'Add --allow-writes to import them.',
+        'Add --allow-writes to import them, or name those that only read with --reads.',
       )
     : usageError('openapi-no-match', '--exclude leaves no operation.', 'Exclude less.');
-}
-
-function tooMany(chosen: Operation[]): CodedError {
-  const groups = groupBy(chosen, groupOf)
-    .slice(0, 60)
-    .map((group) => `${groupOf(group[0])} (${group.length})`);
-  return usageError(
-    'openapi-too-many',
-    `${chosen.length} operations are selected. Agents choose badly among more than ${MOST_OPERATIONS} tools.`,
-    `Narrow them with --include or --exclude, or add --force. There are: ${groups.join(', ')}.`,
-  );
 }
 
 /** An operation's first tag, or else the first segment of its path. Either works as a selector. */

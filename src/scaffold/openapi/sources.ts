@@ -1,26 +1,33 @@
 import { type Engine, schemaSource, toolImports } from '../schema-source.ts';
 import { group, literal, objectSource } from '../source.ts';
 import type { Api } from './api.ts';
+import { takesNumbers } from './input.ts';
+import type { Operation } from './operations.ts';
 import { sampleOf } from './sample.ts';
 import type { ToolPlan } from './tool.ts';
 
 // The files of an import. Text from the description enters them only through `literal`.
 
-const HEADER =
+export const HEADER =
   '// Imported from an API description. Importing again replaces this file unless you edit it.';
+export const WITHDRAWN = `${HEADER}
+// Its operation can change data, so it is no longer a tool. You can delete this file.
+export {};
+`;
 const LONGEST_PIECE = 88;
+const MOST_SEARCHED_TESTS = 20;
 
-const READS = { readOnlyHint: true, destructiveHint: false, idempotentHint: true };
-const ANNOTATIONS: Record<string, object> = {
-  GET: READS,
-  HEAD: READS,
-  OPTIONS: READS,
-  // A POST may only add, but it may as well cancel, merge or send.
-  POST: { readOnlyHint: false, destructiveHint: true, idempotentHint: false },
-  PATCH: { readOnlyHint: false, destructiveHint: true, idempotentHint: false },
-  PUT: { readOnlyHint: false, destructiveHint: true, idempotentHint: true },
-  DELETE: { readOnlyHint: false, destructiveHint: true, idempotentHint: true },
-};
+type Effects = Pick<Operation, 'isReading' | 'isRepeatable'>;
+
+export function annotationsFor({ isReading, isRepeatable }: Effects): object {
+  return {
+    readOnlyHint: isReading,
+    // A POST may only add, but it may as well cancel, merge or send.
+    destructiveHint: !isReading,
+    idempotentHint: isRepeatable,
+    openWorldHint: true,
+  };
+}
 
 export function apiSource({ baseUrl, baseUrlVariable, credentials }: Api): string {
   const api = literal({ baseUrl, baseUrlVariable, credentials: Object.fromEntries(credentials) });
@@ -34,23 +41,49 @@ export const api: Api = ${api};
 export function toolSource(tool: ToolPlan, api: Api, engine: Engine): string {
   const usesArguments = Object.keys(tool.input.properties ?? {}).length > 0;
   const call = `callApi(api, context, ${requestSource(tool)})`.replaceAll('\n', '\n  ');
+  const run = `(${usesArguments ? 'args' : '_args'}, context): Promise<ApiResult> =>\n  ${call}`;
+  const exact = takesNumbers(tool.input);
+  const imports = importsSource(
+    engine,
+    [apiImport(api)],
+    [
+      "import { callApi } from '../rest/call.ts';",
+      ...(exact ? ["import { exactNumbers } from '../rest/input.ts';"] : []),
+      "import type { ApiResult } from '../rest/types.ts';",
+    ],
+  );
+  const definition = definitionSource(tool, engine, annotationsFor(tool.operation), run, { exact });
+  return `${HEADER}\n${imports}\n\n${definition}`;
+}
+
+/** The lines that import from `src/apis` and `src/rest`, in order among a tool's usual ones. */
+export function importsSource(engine: Engine, fromApis: string[], fromRest: string[]): string {
+  const imports = toolImports(engine).split('\n');
+  imports.splice(-1, 0, ...fromApis);
+  return [...imports, ...fromRest].join('\n');
+}
+
+export function apiImport({ name }: Api): string {
+  return `import { api } from '../apis/${name}.ts';`;
+}
+
+export function definitionSource(
+  tool: Pick<ToolPlan, 'name' | 'title' | 'description' | 'input'>,
+  engine: Engine,
+  annotations: object,
+  run: string,
+  { exact }: { exact: boolean },
+): string {
+  const input = schemaSource(tool.input, engine);
   const definition = objectSource([
     ['name', literal(tool.name)],
     ['title', literal(tool.title)],
     ['description', wrapped(tool.description)],
-    ['input', schemaSource(tool.input, engine)],
-    ['annotations', literal({ ...ANNOTATIONS[tool.operation.method], openWorldHint: true })],
-    ['run', `(${usesArguments ? 'args' : '_args'}, context): Promise<ApiResult> =>\n  ${call}`],
+    ['input', exact ? group('exactNumbers(', [input], ')') : input],
+    ['annotations', literal(annotations)],
+    ['run', run],
   ]);
-  const imports = toolImports(engine).split('\n');
-  imports.splice(-1, 0, `import { api } from '../apis/${api.name}.ts';`);
-  return `${HEADER}
-${imports.join('\n')}
-import { callApi } from '../rest/call.ts';
-import type { ApiResult } from '../rest/types.ts';
-
-export default defineTool(${definition.replace('description: \n', 'description:\n')});
-`;
+  return `export default defineTool(${definition.replace('description: \n', 'description:\n')});\n`;
 }
 
 /** A long text as strings that fit the page. */
@@ -67,7 +100,10 @@ function requestSource({
   body,
   accept,
   security,
+  continuation,
 }: ToolPlan): string {
+  const { method, isRepeatable } = operation;
+  const isUsual = isRepeatable === (method !== 'POST' && method !== 'PATCH');
   const optional = (value: unknown): string | undefined =>
     value === undefined ? undefined : literal(value);
   const listed = parameters.map(({ in: place, name, argument, style, explode }) =>
@@ -88,13 +124,15 @@ function requestSource({
     ]);
   return objectSource(
     [
-      ['method', literal(operation.method)],
+      ['method', literal(method)],
       ['path', literal(path)],
       ['server', optional(server)],
       ['parameters', listed.length > 0 ? group('[', listed, ']') : undefined],
       ['body', sent],
       ['accept', optional(accept)],
       ['security', security.length > 0 ? literal(security) : undefined],
+      ['repeatable', isUsual ? undefined : literal(isRepeatable)],
+      ['continueAt', continuation && `args.${continuation}`],
     ],
     true,
   );
@@ -105,16 +143,28 @@ function valueSource(from: string | Map<string, string>): string {
   return objectSource([...from].map(([field, argument]) => [field, `args.${argument}`]));
 }
 
-export function testSource(api: Api, tools: ToolPlan[]): string {
-  const calls = tools.flatMap(({ name, operation, input }) => {
-    const sample = sampleOf(input);
-    return sample === undefined ? [] : [[name, [operation.method, sample]]];
-  });
-  const variables = [...api.credentials.values()].map(({ variable }) => variable);
+/** Every listed tool is called, and a spread of the operations that `caller` reaches. */
+export function testSource(
+  api: Api,
+  tools: ToolPlan[],
+  caller: string | undefined,
+  searched: ToolPlan[],
+): string {
+  const callsOf = (plans: ToolPlan[]): object =>
+    Object.fromEntries(
+      plans.flatMap(({ name, operation, input }) => {
+        const sample = sampleOf(input);
+        return sample === undefined ? [] : [[name, [operation.method, sample]]];
+      }),
+    );
+  const step = Math.ceil(searched.length / MOST_SEARCHED_TESTS);
+  const spread = searched.filter((_, index) => index % step === 0);
+  const variables = [...new Set([...api.credentials.values()].map(({ variable }) => variable))];
   const settings = {
     baseUrlVariable: api.baseUrlVariable,
     credentialVariables: variables,
-    calls: Object.fromEntries(calls),
+    calls: callsOf(tools),
+    search: caller && { tool: caller, calls: callsOf(spread) },
   };
   return `${HEADER}
 import { testApiTools } from '../support/api-tools.ts';

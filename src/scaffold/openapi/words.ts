@@ -4,6 +4,8 @@ import { textOf } from './description.ts';
 export function prose(value: unknown, limit: number): string {
   const text = textOf(value)
     .slice(0, limit * 4)
+    .replace(/<\/?(p|br|ul|ol|li)\s*\/?>/gi, ' ')
+    .replace(/<\/?(a|b|code|em|strong)( [^<>]*)?>/gi, '')
     .replace(/\s+/g, ' ')
     .replace(/[\p{C}\p{Default_Ignorable_Code_Point}]/gu, '')
     .trim();

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasFeature, type Project } from '../../core/project.ts';
 import { listOf } from '../../core/text.ts';
+import { wronglyReadOnly } from '../openapi/effects.ts';
 import type { OwnFiles } from './own-files.ts';
 
 /** Something that a project does differently once it is upgraded. CHANGELOG.md lists them too. */
@@ -16,8 +17,16 @@ const IN_SUBFOLDER =
   /^src\/(?:\w+\/)??(?:tools|resources|prompts)\/((?:[^_./][^/]*\/)+[^_./][^/]*)$/;
 const LOADED_BY_NAME = /^src\/((middleware|server)\.ts|\w+\/middleware(\.py|\/__init__\.py))$/;
 
-function naming(items: string[], sentence: string): string | false {
-  return items.length > 0 && `${sentence}: ${listOf(items, 10)}.`;
+const REFRESH = 'create-mcp-server add openapi FILE --refresh';
+
+function naming(items: string[], sentence: string, most = 10): string | false {
+  return items.length > 0 && `${sentence}: ${listOf(items, most)}.`;
+}
+
+function importedTools(own: OwnFiles): string[] {
+  return [...own.keys()].filter(
+    (path) => path.startsWith('src/tools/') && own.get(path)?.includes('callApi(api,'),
+  );
 }
 
 function inSubfolders(own: OwnFiles, extension: string): string[] {
@@ -88,6 +97,21 @@ const CHANGES: Change[] = [
       existsSync(join(project.root, 'Dockerfile')) &&
       hasFeature(project, 'http') &&
       'Our Dockerfile now ships assets and the packages that you add, and keeps data in a volume at /data.',
+  },
+  {
+    revision: 2,
+    describe: (_, own) =>
+      naming(
+        importedTools(own).filter((path) => wronglyReadOnly(own.get(path) ?? '')),
+        `Security: these tools say that they are read-only, but seem to change data. Delete them, or run ${REFRESH}, which withdraws them`,
+        Number.POSITIVE_INFINITY,
+      ),
+  },
+  {
+    revision: 2,
+    describe: (_, own) =>
+      importedTools(own).length > 0 &&
+      `Imported tools now refuse a number that has lost digits, and a cut page no longer shows the next page's cursor. For the other fixes (long ids as arguments, the rest of a cut page, read-only claims, JSON Patch, the limit in tokens), run ${REFRESH} for each API, then accept the new contracts with vitest run -u.`,
   },
 ];
 

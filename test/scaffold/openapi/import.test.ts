@@ -51,15 +51,6 @@ describe('selection', () => {
     );
   });
 
-  test('over 100 operations need --force', () => {
-    const paths = (length: number) => ({
-      paths: Object.fromEntries(Array.from({ length }, (_, n) => [`/a/${n}`, { get: {} }])),
-    });
-    expect(toolsOf(paths(100))).toHaveLength(100);
-    expect(() => toolsOf(paths(101))).toThrow(failure('openapi-too-many'));
-    expect(toolsOf(paths(101), { force: true })).toHaveLength(101);
-  });
-
   test('the picker starts at the reads, and asks before a write', () => {
     const options: { include?: string[] } = {};
     const questions = pickerFor(library, options)[Symbol.iterator]();
@@ -297,7 +288,7 @@ describe('importing again', () => {
 
   test('a record from a newer release is refused', () => {
     const { add, files } = memoryProject();
-    files.set('src/apis/imports.json', '{"version": 2}');
+    files.set('src/apis/imports.json', '{"version": 3}');
     expect(() => add(described(version('One')))).toThrow(failure('openapi-ledger'));
   });
 });

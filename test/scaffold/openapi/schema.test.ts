@@ -33,6 +33,10 @@ test.for([
     { type: 'string', enum: [1, true] },
     { type: 'string', enum: ['1', 'true'] },
   ],
+  [
+    { type: 'object', minProperties: 1 },
+    expect.objectContaining({ description: 'Give at least 1 field.' }),
+  ],
   [{ const: 3 }, { type: 'number', enum: [3] }],
   [
     { type: 'number', minimum: 0, exclusiveMinimum: true },

@@ -30,7 +30,8 @@ export function memoryProject(name = 'shop') {
         .replace(/^( {2}run: .*): Promise<ApiResult>/m, '$1');
       const same = (value: unknown) => value;
       const request = (_api: unknown, _context: unknown, value: unknown) => value;
-      return new Function('defineTool', 'jsonSchema', 'callApi', 'api', source)(
+      return new Function('defineTool', 'jsonSchema', 'exactNumbers', 'callApi', 'api', source)(
+        same,
         same,
         same,
         request,

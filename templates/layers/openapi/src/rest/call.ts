@@ -2,12 +2,12 @@ import type { ToolContext } from '../mcp/index.ts';
 import { readVariable, sign } from './credentials.ts';
 import { encodeBody, expandPath, headerValue, pairsOf } from './encode.ts';
 import { apiError } from './errors.ts';
+import { type Attempt, refused, unreachable } from './failures.ts';
 import { readResult } from './response.ts';
 import type { Api, ApiRequest, ApiResult, Parameter } from './types.ts';
 
 const MOST_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
-const SHOWN_OF_ERROR = 2000;
 
 interface Outgoing {
   url: URL;
@@ -22,55 +22,23 @@ export async function callApi(
   { signal }: Pick<ToolContext, 'signal'>,
   request: ApiRequest,
 ): Promise<ApiResult> {
-  const { method, parameters = [] } = request;
-  const path = expandPath(request.path, parameters);
+  const { method, parameters = [], repeatable = method !== 'POST' && method !== 'PATCH' } = request;
+  const path = expandPath(request.path, parameters, repeatable && /^(GET|HEAD)$/.test(method));
   const baseUrl = baseUrlOf(api, request);
   const { credentials, mask } = sign(api, request.security ?? []);
   const outgoing = prepare(baseUrl, { ...request, path }, [...parameters, ...credentials]);
 
+  const attempt: Attempt = { method, path, repeatable, wasRedirected: false };
   let result: ApiResult;
   try {
-    const response = await send(outgoing, credentials, signal);
-    result = await readResult(response, mask, adviceFor(parameters));
+    const response = await send(outgoing, credentials, signal, attempt);
+    result = await readResult(response, mask, request);
   } catch (error) {
     signal.throwIfAborted();
-    const reason = ((error as Error).cause as NodeJS.ErrnoException)?.code ?? 'network error';
-    throw apiError(
-      'API_UNREACHABLE',
-      `${method} ${path} got no whole answer (${reason}). Check the network and ${api.baseUrlVariable}.`,
-      { retryable: isRepeatable(method), details: { method, path } },
-    );
+    throw unreachable(attempt, error, api.baseUrlVariable);
   }
-  if (result.status >= 400 || REDIRECTS.includes(result.status))
-    throw failure(method, path, result);
+  if (result.status >= 400 || REDIRECTS.includes(result.status)) throw refused(attempt, result);
   return result;
-}
-
-/** A POST or PATCH that failed may still have taken effect. */
-function isRepeatable(method: string): boolean {
-  return method !== 'POST' && method !== 'PATCH';
-}
-
-function failure(method: string, path: string, { status, headers, body }: ApiResult): Error {
-  const details = { method, path, status };
-  const answered = `${method} ${path} failed with status ${status}`;
-  if (status < 400) {
-    const message =
-      `${answered}, a redirect to ${headers.location ?? 'nowhere'}. ` +
-      `At most ${MOST_REDIRECTS} are followed, and only within the API's origin.`;
-    return apiError('API_REDIRECT', message, { details });
-  }
-  const wait = headers['retry-after'] ? ` (retry after: ${headers['retry-after']})` : '';
-  const said = typeof body === 'string' ? body : JSON.stringify(body ?? undefined);
-  const isPassing = status >= 500 && status !== 501 && isRepeatable(method);
-  return apiError(
-    'API_ERROR',
-    `${answered}${wait}: ${said?.slice(0, SHOWN_OF_ERROR) ?? 'no body'}`,
-    {
-      retryable: isPassing || status === 408 || status === 429,
-      details,
-    },
-  );
 }
 
 function baseUrlOf(api: Api, { server }: ApiRequest): URL {
@@ -130,6 +98,7 @@ async function send(
   first: Outgoing,
   credentials: Parameter[],
   signal: AbortSignal,
+  attempt: Attempt,
 ): Promise<Response> {
   let { url, method, headers, body } = first;
   for (let redirects = 0; ; redirects++) {
@@ -138,8 +107,11 @@ async function send(
     const location = REDIRECTS.includes(status) && response.headers.get('location');
     const next = location && URL.canParse(location, url.href) && new URL(location, url);
     if (!next || next.origin !== url.origin || redirects === MOST_REDIRECTS) return response;
+    // Some servers answer a finished write with 302. Sent there again, it would hit something else.
+    if (status === 302 && /^(PUT|PATCH|DELETE)$/.test(method)) return response;
 
     await response.body?.cancel();
+    attempt.wasRedirected = true;
     url = next;
     for (const { in: place, name, value } of credentials) {
       if (place === 'query' && !url.searchParams.has(name))
@@ -151,11 +123,4 @@ async function send(
       headers.delete('content-type');
     }
   }
-}
-
-function adviceFor(parameters: Parameter[]): string {
-  const names = parameters.filter((one) => one.in === 'query').map(({ name }) => name);
-  return names.length > 0
-    ? `Narrow it or page through it with: ${names.join(', ')}.`
-    : 'Narrow it by using a tool that asks for one item, or takes a filter.';
 }

@@ -16,14 +16,19 @@ export function sign(api: Api, security: string[][]): Signature {
   const options = security.map((names) => names.flatMap((name) => api.credentials[name] ?? []));
   const chosen = options.length === 0 ? [] : options.find((option) => option.every(secretOf));
   if (!chosen) {
-    const variables = options.map((option) => option.map(({ variable }) => variable).join(' and '));
+    const namesOf = (option: Credential[]): string =>
+      [...new Set(option.map(({ variable }) => variable))].join(' and ');
+    const variables = [...new Set(options.map(namesOf))];
     throw apiError(
       'MISSING_CREDENTIAL',
       `This call needs a credential. Ask the user to set ${variables.join(', or ')} for this server.`,
     );
   }
   const secrets = chosen
-    .map(secretOf)
+    .flatMap((credential) => {
+      const secret = secretOf(credential);
+      return credential.type === 'basic' ? [userAndPassword(secret), secretPartOf(secret)] : secret;
+    })
     .flatMap((secret) => [
       secret,
       percent(secret),
@@ -44,8 +49,18 @@ export function readVariable(name: string): string {
   return /^\$\{.*\}$/.test(value) ? '' : value;
 }
 
-function secretOf({ variable }: Credential): string {
-  return readVariable(variable);
+function secretOf({ variable, override }: Credential): string {
+  return (override && readVariable(override)) || readVariable(variable);
+}
+
+/** Some APIs take a key as the user's name, with no password. */
+function userAndPassword(secret: string): string {
+  return secret.includes(':') ? secret : `${secret}:`;
+}
+
+function secretPartOf(secret: string): string {
+  const [user = '', ...password] = secret.split(':');
+  return password.join(':') || user;
 }
 
 function base64(text: string): string {
@@ -55,6 +70,7 @@ function base64(text: string): string {
 function parameterFor(credential: Credential): Parameter {
   const secret = secretOf(credential);
   if ('name' in credential) return { in: credential.type, name: credential.name, value: secret };
-  const value = credential.type === 'basic' ? `Basic ${base64(secret)}` : `Bearer ${secret}`;
+  const value =
+    credential.type === 'basic' ? `Basic ${base64(userAndPassword(secret))}` : `Bearer ${secret}`;
   return { in: 'header', name: 'Authorization', value };
 }

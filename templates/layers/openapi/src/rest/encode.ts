@@ -1,4 +1,5 @@
 import { apiError } from './errors.ts';
+import { isExactNumber, stringifyExactly } from './numbers.ts';
 import type { Body, Encoding, Parameter } from './types.ts';
 
 const DELIMITERS: Record<string, string> = {
@@ -6,6 +7,7 @@ const DELIMITERS: Record<string, string> = {
   pipeDelimited: '%7C',
   tabDelimited: '%09',
 };
+const FILE_PATH = /^\{[\w-]*(path|dir|directory|folder)\}$/i;
 
 type Escape = (text: string) => string;
 
@@ -19,7 +21,9 @@ function isPresent(value: unknown): boolean {
 }
 
 function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return (
+    typeof value === 'object' && value !== null && !Array.isArray(value) && !isExactNumber(value)
+  );
 }
 
 function entriesOf(value: object): [string, unknown][] {
@@ -27,11 +31,7 @@ function entriesOf(value: object): [string, unknown][] {
 }
 
 function textOf(value: unknown): string {
-  // It lost digits when the call was parsed, and as an id it would name something else.
-  if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
-    throw apiError('BAD_ARGUMENT', 'An integer above 2^53 cannot be sent exactly.');
-  }
-  return typeof value === 'string' ? value : JSON.stringify(value);
+  return typeof value === 'string' ? value : stringifyExactly(value);
 }
 
 /** The escaped items of a value. An object gives `key=value` when exploded, or else both in turn. */
@@ -45,11 +45,9 @@ function itemsOf(value: unknown, explode: boolean, encode: Escape): string[] {
 export function pairsOf(name: string, value: unknown, encoding: Encoding = {}): string[] {
   const { style = 'form', explode = style === 'form' } = encoding;
   if (!isPresent(value)) return [];
-  if (style === 'json') return pairsOf(name, JSON.stringify(value));
-  if (style === 'deepObject' && typeof value === 'object') {
-    return entriesOf(value as object).flatMap(([key, field]) =>
-      pairsOf(`${name}[${key}]`, field, encoding),
-    );
+  if (style === 'json') return pairsOf(name, stringifyExactly(value));
+  if (style === 'deepObject' && (isRecord(value) || Array.isArray(value))) {
+    return entriesOf(value).flatMap(([key, field]) => pairsOf(`${name}[${key}]`, field, encoding));
   }
   if (explode && isRecord(value))
     return entriesOf(value).flatMap(([key, field]) => pairsOf(key, field));
@@ -59,16 +57,19 @@ export function pairsOf(name: string, value: unknown, encoding: Encoding = {}): 
 }
 
 export function headerValue({ value, style, explode = false }: Parameter): string {
-  return style === 'json' ? JSON.stringify(value) : itemsOf(value, explode, String).join(',');
+  return style === 'json' ? stringifyExactly(value) : itemsOf(value, explode, String).join(',');
 }
 
 /** Fills in the placeholders of a path. No value can leave the segment that it is put in. */
-export function expandPath(template: string, parameters: Parameter[]): string {
-  const expandSegment = (segment: string): string => {
+export function expandPath(template: string, parameters: Parameter[], isRead = false): string {
+  const expandSegment = (segment: string, index: number, segments: string[]): string => {
     const expanded = segment.replace(/\{([^{}]+)\}/g, (_, name: string) => {
       const parameter = parameters.find((one) => one.in === 'path' && one.name === name);
       return parameter ? pathValue(parameter) : '';
     });
+    // An empty file path names the top folder. An empty id would name the whole collection.
+    const isLast = index === segments.length - 1;
+    if (expanded === '' && isRead && isLast && FILE_PATH.test(segment)) return '';
     // A proxy may decode %2F before it resolves dots, so those between slashes count too.
     if (expanded !== segment && /^$|(^|%2F|%5C)\.\.?($|%2F|%5C|%3B)/.test(expanded)) {
       throw apiError(
@@ -82,7 +83,7 @@ export function expandPath(template: string, parameters: Parameter[]): string {
 }
 
 function pathValue({ name, value, style, explode = false }: Parameter): string {
-  if (style === 'json') return percent(JSON.stringify(value));
+  if (style === 'json') return percent(stringifyExactly(value));
   const items = itemsOf(value, explode, percent);
   if (style === 'label') return `.${items.join(explode ? '.' : ',')}`;
   if (style !== 'matrix') return items.join(',');
@@ -92,7 +93,7 @@ function pathValue({ name, value, style, explode = false }: Parameter): string {
 }
 
 export function encodeBody({ type, value, encoding = {} }: Body): string | FormData {
-  if (type.endsWith('json')) return JSON.stringify(value);
+  if (type.endsWith('json')) return stringifyExactly(value);
   if (!isRecord(value)) return textOf(value);
   if (type !== 'multipart/form-data') {
     const pairs = entriesOf(value).flatMap(([name, field]) => pairsOf(name, field, encoding[name]));
@@ -101,7 +102,11 @@ export function encodeBody({ type, value, encoding = {} }: Body): string | FormD
   }
   const form = new FormData();
   for (const [name, field] of entriesOf(value)) {
-    for (const item of [field].flat()) form.append(name, textOf(item));
+    const parts =
+      encoding[name]?.style === 'deepObject'
+        ? new URLSearchParams(pairsOf(name, field, encoding[name]).join('&'))
+        : [field].flat().map((item) => [name, textOf(item)] as const);
+    for (const [key, text] of parts) form.append(key, text);
   }
   return form;
 }

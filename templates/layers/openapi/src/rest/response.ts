@@ -1,47 +1,77 @@
-import type { ApiResult } from './types.ts';
+import { parseExactly, UNTYPED_FORM } from './numbers.ts';
+import { isPagingName, type Piece, pieceOf } from './pieces.ts';
+import type { ApiRequest, ApiResult } from './types.ts';
 
-/** Agents refuse, or quietly cut, a result much longer than this. */
-const MOST_CHARACTERS = 30_000;
-const MOST_BYTES = 16 * 2 ** 20;
-const USEFUL_HEADERS = [
-  'content-type',
-  'link',
-  'location',
-  'etag',
-  'retry-after',
-  'x-total-count',
-  'x-next-page',
-];
+const MOST_MEGABYTES = 16;
+const MOST_BYTES = MOST_MEGABYTES * 2 ** 20;
+/** Besides those that lead to the next page, such as `link`. */
+const USEFUL_HEADERS = ['content-type', 'location', 'etag', 'retry-after', 'x-total-count'];
 const BINARY_TYPE = /^(image(?!\/svg)|audio|video|font)\/|^application\/(pdf|(x-)?g?zip)/i;
-/** A string, to be skipped, or a number. */
-const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const QUOTED =
+  'Numbers too long for JavaScript are shown as strings. Pass one back as that string or, in a ' +
+  `field with no declared type, as ${UNTYPED_FORM}.`;
 
-/** Reads a response into a result of bounded size. `advice` says how to ask for less. */
+/** Reads a response into a result of bounded size, with a note on whatever it lacks. */
 export async function readResult(
   response: Response,
   mask: (text: string) => string,
-  advice: string,
+  request: ApiRequest,
 ): Promise<ApiResult> {
-  const useful = [...response.headers].filter(([name]) => USEFUL_HEADERS.includes(name));
-  const headers = Object.fromEntries(useful.map(([name, value]) => [name, mask(value)]));
-  const result = { status: response.status, headers, body: null, truncated: false };
+  const headersWhere = (isShown: (name: string) => boolean): Record<string, string> =>
+    Object.fromEntries(
+      [...response.headers].filter(([name]) => isShown(name)).map(([name, v]) => [name, mask(v)]),
+    );
+  const headers = headersWhere((name) => USEFUL_HEADERS.includes(name));
+  const partial = { status: response.status, headers, body: null, truncated: true };
+  const whole = {
+    ...partial,
+    headers: { ...headers, ...headersWhere(isPagingName) },
+    truncated: false,
+  };
   const type = headers['content-type'] ?? '';
   const bytes = await readBytes(response);
-  if (bytes.length === 0) return result;
+  if (bytes.length === 0) return whole;
   if (BINARY_TYPE.test(type) || bytes.includes(0)) {
-    return { ...result, truncated: true, note: 'The body is not text, so it is left out.' };
+    return { ...partial, note: 'The body is not text, so it is left out.' };
   }
 
   const text = mask(decode(bytes, type));
-  const body = type.includes('json') ? parseJson(text) : text;
-  if (sizeOf(body) <= MOST_CHARACTERS) return { ...result, body };
-  const { kept, summary } = shorten(body);
+  const { value, hasQuoted } = type.includes('json') ? parseJson(text) : asText(text);
+  const { path, parameters, body, continueAt } = request;
+  const piece = pieceOf(value, JSON.stringify([path, parameters, body]), continueAt);
+  const isOverlong = bytes.length > MOST_BYTES;
+  const notes = [
+    isOverlong && `Only the first ${MOST_MEGABYTES} MB of the response were read.`,
+    ...(piece ? aboutPiece(piece, request) : []),
+    hasQuoted && QUOTED,
+  ].filter(Boolean);
   return {
-    ...result,
-    body: kept,
-    truncated: true,
-    note: `The response is cut to ${summary}. ${advice}`,
+    ...(piece?.next || isOverlong ? partial : whole),
+    body: piece ? piece.body : value,
+    ...(notes.length > 0 && { note: notes.join(' ') }),
+    ...(piece?.next && 'continueAt' in request && { continue_at: piece.next }),
   };
+}
+
+function aboutPiece(piece: Piece, request: ApiRequest): (string | false)[] {
+  const { summary, next, withheld, isRestarted } = piece;
+  if (!next) return [`This is the end of the response: ${summary}.`];
+  return [
+    isRestarted && 'The arguments or the data have changed, so this starts from the beginning.',
+    `The response is cut to ${summary}.`,
+    'Do not go on to the next page or offset, which would skip the rest.',
+    withheld.length > 0 && `Left out for that reason: ${[...new Set(withheld)].join(', ')}.`,
+    adviceFor(request, next),
+  ];
+}
+
+function adviceFor(request: ApiRequest, next: string): string {
+  if ('continueAt' in request) {
+    return `For the rest, call again with the same arguments and continue_at "${next}".`;
+  }
+  return request.method === 'GET' && request.repeatable !== false
+    ? 'Ask again for a smaller page that starts at the same item, or use a filter.'
+    : 'The request was carried out. Repeat it, asking for less, only if it changes nothing.';
 }
 
 async function readBytes({ body }: Response): Promise<Buffer> {
@@ -63,44 +93,14 @@ function decode(bytes: Buffer, type: string): string {
   }
 }
 
-/** An integer too large for JavaScript becomes a string, as rounding would change an id. */
-function parseJson(text: string): unknown {
-  const keepDigits = (token: string): string =>
-    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+function asText(value: string): ReturnType<typeof parseExactly> {
+  return { value, hasQuoted: false };
+}
+
+function parseJson(text: string): ReturnType<typeof parseExactly> {
   try {
-    return JSON.parse(/\d{16}/.test(text) ? text.replace(JSON_TOKEN, keepDigits) : text);
+    return parseExactly(text);
   } catch {
-    return text;
+    return asText(text);
   }
-}
-
-function sizeOf(value: unknown): number {
-  return JSON.stringify(value).length;
-}
-
-/** Drops whole items from the end of the longest list, so that what is left is still valid data. */
-function shorten(body: unknown): { kept: unknown; summary: string } {
-  const fields = Array.isArray(body) || typeof body === 'string' ? { '': body } : (body as object);
-  const [longest] = Object.entries(fields)
-    .filter(([, value]) => Array.isArray(value))
-    .map(([name, list]) => ({ name, list: list as unknown[], size: sizeOf(list) }))
-    .sort((a, b) => b.size - a.size);
-  if (longest) {
-    const { name, list, size } = longest;
-    let room = MOST_CHARACTERS - (sizeOf(body) - size) - '[]'.length;
-    const count = list.findIndex((item) => {
-      room -= sizeOf(item) + ','.length;
-      return room < 0;
-    });
-    if (count > 0) {
-      const items = list.slice(0, count);
-      const summary = `the first ${count} of ${list.length} items`;
-      return Array.isArray(body)
-        ? { kept: items, summary }
-        : { kept: { ...fields, [name]: items }, summary: `${summary} in ${JSON.stringify(name)}` };
-    }
-  }
-  const text = typeof body === 'string' ? body : JSON.stringify(body);
-  const kept = text.slice(0, MOST_CHARACTERS).replace(/\p{Cs}$/u, '');
-  return { kept, summary: `its first ${kept.length} characters` };
 }

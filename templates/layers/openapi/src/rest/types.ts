@@ -1,8 +1,9 @@
-export type Credential =
-  | { type: 'bearer'; variable: string }
-  /** The variable holds `user:password`. */
-  | { type: 'basic'; variable: string }
-  | { type: 'header' | 'query' | 'cookie'; name: string; variable: string };
+export type Credential = {
+  /** For `basic`, it holds `user:password`. */
+  variable: string;
+  /** Where several schemes share `variable`, this one gives a scheme a value of its own. */
+  override?: string;
+} & ({ type: 'bearer' | 'basic' } | { type: 'header' | 'query' | 'cookie'; name: string });
 
 /** What the tools of one API share. */
 export interface Api {
@@ -54,6 +55,10 @@ export interface ApiRequest {
   accept?: string;
   /** Sets of credentials. The first whose variables are all set is sent. */
   security?: string[][];
+  /** Whether sending it twice does no harm. By default, true of all but POST and PATCH. */
+  repeatable?: boolean;
+  /** The `continue_at` of a cut result. Only a tool that takes one has this key. */
+  continueAt?: string;
 }
 
 export interface ApiResult {
@@ -64,4 +69,18 @@ export interface ApiResult {
   body: unknown;
   truncated: boolean;
   note?: string;
+  /** Gets the rest of a cut response. */
+  continue_at?: string;
+}
+
+/** The keywords by which a schema is walked. */
+export interface JsonSchema {
+  type?: string | string[];
+  description?: string;
+  pattern?: string;
+  anyOf?: JsonSchema[];
+  items?: JsonSchema;
+  properties?: Record<string, JsonSchema>;
+  required?: string[];
+  additionalProperties?: boolean | JsonSchema;
 }

@@ -11,6 +11,8 @@ const api: Api = {
   baseUrlVariable: 'TEST_BASE_URL',
   credentials: {
     token: { type: 'bearer', variable: 'TEST_TOKEN' },
+    oauth: { type: 'bearer', variable: 'TEST_TOKEN', override: 'TEST_OAUTH' },
+    login: { type: 'basic', variable: 'TEST_LOGIN' },
     key: { type: 'query', name: 'key', variable: 'TEST_KEY' },
   },
 };
@@ -46,10 +48,71 @@ test('a failure gives the method, path and status, and hides the credential', as
   });
 });
 
-test('a server error invites a retry only where repeating is safe', async () => {
-  mock.respond = (response) => sendJson(response, {}, 503);
+test.for<[Partial<ApiRequest>, number, boolean]>([
+  [{}, 503, true],
+  [{}, 501, false],
+  [{ repeatable: false }, 503, false],
+  [{ method: 'PUT' }, 503, true],
+  [{ method: 'POST' }, 503, false],
+  [{ method: 'POST' }, 408, false],
+  [{ method: 'POST' }, 429, true],
+  [{ method: 'POST', repeatable: true }, 503, true],
+])('%j that fails with %i is retryable: %s', async ([request, status, retryable]) => {
+  mock.respond = (response) => sendJson(response, {}, status);
+  await expect(call(request)).rejects.toMatchObject({ retryable });
+});
+
+const MAY_HAVE_RUN = {
+  retryable: false,
+  message: expect.stringContaining('may have taken effect'),
+};
+
+test('a POST that gets no answer may have taken effect', async () => {
+  mock.respond = (response) => response.destroy();
+  await expect(call({ method: 'POST' })).rejects.toMatchObject(MAY_HAVE_RUN);
   await expect(call()).rejects.toMatchObject({ retryable: true });
-  await expect(call({ method: 'POST' })).rejects.toMatchObject({ retryable: false });
+});
+
+test('so may a POST whose result cannot be fetched', async () => {
+  mock.respond = (response, { method }) =>
+    method === 'POST'
+      ? response.writeHead(303, { location: '/receipt' }).end()
+      : sendJson(response, {}, 429);
+  await expect(call({ method: 'POST' })).rejects.toMatchObject(MAY_HAVE_RUN);
+});
+
+test('a DELETE is not sent again to the page that it leads back to', async () => {
+  mock.respond = (response) => response.writeHead(302, { location: '/owner' }).end();
+  await expect(call({ method: 'DELETE' })).rejects.toMatchObject({ code: 'API_REDIRECT' });
+  expect(mock.received).toHaveLength(1);
+});
+
+test('schemes share a token, unless one has its own', async () => {
+  vi.stubEnv('TEST_TOKEN', SECRET);
+  await call({ security: [['oauth']] });
+  vi.stubEnv('TEST_OAUTH', 'its-own');
+  await call({ security: [['oauth']] });
+  const sent = mock.received.map(({ headers }) => headers.authorization);
+  expect(sent).toEqual([`Bearer ${SECRET}`, 'Bearer its-own']);
+});
+
+test.for([
+  [SECRET, `${SECRET}:`],
+  [`ann:${SECRET}`, `ann:${SECRET}`],
+])('the login %s is sent as %s, and hidden', async ([value, sent = '']) => {
+  vi.stubEnv('TEST_LOGIN', value);
+  mock.respond = (response, { headers }) => sendJson(response, [headers.authorization, SECRET]);
+  expect((await call({ security: [['login']] })).body).toEqual(['Basic ***', '***']);
+  expect(mock.received[0]?.headers.authorization).toBe(`Basic ${btoa(sent)}`);
+});
+
+test('an empty file path names the top folder, in a read only', async () => {
+  const empty = (name: string, method = 'GET') =>
+    call({ method, path: `/files/{${name}}`, parameters: [{ in: 'path', name, value: '' }] });
+  await empty('path');
+  await expect(empty('path', 'DELETE')).rejects.toMatchObject({ code: 'BAD_ARGUMENT' });
+  await expect(empty('id')).rejects.toMatchObject({ code: 'BAD_ARGUMENT' });
+  expect(mock.received).toMatchObject([{ url: '/v1/files/' }]);
 });
 
 test('a redirect within the origin is followed with the credential', async () => {
@@ -72,19 +135,4 @@ test('a redirect to another origin is not followed', async () => {
 test('a header value cannot add a header', async () => {
   const request = call({ parameters: [{ in: 'header', name: 'x-id', value: 'a\r\nx-admin: 1' }] });
   await expect(request).rejects.toMatchObject({ code: 'BAD_ARGUMENT' });
-});
-
-test('a long list is cut between items, with a note on narrowing it', async () => {
-  const items = Array.from({ length: 20_000 }, (_, id) => ({ id }));
-  mock.respond = (response) => sendJson(response, { items, next: 'cursor' });
-  const result = await call({ parameters: [{ in: 'query', name: 'limit', value: undefined }] });
-  expect(result).toMatchObject({ truncated: true, body: { next: 'cursor' } });
-  expect(result.note).toMatch(/first \d+ of 20000 items.*limit/);
-  expect(JSON.stringify(result.body).length).toBeLessThanOrEqual(30_000);
-});
-
-test('a 64-bit id keeps every digit', async () => {
-  mock.respond = (response) =>
-    response.setHeader('content-type', 'application/json').end('[9007199254740993, 1.5, "7"]');
-  expect((await call()).body).toEqual(['9007199254740993', 1.5, '7']);
 });

@@ -56,3 +56,13 @@ test('a form body follows the encoding of each field', () => {
   });
   expect(body).toBe('name=a%20b&tags=x%2Cy');
 });
+
+test.for(['application/x-www-form-urlencoded', 'multipart/form-data'])(
+  'a deep object is spelt out with brackets in %s',
+  (type) => {
+    const value = { lines: [{ name: 'a+b c' }] };
+    const body = encodeBody({ type, value, encoding: { lines: { style: 'deepObject' } } });
+    const fields = typeof body === 'string' ? new URLSearchParams(body) : body;
+    expect([...fields]).toEqual([['lines[0][name]', 'a+b c']]);
+  },
+);

@@ -2,11 +2,15 @@ import { beforeAll, expect, test } from 'vitest';
 import { useMockApi } from './mock-api.ts';
 import { useServer } from './server.ts';
 
+type Calls = Record<string, [method: string, args: Record<string, unknown>]>;
+
 interface ApiTools {
   baseUrlVariable: string;
   credentialVariables: string[];
   /** By the name of the tool. */
-  calls: Record<string, [method: string, args: Record<string, unknown>]>;
+  calls: Calls;
+  /** The tool that calls an operation by its name, and calls by that name. */
+  search?: { tool: string; calls: Calls };
 }
 
 /** Calls each tool of an API on the built server, with a mock in place of the API. */
@@ -26,9 +30,21 @@ export async function testApiTools(api: ApiTools): Promise<void> {
     expect(requestsAtStart).toEqual([]);
   });
 
-  test.for(Object.entries(api.calls))(
-    '%s calls the API',
-    async ([tool, [method, args]], { skip }) => {
+  const listed = Object.entries(api.calls).map(([name, [method, args]]) => ({
+    name,
+    tool: name,
+    method,
+    args,
+  }));
+  const searched = Object.entries(api.search?.calls ?? {}).map(([name, [method, args]]) => ({
+    name,
+    tool: api.search?.tool ?? '',
+    method,
+    args: { operation: name, arguments: args },
+  }));
+  test.for([...listed, ...searched])(
+    '$name calls the API',
+    async ({ tool, method, args }, { skip }) => {
       skip(!offered.includes(tool), 'the tool has been removed');
       const { error, data } = await server.call(tool, args);
       expect(error).toBeUndefined();
