@@ -1,6 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { cliAddon, KNOWN_PROGRAMS } from '../../src/scaffold/addons/cli.ts';
 import { INSPECTIONS } from '../../templates/layers/cli/src/commands/inspections.ts';
+
+// It imports from another layer, which is beside it only in a generated project.
+vi.mock('../../templates/layers/cli/src/commands/errors.ts', () => ({}));
 
 const compute = async (options: object) =>
   cliAddon.compute!(options, undefined as never, undefined as never);

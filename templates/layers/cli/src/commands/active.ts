@@ -6,4 +6,9 @@ import { loadSettings, type Settings } from './settings.ts';
 const serverFolder = dirname(dirname(fileURLToPath(import.meta.url)));
 
 /** Read once, at start-up, so that a broken config stops the server. */
-export const settings: Settings = loadSettings(serverFolder, process.argv.slice(2), process.env);
+export const settings: Settings = loadSettings(
+  serverFolder,
+  process.argv.slice(2),
+  process.env,
+  import.meta.project?.programs,
+);

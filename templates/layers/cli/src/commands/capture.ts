@@ -16,6 +16,8 @@ export interface Launch {
   args: string[];
   cwd: string;
   env?: Record<string, string>;
+  /** Sees all of the output, however long. */
+  onStdout?(chunk: Buffer): void;
 }
 
 export interface Captured {
@@ -28,7 +30,7 @@ export interface Captured {
 
 /** Runs a program with no shell and no input. Aborting ends it and everything that it started. */
 export async function capture(
-  { file, args, cwd, env }: Launch,
+  { file, args, cwd, env, onStdout }: Launch,
   signal: AbortSignal,
 ): Promise<Captured> {
   // Loaded on first use, which keeps it out of start-up.
@@ -60,6 +62,7 @@ export async function capture(
   }
 
   const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
+  if (onStdout) child.stdout.on('data', onStdout);
   const end = (): void => endTree(pid);
   const release = endWithServer(pid);
   signal.addEventListener('abort', end);

@@ -1,20 +1,22 @@
 import { ToolError } from '../mcp/index.ts';
 
-/** Each code, and whether the same call may succeed later. Clients rely on these: never rename one. */
-const RETRYABLE = {
-  CLI_NOT_ALLOWED: false,
-  COMMAND_NOT_ALLOWED: false,
-  UNSAFE_ARGUMENT: false,
-  CLI_NOT_FOUND: false,
-  BAD_CWD: false,
-  START_FAILED: false,
-  COMMAND_TIMEOUT: true,
-};
+/** Clients rely on these: never rename one. */
+type Code =
+  | 'CLI_NOT_ALLOWED'
+  | 'COMMAND_NOT_ALLOWED'
+  | 'UNSAFE_ARGUMENT'
+  | 'UNSAFE_PROJECT'
+  | 'OUTPUT_WITHHELD'
+  | 'CLI_NOT_FOUND'
+  | 'BAD_CWD'
+  | 'START_FAILED'
+  | 'COMMAND_TIMEOUT';
 
 export function refusal(
-  code: keyof typeof RETRYABLE,
+  code: Code,
   message: string,
   details?: Record<string, unknown>,
+  retryable = false,
 ): ToolError {
-  return new ToolError(code, message, { retryable: RETRYABLE[code], details });
+  return new ToolError(code, message, { retryable, details });
 }

@@ -1,5 +1,6 @@
 import { refusal } from './errors.ts';
-import { INSPECTIONS, type Inspection, PLAIN_NAME } from './inspections.ts';
+import { type Inspection, PLAIN_NAME } from './inspection.ts';
+import { INSPECTIONS } from './inspections.ts';
 import { programName, type Settings } from './settings.ts';
 
 /** A call that the settings allow. */
@@ -12,7 +13,8 @@ export interface Permit {
 
 function inspectionsOf(program: string): Inspection[] {
   const known = Object.hasOwn(INSPECTIONS, program) ? INSPECTIONS[program] : undefined;
-  return [{ command: '--version' }, ...(known ?? [])];
+  const hasOwnVersion = known?.some(({ command }) => command === '--version');
+  return [...(hasOwnVersion ? [] : [{ command: '--version' }]), ...(known ?? [])];
 }
 
 function flagsOf({ flags = '', choices = {} }: Inspection): string[] {
@@ -61,7 +63,7 @@ export function authorize({ programs, where }: Settings, cli: string, args: stri
   }
   const words = inspection.command.split(' ');
   const rest = args.slice(words.length);
-  const stranger = rest.find((arg, index) => !isPermitted(inspection, arg, rest[index + 1]));
+  const stranger = rest.find((_, index) => !isPermitted(inspection, rest, index));
   if (stranger !== undefined) {
     const flags = flagsOf(inspection).join(', ') || 'none';
     throw refuse(
@@ -75,19 +77,22 @@ export function authorize({ programs, where }: Settings, cli: string, args: stri
  * Judges each argument alone, never as the value of the flag before it. So nothing slips through
  * where we and the program would disagree on which flags take a value.
  */
-function isPermitted(inspection: Inspection, arg: string, next: string | undefined): boolean {
-  const { command, flags = '', choices = {}, operand = PLAIN_NAME } = inspection;
+function isPermitted(inspection: Inspection, args: string[], index: number): boolean {
+  const arg = args[index] ?? '';
+  const { command, flags = '', joined = '', choices = {}, operand = PLAIN_NAME } = inspection;
   // After a bare flag such as --version, a word would be read as a subcommand or a script.
   if (command.startsWith('-')) return false;
-  if (!arg.startsWith('-')) return operand.test(arg);
+  if (!arg.startsWith('-')) return operand.test(arg) || Object.values(choices).flat().includes(arg);
 
   const listed = flags.split(' ');
-  // A count, as in `-5` or `-n5`.
-  const counted = /^-([a-z]?)\d+$/i.exec(arg);
-  if (counted) return listed.includes(`-${counted[1] || 'n'}`);
-
-  const [, flag = arg, value] = /^(--[^=]+)=(.*)$/s.exec(arg) ?? [];
+  const [, flag = arg, value] = /^(--[^=]+)=(.*)$/s.exec(arg) ?? /^(-\w)=?(.+)$/s.exec(arg) ?? [];
   const choice = choices[flag];
-  if (choice) return choice.includes(value ?? next ?? '');
-  return listed.includes(flag) && (value === undefined || operand.test(value));
+  if (choice) return choice.includes(value ?? args[index + 1] ?? '');
+  if (listed.includes(arg)) return true;
+  if (value !== undefined && (flag.startsWith('--') || joined.split(' ').includes(flag)))
+    return listed.includes(flag) && operand.test(value);
+
+  // Short flags in a row, and perhaps a count: `-sb`, `-n5` or `-5`.
+  const [short, letters] = /^-(?=.)([a-z]*)\d*$/i.exec(arg) ?? [];
+  return !!short && [...(letters || 'n')].every((letter) => listed.includes(`-${letter}`));
 }

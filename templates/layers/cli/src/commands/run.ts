@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve, sep } from 'node:path';
 import { ToolError } from '../mcp/index.ts';
-import { type Captured, capture, type Launch } from './capture.ts';
+import { type Captured, capture } from './capture.ts';
 import { refusal } from './errors.ts';
-import { disarmGit } from './git.ts';
+import { inspectWithGit } from './git.ts';
 import { findProgram } from './locate.ts';
-import { authorize } from './policy.ts';
+import { authorize, type Permit } from './policy.ts';
 import { programName, type Settings, workspaceOf } from './settings.ts';
 import { logUsage, type Usage } from './usage-log.ts';
 
@@ -47,33 +47,36 @@ async function runInTime(
   command: Command,
   cancel: AbortSignal,
 ): Promise<Captured> {
+  const permit = authorize(settings, command.cli, command.args);
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(), settings.timeoutMs);
   const signal = AbortSignal.any([cancel, deadline.signal]);
   let result: Captured | undefined;
   try {
-    result = await capture(await launchFor(settings, command, signal), signal);
+    result = await start(permit, command.cwd, signal);
     signal.throwIfAborted();
     return result;
   } catch (error) {
     if (!deadline.signal.aborted) throw error;
+    const onlyReads = permit.inspection !== undefined;
+    const step = onlyReads ? 'Ask it for less' : 'Check what it has done before you run it again';
     throw refusal(
       'COMMAND_TIMEOUT',
-      `${command.cli} was ended after ${settings.timeoutMs} ms. Ask it for less, or have the user ` +
+      `${command.cli} was ended after ${settings.timeoutMs} ms. ${step}, or have the user ` +
         `raise "timeoutMs" in ${settings.where}.`,
       { ...result },
+      onlyReads,
     );
   } finally {
     clearTimeout(timer);
   }
 }
 
-async function launchFor(
-  settings: Settings,
-  command: Command,
+function start(
+  { program, args, inspection }: Permit,
+  folder: string | undefined,
   signal: AbortSignal,
-): Promise<Launch> {
-  const { program, args, inspection } = authorize(settings, command.cli, command.args);
+): Promise<Captured> {
   const file = findProgram(program);
   if (!file) {
     throw refusal(
@@ -81,14 +84,15 @@ async function launchFor(
       `${program} is not on this server's PATH. Ask the user to install it.`,
     );
   }
-  const cwd = resolve(workspaceOf(process.env), command.cwd ?? '.');
+  const cwd = resolve(workspaceOf(process.env), folder ?? '.');
   if (!existsSync(cwd + sep)) {
     throw refusal(
       'BAD_CWD',
-      `${JSON.stringify(command.cwd)} is not a folder. Give the absolute path of one.`,
+      `${JSON.stringify(folder)} is not a folder. Give the absolute path of one.`,
     );
   }
-  if (!inspection) return { file, args, cwd };
-  if (!inspection.readsProject) return { file, args, cwd: homedir() };
-  return program === 'git' ? disarmGit({ file, args, cwd }, signal) : { file, args, cwd };
+  if (!inspection) return capture({ file, args, cwd }, signal);
+  inspection.check?.(cwd);
+  if (!inspection.readsProject) return capture({ file, args, cwd: homedir() }, signal);
+  return (program === 'git' ? inspectWithGit : capture)({ file, args, cwd }, signal);
 }

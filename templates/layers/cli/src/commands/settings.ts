@@ -23,11 +23,15 @@ export function programName(name: string): string {
   return name.toLowerCase().replace(/\.(exe|cmd)$/, '');
 }
 
-/** Throws on a config that is anything but right: guessing could allow more than was meant. */
+/**
+ * Throws on a config that is anything but right: guessing could allow more than was meant.
+ * `builtWith` is the list in the author's config.json, which a shipped server does not have.
+ */
 export function loadSettings(
   serverFolder: string,
   argv: string[],
   env: NodeJS.ProcessEnv,
+  builtWith: unknown = DEFAULT_PROGRAMS,
 ): Settings {
   const named = configArgument(argv);
   const file = named === undefined ? join(serverFolder, 'config.json') : resolve(named);
@@ -40,7 +44,7 @@ export function loadSettings(
       named === undefined
         ? "the config.json beside this server's dist folder"
         : "this server's --config file";
-    return { where, ...parseSettings(JSON.parse(text), file, env) };
+    return { where, ...parseSettings(JSON.parse(text), file, env, builtWith) };
   } catch (cause) {
     const reason = (cause as Error).message;
     throw new ConfigError(
@@ -62,11 +66,12 @@ function parseSettings(
   config: unknown,
   file: string,
   env: NodeJS.ProcessEnv,
+  builtWith: unknown,
 ): Omit<Settings, 'where'> {
   if (!isRecord(config)) throw new Error('it must hold a JSON object.');
   const {
     version = FORMAT_VERSION,
-    programs = DEFAULT_PROGRAMS,
+    programs,
     timeoutMs = DEFAULT_TIMEOUT_MS,
     usageLog = join(dirname(file), 'mcp-usage.jsonl'),
     ...others
@@ -83,7 +88,7 @@ function parseSettings(
   if (typeof usageLog !== 'string' || usageLog === '')
     throw new Error('"usageLog" must be a path.');
   return {
-    programs: parsePrograms(programs),
+    programs: programs === undefined ? defaultsWithin(builtWith) : parsePrograms(programs),
     timeoutMs,
     usageLog: resolve(workspaceOf(env), env.MCP_USAGE_LOG || usageLog),
   };
@@ -92,6 +97,15 @@ function parseSettings(
 /** Where a relative path starts: the folder that the agent works in. */
 export function workspaceOf(env: NodeJS.ProcessEnv): string {
   return env.CLAUDE_PROJECT_DIR || process.cwd();
+}
+
+/** What both lists allow: a program that the author opened for their own use is not shipped open. */
+function defaultsWithin(builtWith: unknown): Map<string, Access> {
+  const limit = parsePrograms(builtWith);
+  const shared = [...parsePrograms(DEFAULT_PROGRAMS)].filter(([name]) => limit.has(name));
+  return new Map(
+    shared.map(([name, access]) => [name, limit.get(name) === 'all' ? access : 'inspect']),
+  );
 }
 
 function parsePrograms(value: unknown): Map<string, Access> {

@@ -22,6 +22,11 @@ test.for([
   'aws s3 ls s3://bucket/logs/',
   'docker ps -a --format {{.Names}}',
   'az group list --output table',
+  'aws ec2 describe-instances --query Reservations[].Instances[].InstanceId',
+  'gh pr view https://github.com/owner/repo/pull/1',
+  'kubectl get events -owide --sort-by .lastTimestamp',
+  'docker ps -aq',
+  'npm why zod',
 ])('allows %s', (line) => {
   expect(decide(line).inspection).toBeDefined();
 });
@@ -38,7 +43,33 @@ test.for([
   'git diff README.md ../secret',
   'git branch -D main',
   'git branch --show-current --delete main',
-  'git remote -v',
+  'git remote add name url',
+  'git remote -v update',
+  'git config user.name Other',
+  'git config --list',
+  'git stash',
+  'git stash list HEAD',
+  'git tag -d v1',
+  'git grep -nO word',
+  'git grep --untracked word',
+  'git grep -f file',
+  'git blame --contents=file notes',
+  'git blame -S file notes',
+  'git log -g',
+  'git log --format=%G?',
+  'git describe --dirty',
+  'npm outdated',
+  'npm pkg set name=other',
+  'docker logs app',
+  'docker inspect app',
+  'gh run view 1 --log',
+  'kubectl logs app',
+  'kubectl describe pod app',
+  'kubectl cluster-info dump',
+  'kubectl get secrets -Aoyaml',
+  'helm status app',
+  'gcloud compute instances list --format=json',
+  'aws lambda list-functions',
   'npm exec cowsay',
   'npm view user/repo',
   'npm view name --registry=https://example.com',
@@ -72,6 +103,10 @@ test.for(['bash', './git', '/usr/bin/git', 'C:\\git.exe', 'constructor'])(
   },
 );
 
-test('git branch can only list', () => {
-  expect(decide('git branch new-name').args).toEqual(['branch', '--list', 'new-name']);
+test.for([
+  ['git branch new-name', 'branch --list new-name'],
+  ['git tag new-name', 'tag --list new-name'],
+  ['git reflog expire', 'reflog show expire'],
+] as const)('%s can only list', ([line, run]) => {
+  expect(decide(line).args.join(' ')).toBe(run);
 });

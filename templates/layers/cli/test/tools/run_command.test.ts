@@ -96,12 +96,12 @@ test('cancelling ends the whole process tree', async () => {
   await ended;
 });
 
-test('a command that overruns is ended', async () => {
+test('a command that overruns is ended, and one that may have written is not to be retried', async () => {
   const config = write('hasty.json', '{"programs": {"node": "all"}, "timeoutMs": 200}');
   const hasty = await startServer({ args: ['--config', config] });
   onTestFinished(() => hasty.close());
   const { error } = await hasty.call('run_command', node('setInterval(() => {}, 1000)'));
-  expect(error).toMatchObject({ code: 'COMMAND_TIMEOUT', retryable: true });
+  expect(error).toMatchObject({ code: 'COMMAND_TIMEOUT', retryable: false });
 });
 
 test('a broken config stops the server', () => {

@@ -13,5 +13,7 @@ interface ImportMeta {
     /** From mcp-server.json. */
     assets: string[];
     defaults: Record<string, string>;
+    /** For the cli add-on: "programs" in config.json at the time of the build. */
+    programs?: unknown;
   };
 }

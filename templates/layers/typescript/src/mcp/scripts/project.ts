@@ -4,6 +4,7 @@ import type { Plugin, PluginBuild } from 'esbuild';
 import { SERVED_KINDS } from '../engine/kinds.ts';
 import { ConfigError } from '../errors.ts';
 import { ROOT } from '../root.mjs';
+import { allowedPrograms } from './allowed-programs.ts';
 import { exportsDefinitionByName, sourcesIn, withDefaultExport } from './discover.ts';
 import { readIdentity } from './identity.ts';
 import { readManifest } from './manifest.ts';
@@ -40,7 +41,7 @@ export async function projectPlugin({ dev = false } = {}): Promise<Plugin> {
 /** Supplies `import.meta.project`. */
 export function factsPlugin(name?: string): Plugin {
   const { assets, defaults } = readManifest();
-  const facts: ImportMeta['project'] = { name, assets, defaults };
+  const facts: ImportMeta['project'] = { name, assets, defaults, programs: allowedPrograms() };
   return {
     name: 'facts',
     setup({ initialOptions: options }): void {
