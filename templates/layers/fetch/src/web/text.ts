@@ -1,12 +1,12 @@
 import type { MIMEType } from 'node:util';
 import type { Download } from './download.ts';
 import { FetchError } from './errors.ts';
-import { toMarkdown } from './markdown.ts';
+import { inTime } from './time-limit.ts';
 
 const TEXT_TYPE =
   /^text\/|[/+](json|xml|yaml)$|^application\/(javascript|toml|x-(ndjson|yaml|sh))$/;
 const HTML_TYPE = /^(text\/html|application\/xhtml\+xml)$/;
-const META_CHARSET = /<meta[^>]+charset=["']?([\w-]+)/i;
+const STARTS_AS_HTML = /^\s*<(!doctype html|html|head|body|h1|div|table|p|!--)[\s>]/i;
 
 export type Format = 'markdown' | 'raw';
 
@@ -15,38 +15,31 @@ export async function textOf(
   page: Download,
   format: Format,
 ): Promise<{ type: string; text: string }> {
-  const { essence: type, params } = mediaTypeOf(page.contentType);
+  const { essence: type, params } = mediaTypeOf(page);
   if (!TEXT_TYPE.test(type)) {
     throw new FetchError(
       'UNSUPPORTED_CONTENT',
       `The URL gives ${type.slice(0, 80)}, and only text can be read.`,
     );
   }
-  const isHtml = HTML_TYPE.test(type);
-  const declared = isHtml
-    ? META_CHARSET.exec(page.body.toString('latin1', 0, 2048))?.[1]
-    : undefined;
-  // Streaming holds back a character that the size limit cut in two.
-  const text = decoderFor(params.get('charset') ?? declared).decode(page.body, {
-    stream: page.isCut,
-  });
-  return { type, text: isHtml && format === 'markdown' ? await toMarkdown(text, page.url) : text };
+  // Loaded on first use, which keeps the parsers out of start-up.
+  const { decode } = await import('./encoding.ts');
+  const text = inTime(() => decode(page, type, params.get('charset')));
+  if (format === 'raw' || !HTML_TYPE.test(type)) return { type, text };
+  const { toMarkdown } = await import('./markdown.ts');
+  return { type, text: inTime(() => toMarkdown(text, type, page.url)) };
 }
 
-function mediaTypeOf(header: string): MIMEType {
+/** Where the header names none, the first bytes decide. */
+function mediaTypeOf({ contentType, body }: Download): MIMEType {
   const { MIMEType } = process.getBuiltinModule('node:util');
   try {
-    return new MIMEType(header);
+    return new MIMEType(contentType);
   } catch {
-    return new MIMEType('text/plain');
-  }
-}
-
-function decoderFor(charset: string | undefined): InstanceType<typeof TextDecoder> {
-  try {
-    return new TextDecoder(charset);
-  } catch {
-    return new TextDecoder();
+    const start = body.toString('latin1', 0, 1024);
+    const isBinary = start.includes('\0') && !/^(\xff\xfe|\xfe\xff)/.test(start);
+    if (isBinary) return new MIMEType('application/octet-stream');
+    return new MIMEType(STARTS_AS_HTML.test(start) ? 'text/html' : 'text/plain');
   }
 }
 

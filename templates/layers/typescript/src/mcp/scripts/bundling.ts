@@ -9,6 +9,7 @@ import { readPackage } from './packages.ts';
 
 /** What the templates and their add-ons bring. Each is known to work inside a bundle. */
 const TEMPLATE_PACKAGES = [
+  '@exodus/bytes',
   '@hono/node-server',
   '@mdream/js',
   '@modelcontextprotocol/client',
@@ -16,6 +17,7 @@ const TEMPLATE_PACKAGES = [
   'hono',
   'ipaddr.js',
   'jose',
+  'parse5',
   'yaml',
   'zod',
 ];
