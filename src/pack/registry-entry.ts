@@ -1,8 +1,9 @@
 import type { JsonObject } from '../config/types.ts';
 import { usageError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
 import { hasFeature, type Project } from '../core/project.ts';
 import { secretsOf } from '../secrets/detect.ts';
-import { publicVariables } from './variables.ts';
+import { localSettings, publicVariables } from './variables.ts';
 
 const LONGEST_DESCRIPTION = 100;
 
@@ -33,7 +34,14 @@ export function packageEntry(project: Project, identifier: string): JsonObject {
   };
 }
 
-export function remoteEntry(project: Project, url: string): JsonObject {
+/** With the oauth add-on, a server still keeps to its key until it has an issuer. */
+export function signsIn(project: Project, { env }: Host): boolean {
+  const name = 'MCP_OAUTH_ISSUER';
+  const issuer = (env[name] ?? localSettings(project)[name]) || project.variables[name]?.default;
+  return project.addons.includes('oauth') && Boolean(issuer?.toString().trim());
+}
+
+export function remoteEntry(url: string, withOAuth: boolean): JsonObject {
   if (!/^https:\/\/\S+$/.test(url) || !URL.canParse(url)) {
     throw usageError(
       'usage',
@@ -60,6 +68,6 @@ export function remoteEntry(project: Project, url: string): JsonObject {
   return {
     type: 'streamable-http',
     url,
-    headers: project.addons.includes('oauth') ? [] : [bearer],
+    headers: withOAuth ? [] : [bearer],
   };
 }

@@ -7,20 +7,23 @@ import { hasFeature, isHttpOnly, type Project } from '../core/project.ts';
 import { run } from '../system/run.ts';
 import { aboutProject } from './about.ts';
 import { ownershipMarker } from './ownership.ts';
-import { fitDescription, packageEntry, remoteEntry } from './registry-entry.ts';
+import { fitDescription, packageEntry, remoteEntry, signsIn } from './registry-entry.ts';
 import { layOut, serverFiles } from './server-files.ts';
 import type { Target } from './types.ts';
 import { occupied } from './zip.ts';
 
 const SCHEMA = 'https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json';
 const ENTRY_FILE = 'server.json';
+const KEY_MODE =
+  'MCP_OAUTH_ISSUER is not set here, so the entry asks for the API key. If the hosted server uses OAuth, set it and pack again.';
 const GITHUB = /(?:(?:^|[@/])github\.com[:/]|^github:|^)([\w-]+)\/([\w.-]+?)(?:\.git)?\/?$/;
 
 /** An entry for the MCP registry. It points at a package or a host, and holds no code. */
 export const target: Target = async (project, { name: given, url }, context) => {
   const { root, version } = project;
   const about = aboutProject(project);
-  const remote = remoteOf(project, url);
+  const withOAuth = signsIn(project, context.host);
+  const remote = remoteOf(project, url, withOAuth);
   const marker = remote ? undefined : ownershipMarker(project);
   const [, owner, repository] =
     GITHUB.exec(about.repository ?? (await originOf(root, context))) ?? [];
@@ -53,7 +56,11 @@ export const target: Target = async (project, { name: given, url }, context) => 
   return {
     defaultFile: ENTRY_FILE,
     contents: () => (marker ? [ENTRY_FILE, marker.path] : [ENTRY_FILE]),
-    notes: () => [...(marker ? [publish] : []), 'List it with: mcp-publisher publish'],
+    notes: () => [
+      ...(marker ? [publish] : []),
+      ...(remote && project.addons.includes('oauth') && !withOAuth ? [KEY_MODE] : []),
+      'List it with: mcp-publisher publish',
+    ],
     async checkDestination(file: string): Promise<void> {
       const old = await readEntry(file);
       const isEntry = `${old.get(['$schema'])}`.endsWith('server.schema.json');
@@ -77,14 +84,18 @@ function readEntry(path: string): Promise<ConfigView> {
   return readConfig({ path, format: 'json' }, [[]]);
 }
 
-function remoteOf(project: Project, url: string | undefined): JsonObject | undefined {
+function remoteOf(
+  project: Project,
+  url: string | undefined,
+  withOAuth: boolean,
+): JsonObject | undefined {
   if (url ? hasFeature(project, 'stdio') && !hasFeature(project, 'http') : isHttpOnly(project)) {
     const [kind, step] = url
       ? ['a stdio', 'Leave out --url to list it as a package.']
       : ['an HTTP', 'Say where it is hosted: --url https://example.com/mcp'];
     throw usageError('usage', `${project.name} is ${kind} server.`, step);
   }
-  return url ? remoteEntry(project, url) : undefined;
+  return url ? remoteEntry(url, withOAuth) : undefined;
 }
 
 function originOf(root: string, context: Context): Promise<string> {

@@ -37,6 +37,7 @@ export interface ServerFiles {
 export function serverFiles(project: Project, host: Host): ServerFiles {
   const { root, name, version, template, transports, addons, assets } = project;
   const python = hasFeature(project, 'python');
+  const listNotes = programListNotes(project);
   const variables = Object.fromEntries(publicVariables(project));
   const manifest = {
     template,
@@ -90,12 +91,27 @@ export function serverFiles(project: Project, host: Host): ServerFiles {
     ],
     notes: () => [
       ...survey().notes,
+      ...listNotes,
       ...checkUnlistedAssets(root, assets),
       ...nativeNotes(native()),
     ],
     native,
     read,
   };
+}
+
+/** config.json is not packed. Its list of programs goes along in the build. */
+function programListNotes({ root, addons, generator }: Project): string[] {
+  if (!addons.includes('cli') || !existsSync(join(root, 'config.json'))) return [];
+  if (generator)
+    return ['It allows only what both config.json and src/commands/defaults.ts allow.'];
+  throw new CodedError(
+    'bad-project',
+    'This build would allow programs that config.json does not.',
+    {
+      hint: 'Run create-mcp-server upgrade, then pack again.',
+    },
+  );
 }
 
 function pythonCode({ root, assets }: Project): { paths: string[]; notes: string[] } {

@@ -1,4 +1,7 @@
+import { isUtf8 } from 'node:buffer';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { tracesOf } from '../../templates/layers/typescript/src/mcp/scripts/secret-traces.ts';
 import { readEnvFile } from '../core/env-file.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Environment, Host } from '../core/host.ts';
@@ -17,7 +20,17 @@ const FIELD_TYPES = {
 };
 
 export function localSettings({ root }: Project): Environment {
-  return readEnvFile(join(root, '.env'));
+  const file = join(root, '.env');
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return {};
+  const bytes = readFileSync(file);
+  if (isUtf8(bytes) && !bytes.includes(0)) return readEnvFile(file);
+  throw new CodedError(
+    'bad-project',
+    `${file} is not UTF-8, so its secrets cannot be looked for.`,
+    {
+      hint: 'Save it as UTF-8. Windows PowerShell writes UTF-16 with >.',
+    },
+  );
 }
 
 /** The declared variables, as other people may see them. */
@@ -84,6 +97,7 @@ function secretsOfProject(project: Project, { env }: Host): [name: string, value
         );
     return values
       .filter((value) => value.length >= SHORTEST_SECRET)
+      .flatMap(tracesOf)
       .map((value): [string, string] => [name, value]);
   });
 }
