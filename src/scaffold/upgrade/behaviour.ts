@@ -113,6 +113,19 @@ const CHANGES: Change[] = [
       importedTools(own).length > 0 &&
       `Imported tools now refuse a number that has lost digits, and a cut page no longer shows the next page's cursor. For the other fixes (long ids as arguments, the rest of a cut page, read-only claims, JSON Patch, the limit in tokens), run ${REFRESH} for each API, then accept the new contracts with vitest run -u.`,
   },
+  {
+    revision: 3,
+    describe: ({ addons }) =>
+      addons.includes('cli') &&
+      'run_command now allows more commands that only read, such as git blame and git grep. It refuses one that a repository could lead outside itself, or whose answer needs a filter or textconv program.',
+  },
+  {
+    revision: 3,
+    describe: ({ addons, root }) =>
+      addons.includes('cli') &&
+      existsSync(join(root, 'config.json')) &&
+      'A build now keeps to the programs in config.json, wherever it is shipped. Pack and publish again: earlier packages allow the whole list in src/commands/defaults.ts.',
+  },
 ];
 
 export const REVISION = Math.max(...CHANGES.map(({ revision }) => revision));
