@@ -45,6 +45,9 @@ export function editDocument(document: Document, edits: readonly Edit[]): Edited
       source: after === undefined ? sourceAt(near, document.value, path) : undefined,
     });
   }
+  for (const path of edits.flatMap(({ prunes = [] }) => prunes).reverse()) {
+    if (isEmpty(valueAt(intended, path))) draft.set(path, undefined);
+  }
   if (sameJson(document.value, intended)) return undefined;
 
   // An excerpt may be cut badly, and an entry's old text may not suit the place it returns to.

@@ -35,7 +35,10 @@ export function editConfig(
 ): Promise<FileChange | undefined> {
   return transact(file, options, async (snapshot) => {
     const document = await documents.open(file, snapshot.bytes, paths);
-    return editDocument(document, await decide(viewOf(document, snapshot)));
+    const edits = await decide(viewOf(document, snapshot));
+    const edited = editDocument(document, edits);
+    if (!edited || !edits.some(({ patch }) => patch)) return edited;
+    return (await import('./revert.ts')).inFormerPlace(document, snapshot.bytes, edits, edited);
   });
 }
 

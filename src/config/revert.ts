@@ -2,8 +2,8 @@ import { CodedError } from '../core/errors.ts';
 import { type Document, openDocument } from './document.ts';
 import { Draft } from './draft.ts';
 import { type Edited, editDocument, readsAs } from './edit.ts';
-import { isEmpty, sameJson, showPath, valueAt } from './tree.ts';
-import type { Edit, FileChange, JsonObject, KeyPath } from './types.ts';
+import { isEmpty, isObject, sameJson, showPath, valueAt } from './tree.ts';
+import type { Edit, FileChange, JsonObject, KeyPath, Patch } from './types.ts';
 
 /** Puts each entry back as it was and keeps everything else. Nothing if they already are. */
 export async function revertDocument(
@@ -16,12 +16,23 @@ export async function revertDocument(
   const edited = editDocument(document, edits);
   if (!edited) return undefined;
 
-  const exact = unpatch(bytes, change);
-  const restored = exact && (await openDocument(change.file, exact, paths).catch(() => undefined));
+  const exact = await unpatched(document, bytes, change.patch, paths, intended);
+  return exact ? { ...edited, bytes: [exact], patch: undefined } : edited;
+}
+
+/** The bytes from before `patch`, if it still fits and they then read as intended at `paths`. */
+async function unpatched(
+  { file }: Document,
+  bytes: Buffer,
+  patch: Patch | undefined,
+  paths: readonly KeyPath[],
+  intended: JsonObject,
+): Promise<Buffer | undefined> {
+  const exact = unpatch(bytes, patch);
+  const restored = exact && (await openDocument(file, exact, paths).catch(() => undefined));
   const agrees = (path: KeyPath): boolean =>
     sameJson(valueAt(restored?.value ?? {}, path), valueAt(intended, path));
-  if (!exact || !restored || !paths.every(agrees)) return edited;
-  return { ...edited, bytes: [exact], patch: undefined };
+  return restored && paths.every(agrees) ? exact : undefined;
 }
 
 function inverseOf(
@@ -52,7 +63,7 @@ function inverseOf(
   return { edits, intended };
 }
 
-function unpatch(bytes: Buffer, { patch }: FileChange): Buffer | undefined {
+function unpatch(bytes: Buffer, patch: Patch | undefined): Buffer | undefined {
   if (patch?.fileSize !== bytes.length) return undefined;
   const inserted = Buffer.from(patch.inserted);
   const end = patch.offset + inserted.length;
@@ -62,4 +73,31 @@ function unpatch(bytes: Buffer, { patch }: FileChange): Buffer | undefined {
     Buffer.from(patch.removed),
     bytes.subarray(end),
   ]);
+}
+
+/** Brings a removed entry back in its former place, where its edit has the patch of the removal. */
+export async function inFormerPlace(
+  document: Document,
+  bytes: Buffer,
+  edits: readonly Edit[],
+  edited: Edited,
+): Promise<Edited> {
+  const { patch } = edits.find((edit) => edit.patch) ?? {};
+  const draft = new Draft(document);
+  for (const { path, value } of edits) draft.set(path, value);
+  // Every neighbour must read as it does now. Only the order in a list may differ.
+  const maps = edits.flatMap(({ path }): KeyPath[] => {
+    const parent = path.slice(0, -1);
+    const siblings = valueAt(draft.root, parent);
+    if (!Array.isArray(siblings)) return [parent.length > 0 ? parent : path];
+    return siblings.filter(isObject).map(({ name }) => [...parent, { name: String(name) }]);
+  });
+  const exact = await unpatched(document, bytes, patch, maps, draft.root);
+  if (!exact || !patch) return edited;
+  const { offset, removed, inserted } = patch;
+  return {
+    ...edited,
+    bytes: [exact],
+    patch: { fileSize: exact.length, offset, removed: inserted, inserted: removed },
+  };
 }

@@ -30,6 +30,10 @@ export interface Edit {
   value: Json | undefined;
   /** `EntryChange.source` of an earlier removal, to bring the entry back with its comments. */
   source?: string;
+  /** The patch of that removal, which brings back the very bytes if nothing has moved since. */
+  patch?: Patch;
+  /** Maps that go too, if this leaves them empty. Outermost first. */
+  prunes?: KeyPath[];
 }
 
 export interface EntryChange {

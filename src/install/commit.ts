@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { Journal } from '../state/journal.ts';
+import { restoringLayout } from './layout.ts';
 import {
   confirm,
   isGoingAhead,
@@ -15,7 +16,9 @@ import type { Session } from './session.ts';
 import { writeSteps } from './write-steps.ts';
 
 /** Carries out the plan of a command that builds nothing. */
-export async function execute(plan: Plan, session: Session): Promise<Report> {
+export async function execute(draft: Plan, session: Session): Promise<Report> {
+  const steps = draft.steps.map((step) => restoringLayout(step, session.installations));
+  const plan = { ...draft, steps };
   return session.lock
     ? commit(await confirm(plan, session.context.confirm), session)
     : preview(plan, session);

@@ -85,7 +85,10 @@ function enabling(
   const path = entryPath(location, name);
   const view = inventory.views.get(location.file.path) as ConfigView;
   const step = stepAt(registered, 'enabled', {
-    edits: [...seedEdits(location, view), { path, value: parked.entry, source: parked.source }],
+    edits: [
+      ...seedEdits(location, view),
+      { path, value: parked.entry, source: parked.source, patch: parked.patch },
+    ],
     expects: [{ path }],
     state: [stateEdit(location, name, 'parked')],
     isPrivate: spec && location.scope !== 'project' && secretsOf(spec).length > 0,

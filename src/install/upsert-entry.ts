@@ -129,7 +129,7 @@ export function upsertStep(
   refuseClash(slot, name, entry);
   if (parked && isSame) {
     return stepOf('updated', {
-      state: [stateEdit(location, name, 'parked', { ...parked, entry })],
+      state: [stateEdit(location, name, 'parked', { source: parked.source, entry })],
     });
   }
   const isTakeover = !isSame && Object.keys(existing ?? {}).length > 0;

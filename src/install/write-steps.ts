@@ -1,4 +1,4 @@
-import { entryPath, pathsToRead } from '../agents/entries.ts';
+import { pathsToRead } from '../agents/entries.ts';
 import type { Location } from '../agents/types.ts';
 import { editConfig } from '../config/file.ts';
 import { sameJson } from '../config/tree.ts';
@@ -19,6 +19,7 @@ import { stateEdit } from '../state/installations.ts';
 import type { Journal } from '../state/journal.ts';
 import type { StateChange, StateEdit } from '../state/types.ts';
 import { yieldIfDue } from '../system/yield.ts';
+import { layoutEdits } from './layout.ts';
 import type { Step } from './plan.ts';
 import type { FileDiff } from './report.ts';
 import type { Session } from './session.ts';
@@ -80,8 +81,8 @@ async function writeFile(
   }
   function beforeWrite(config: FileChange): void {
     if (!journal) return;
-    const removed = new Map(config.entries.map((entry) => [JSON.stringify(entry.path), entry]));
-    state = installations.changesFor(fresh.flatMap((step) => stateOf(step, removed)));
+    const changed = new Map(config.entries.map((entry) => [JSON.stringify(entry.path), entry]));
+    state = installations.changesFor(fresh.flatMap((step) => stateOf(step, config, changed)));
     const results = fresh.filter(({ quiet }) => !quiet).map(({ result }) => result);
     const unrecord = journal.add({ config, state, results });
     // An entry is parked before it leaves its file, so that a kill in between loses nothing.
@@ -127,7 +128,9 @@ function pathsOf(group: Step[]): KeyPath[] {
   const elsewhere = group
     .filter(({ file }) => file)
     .flatMap(({ edits = [], drops }) => (drops ? [drops.path] : edits.map(({ path }) => path)));
-  return [...[...maps].flatMap(pathsToRead), ...elsewhere];
+  // Whether a map is empty shows only if all of it is read.
+  const pruned = group.flatMap(({ edits = [] }) => edits.flatMap(({ prunes = [] }) => prunes));
+  return [...[...maps].flatMap(pathsToRead), ...elsewhere, ...pruned];
 }
 
 /** Agents that share a map plan alike, and the first of them writes the entry. */
@@ -147,14 +150,12 @@ function editsOf(steps: Step[], view: ConfigView): Edit[] {
   return [...edits.values()];
 }
 
-function stateOf(step: Step, removed: Map<string, EntryChange>): StateEdit[] {
-  const { state = [], parks, location, result } = step;
-  if (!parks || !location) return state;
-  const { before, source } = removed.get(JSON.stringify(entryPath(location, result.name))) ?? {};
-  return [
-    ...state,
-    stateEdit(location, result.name, 'parked', { entry: before as JsonObject, source }),
-  ];
+function stateOf(step: Step, config: FileChange, changed: Map<string, EntryChange>): StateEdit[] {
+  const { state = [], parks, location, result, edits } = step;
+  const { before, source } = changed.get(JSON.stringify(edits?.at(-1)?.path)) ?? {};
+  if (!parks || !location) return [...state, ...layoutEdits(step, config, before)];
+  const parked = { entry: before as JsonObject, source, patch: config.patch };
+  return [...state, stateEdit(location, result.name, 'parked', parked)];
 }
 
 function changedMeanwhile(step: Step): CodedError {

@@ -108,7 +108,7 @@ function serverOf(
 
   const answers = new Answers(request, name);
   const expand = expander(manifest, config, folder, answers, host);
-  const line = commandOf(type, entry, config, folder, request, host).flatMap(expand);
+  const line = withoutBareFlags(commandOf(type, entry, config, folder, request, host), expand);
   const env = answers.settings(Object.entries(config.env), (text) => expand(text)[0]);
   const spec = { ...commandSpec(line), env };
   return {
@@ -120,6 +120,16 @@ function serverOf(
     variables: secretVariables(manifest, config),
     ...answers.outcome(),
   };
+}
+
+/** A flag goes with its value when that is left blank, or it would take the next flag for one. */
+function withoutBareFlags(words: string[], expand: (word: string) => Value[]): Value[] {
+  const expanded = words.map((word) =>
+    expand(word).filter((it) => it !== '' || !SETTING.test(word)),
+  );
+  const isBare = (at: number): boolean =>
+    /^--?[\w-]+$/.test(words[at] ?? '') && expanded[at + 1]?.length === 0;
+  return expanded.flatMap((values, at) => (isBare(at) ? [] : values));
 }
 
 /** A bundle's host starts it in the bundle's folder, and with interpreters of its own choosing. */

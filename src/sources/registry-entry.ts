@@ -24,6 +24,7 @@ interface Input {
 interface Package {
   registryType: string;
   identifier: string;
+  registryBaseUrl?: string;
   version?: string;
   transport?: { type: string };
   runtimeArguments?: Input[];
@@ -45,6 +46,8 @@ interface Listing {
 }
 
 const REGISTRIES = ['npm', 'pypi', 'oci'];
+/** The user's own settings say how these are reached, perhaps through a mirror. */
+const PUBLIC_REGISTRY = /^https:\/\/(\w+\.)?(npmjs\.org|pypi\.org|docker\.io)\/?$/;
 const BRACED = /\{([\w.-]+)\}/;
 
 /** A `server.json` of the MCP registry: its first package that we can start, else its first remote. */
@@ -164,6 +167,7 @@ function packageSpec(
   );
   const line = [
     ...words.slice(0, -1),
+    ...registryFlags(found, words),
     ...runtime,
     ...words.slice(-1),
     ...argumentsOf(found.packageArguments, answers),
@@ -171,8 +175,26 @@ function packageSpec(
   return { ...commandSpec(line), env };
 }
 
-function containerCommand({ identifier, version }: Package, variables: string[]): string[] {
-  const image = version && !/[:@][^/]*$/.test(identifier) ? `${identifier}:${version}` : identifier;
+/** The name means another package, or a stranger's, in any other registry. */
+function registryFlags(
+  { registryType, identifier, registryBaseUrl: base }: Package,
+  [runner]: string[],
+): string[] {
+  if (!base || registryType === 'oci' || PUBLIC_REGISTRY.test(base)) return [];
+  if (!/^https?:\/\/\S+$/.test(base)) throw new TypeError('Not a web address.');
+  // A scope's own registry, in the user's settings, would win over the general one.
+  const scope = /^@[\w.~-]+(?=\/)/.exec(identifier)?.[0];
+  if (registryType === 'npm')
+    return [`--registry=${base}`, ...(scope ? [`--${scope}:registry=${base}`] : [])];
+  const index = /\/\+?simple\/?$/.test(base) ? base : `${base.replace(/\/$/, '')}/simple`;
+  return [`${runner === 'pipx' ? '--index-url' : '--default-index'}=${index}`];
+}
+
+function containerCommand(found: Package, variables: string[]): string[] {
+  const { identifier, version, registryBaseUrl = '' } = found;
+  const host = PUBLIC_REGISTRY.test(registryBaseUrl) ? undefined : URL.parse(registryBaseUrl)?.host;
+  const name = host && !identifier.startsWith(`${host}/`) ? `${host}/${identifier}` : identifier;
+  const image = version && !/[:@][^/]*$/.test(name) ? `${name}:${version}` : name;
   return ['docker', 'run', '-i', '--rm', ...variables.flatMap((name) => ['-e', name]), image];
 }
 

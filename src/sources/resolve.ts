@@ -11,6 +11,7 @@ import { commandSpec, serverAsItIs, transportOf } from './server.ts';
 import type { Source, SourceRequest } from './types.ts';
 
 const WEB_ADDRESS = /^https?:\/\//i;
+const FORGE = /^(www\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)$/;
 const PACKAGE = /^(npm|pypi):(.*)$/s;
 
 /** Whether a word is a SOURCE by its form, which no server's name has, or names a file or folder. */
@@ -61,9 +62,22 @@ function urlSpec(address: string, { transport }: SourceRequest): ServerSpec {
       'Give one such as https://example.com/mcp.',
     );
   }
+  refuseDownload(parsed);
   if (parsed.username || parsed.password) {
     const hint = "Send them in a header: -H 'Authorization: Basic ...'.";
     throw usageError('bad-url', 'Agents refuse a URL that holds a user name or password.', hint);
   }
   return { transport: transport ?? transportOf(address), url, headers: {} };
+}
+
+/** These are where a server comes from, and an agent that took one for an endpoint would only fail. */
+function refuseDownload({ hostname, pathname }: URL): void {
+  const isRepository =
+    /\.git\/?$/.test(pathname) || (FORGE.test(hostname) && !pathname.startsWith('/api/'));
+  const isFile = /\.(mcpb|dxt)$|\/server\.json$/.test(pathname);
+  if (!isFile && !isRepository) return;
+  const [what, step] = isFile
+    ? ['a file', 'Download it, then register the file.']
+    : ['a repository', 'Clone it, then register its folder or its README.md.'];
+  throw usageError('not-an-endpoint', `That URL is of ${what}, and not of a running server.`, step);
 }

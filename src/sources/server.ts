@@ -1,10 +1,15 @@
+import { existsSync } from 'node:fs';
 import { usageError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import { checkName } from '../core/names.ts';
 import type { ServerSpec, StdioTransport } from '../core/server.ts';
 import { parseValue, showValue, type Value } from '../core/values.ts';
-import { relativePathIn, withLastingPaths } from './lasting-paths.ts';
+import { absolute, relativePathIn, withLastingPaths } from './lasting-paths.ts';
+import { programOf } from './program.ts';
 import type { Source, SourceRequest } from './types.ts';
+
+/** Words that commands take, and that projects also call their folders. */
+const SUBCOMMAND = /^(serve|server|run|start|stdio|mcp|dev|exec)$/;
 
 export function transportOf(url: string): 'http' | 'sse' {
   return /^[^?#]*\/sse\/?([?#]|$)/.test(url) ? 'sse' : 'http';
@@ -43,6 +48,7 @@ export function serverAsItIs(
 ): Source {
   const spec = withRequest(own, request);
   const portable = request.scope === 'project' || spec.transport !== 'stdio';
+  if (!portable) refuseBareName(spec, host);
   return {
     kind: 'snippet',
     ownArgs: own.transport === 'stdio' ? own.args.length : 0,
@@ -50,6 +56,21 @@ export function serverAsItIs(
     spec: portable ? spec : withLastingPaths(spec, host),
     notes: request.scope === 'project' ? [...notes, ...portabilityNotes(spec, host)] : notes,
   };
+}
+
+/** It would be tried here, where that file is, and then fail wherever an agent starts it. */
+function refuseBareName({ command, args, cwd }: StdioTransport<Value>, host: Host): void {
+  const { kind, via, rest } = programOf([command, ...args].map(showValue));
+  if (cwd || kind === 'image' || /^(docker|podman|ssh|wsl|kubectl|uv)$/.test(via)) return;
+  const word = rest.find(
+    (it) => /^\w[\w-]*$/.test(it) && !SUBCOMMAND.test(it) && existsSync(absolute(it, host)),
+  );
+  if (!word) return;
+  throw usageError(
+    'ambiguous-argument',
+    `The argument ${word} may mean ${absolute(word, host)}, which an agent in another folder would not find.`,
+    `Write ./${word} if it does. If it is only a word, run this from another folder.`,
+  );
 }
 
 function portabilityNotes(spec: ServerSpec, host: Host): string[] {

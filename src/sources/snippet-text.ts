@@ -56,9 +56,14 @@ function formatOf(code: string): Format {
 function parseLooseJson(code: string): Json {
   const straight = code.includes('"') ? code : code.replace(/[“”]/g, '"');
   // Outside strings: spaces that a web page leaves, and the dots that stand for other servers.
-  const text = straight.replace(
+  const spaced = straight.replace(
     /("(?:[^"\\\n]|\\.)*")|[\u00a0\u200b\ufeff]|(?:\.{3}|…),?/g,
     (match, string) => string ?? ' '.repeat(match.length),
+  );
+  // A number that would be written back otherwise is text, such as 3.10. A timeout stays a number.
+  const text = spaced.replace(
+    /"[^"\n]*timeout\w*"\s*:\s*[\d.]+|"(?:[^"\\\n]|\\.)*"|(?<=[\s,:[])(-?\d[\d.e+]*)(?=\s*[,\]}])/gi,
+    (match, number) => (number && String(Number(number)) !== number ? `"${number}"` : match),
   );
   const isFragment = /^(?:\s*\/\/.*\n)*\s*"/.test(text);
   const errors: ParseError[] = [];

@@ -7,6 +7,7 @@ import type { Host } from '../core/host.ts';
 import { deriveName, nameOfPackage, nameOfUrl } from '../core/names.ts';
 import { listOf } from '../core/text.ts';
 import { showValue } from '../core/values.ts';
+import { findProgram } from '../system/programs.ts';
 import { nameOfProgram, programOf } from './program.ts';
 import { serverAsItIs } from './server.ts';
 import { isEntry, type PastedEntry, type PastedServer, readEntry } from './snippet-entry.ts';
@@ -15,6 +16,7 @@ import type { Source, SourceRequest } from './types.ts';
 
 /** Where agents keep their servers. `mcp` may hold `servers` in turn. */
 const MAP_KEYS = [...new Set(AGENTS.map(({ key }) => key))];
+const CALL_FIELDS = ['arguments', 'params', 'parameters', 'input'];
 const MOST_NAMES_OFFERED = 30;
 
 /** The servers of a pasted snippet, of the first such snippet in a README, or of a `server.json`. */
@@ -26,6 +28,7 @@ export async function fromSnippet(
 ): Promise<Source[]> {
   if (!text.trim()) throw badSnippet(`${origin} is empty.`);
   let problem: unknown;
+  const choices: PastedEntry[][] = [];
   for (const block of codeBlocksOf(text)) {
     const value = await parseBlock(block, origin).catch((error) => {
       problem ??= error;
@@ -35,14 +38,45 @@ export async function fromSnippet(
     const listing = isObject(value) && isObject(value.server) ? value.server : value;
     if (isObject(listing) && (listing.packages || listing.remotes)) {
       const { fromRegistryEntry } = await import('./registry-entry.ts');
+      if (choices.length > 0) continue;
       return [fromRegistryEntry(listing, origin, request, host)];
     }
     const entries = entriesOf(value);
-    if (entries.length > 0) return serversOf(entries, request, host);
+    if (entries.length > 0) choices.push(entries);
+    if (entries.length > 0 && !missingProgram(entries, host) && !runsContainer(entries)) break;
   }
+  if (choices.length > 0) return chosenServers(choices, request, host);
   throw (
     problem ?? badSnippet(`${origin} describes no server: nothing in it has a command or a url.`)
   );
+}
+
+function programsOf(entries: PastedEntry[]): string[] {
+  const commands = entries.flatMap(({ entry: { command, cmd } }) =>
+    [command ?? cmd].flat().slice(0, 1),
+  );
+  return commands.filter((it) => typeof it === 'string').map((line) => line.split(' ')[0] ?? '');
+}
+
+function missingProgram(entries: PastedEntry[], host: Host): string | undefined {
+  return [...new Set(programsOf(entries))].find((it) => !findProgram(it, host));
+}
+
+/** Its client may be installed with no engine behind it, and the engine not running at the next start. */
+function runsContainer(entries: PastedEntry[]): boolean {
+  return programsOf(entries).some((it) => /^(docker|podman)$/.test(it));
+}
+
+/** A README may show several ways to run its server. The first that surely works here is taken. */
+function chosenServers(choices: PastedEntry[][], request: SourceRequest, host: Host): Source[] {
+  const runnable = choices.filter((entries) => !missingProgram(entries, host));
+  const [first = []] = choices;
+  const chosen = runnable.find((entries) => !runsContainer(entries)) ?? runnable[0] ?? first;
+  const servers = serversOf(chosen, request, host);
+  if (chosen === first) return servers;
+  const [passed, taken = 'a URL'] = [first, chosen].map((entries) => programsOf(entries)[0]);
+  const note = `The text shows ${passed} first. Its way with ${taken} was taken: to have the other, paste that block alone.`;
+  return servers.map((server) => ({ ...server, notes: [...server.notes, note] }));
 }
 
 /** Under an agent's `key`, a broken server is reported and not passed over. */
@@ -61,6 +95,8 @@ function entriesOf(value: Json | undefined, key?: string): PastedEntry[] {
   const isMap = (it?: Json): boolean => Array.isArray(it) || (isObject(it) && !isEntry(it));
   const mapKey = MAP_KEYS.find((it) => isMap(members[it]));
   if (mapKey) return entriesOf(members[mapKey], mapKey);
+  // An example of a tool call, whose arguments may well hold a `url` or a `command`.
+  if (!key && CALL_FIELDS.some((field) => isObject(members[field]))) return [];
   return Object.entries(members).flatMap(([name, entry]) =>
     isObject(entry) && (key ? Object.keys(entry).length > 0 : isEntry(entry))
       ? [{ name, entry, key }]

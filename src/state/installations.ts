@@ -24,7 +24,7 @@ import type {
   StateEdit,
 } from './types.ts';
 
-const PARTS: Part[] = ['source', 'entries', 'parked', 'trusted', 'plain'];
+const PARTS: Part[] = ['source', 'entries', 'parked', 'trusted', 'plain', 'layout'];
 const FORMAT_1_FILES = ['parked', 'trusted', 'deployed'];
 /** The project that an entry's installation belongs to. */
 export function projectOfLocation({ scope, key, root }: Location): string | undefined {
@@ -117,7 +117,9 @@ export class Installations {
   save(): void {
     if (!this.isChanged) return;
     // A source is remembered for as long as it is registered somewhere.
-    const installations = this.all.filter((one) => one.entries ?? one.parked ?? one.trusted);
+    const installations = this.all.filter(
+      (one) => one.entries ?? one.parked ?? one.trusted ?? one.layout,
+    );
     const text = JSON.stringify({ version: STATE_VERSION, installations });
     makePrivateFolder(this.folder);
     writeAtomically(join(this.folder, 'installations.json'), `${text}\n`, { mode: 0o600 });

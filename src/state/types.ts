@@ -1,4 +1,4 @@
-import type { FileChange, Format, JsonObject } from '../config/types.ts';
+import type { FileChange, Format, Json, JsonObject, KeyPath, Patch } from '../config/types.ts';
 import type { Result } from '../core/result.ts';
 import type { Scope } from '../core/server.ts';
 
@@ -18,6 +18,8 @@ export interface Installation {
   trusted?: Record<string, true>;
   /** The settings that the user said are no credentials, each with a hash of its value then. */
   plain?: Record<string, string>;
+  /** By `mapId` and action. */
+  layout?: Record<string, Layout>;
 }
 
 export interface SourceRecord {
@@ -45,9 +47,18 @@ export interface EntryRecord {
 export interface Parked {
   entry: JsonObject;
   source?: string;
+  /** Puts it back in its very place, if the file has not changed since. */
+  patch?: Patch;
 }
 
-export type Part = 'source' | 'entries' | 'parked' | 'trusted' | 'plain';
+/** What adding or switching off an entry did to the file around it. */
+export interface Layout {
+  created: KeyPath[];
+  /** What the switch was set to, if it was written out. */
+  was?: Json;
+}
+
+export type Part = 'source' | 'entries' | 'parked' | 'trusted' | 'plain' | 'layout';
 
 /** One value of one installation. */
 export interface StateEdit {
@@ -56,7 +67,7 @@ export interface StateEdit {
   part: Part;
   key: string;
   /** Absent to delete it. */
-  value?: SourceRecord | EntryRecord | Parked | true | string;
+  value?: SourceRecord | EntryRecord | Parked | Layout | true | string;
 }
 
 /** An edit with the value that it replaced. */

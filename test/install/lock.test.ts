@@ -19,7 +19,7 @@ it('a second command waits, says for what, and then sees what the first did', as
   expect(onProgress).toHaveBeenCalledWith(
     `Waiting for mcp-install register slow (process ${first.pid})`,
   );
-  expect([(await first).exitCode, box.readJson(CLAUDE).mcpServers]).toEqual([0, {}]);
+  expect([(await first).exitCode, box.readJson(CLAUDE)]).toEqual([0, {}]);
 });
 
 it('a wait can be cancelled, a dry run does not wait, and a killed command holds nothing up', async () => {

@@ -1,11 +1,17 @@
 import { CORE_SCHEMA, load } from 'js-yaml';
-import { type Document, isScalar, type ParsedNode, parseDocument, visit } from 'yaml';
-import { toJson } from '../tree.ts';
+import { type Document, isPair, isScalar, type ParsedNode, parseDocument, visit } from 'yaml';
+import { toJson, VERBATIM } from '../tree.ts';
 import type { Json } from '../types.ts';
 import { syntaxErrorAfter } from './syntax.ts';
 
+/** One that would be written back otherwise, such as 3.10 or 0123. */
+const RESPELT_NUMBER = /[ ,[](?:0[\dxo]\w*|\+\d+|\d+\.\d*0|\d+[eE]\d+) *(?:$|[,\]}#])/m;
+/** Where a number stands for text. */
+const TEXT_FIELD = /^(?:args|command|envs?|environment|headers)$/;
+
 /** js-yaml is several times quicker, but gives no positions and does not bound aliases. */
 export function readYamlFast(text: string): Json {
+  if (RESPELT_NUMBER.test(text)) throw new Error('js-yaml does not keep the spelling of a number.');
   return toJson(load(text, { schema: CORE_SCHEMA, maxAliases: 0 }));
 }
 
@@ -30,6 +36,16 @@ export function parseYaml(text: string): Document.Parsed<ParsedNode> {
 
 export function readYaml(text: string, document: Document): Json {
   visit(document, {
+    Scalar(key, node, path): void {
+      const { value, source } = node;
+      const isNumber = typeof value === 'number' || typeof value === 'bigint';
+      if (key === 'key' || !isNumber || source === String(value)) return;
+      const fields = path
+        .filter(isPair)
+        .slice(-2)
+        .map((pair) => String(pair.key));
+      if (fields.some((field) => TEXT_FIELD.test(field))) node.value = { [VERBATIM]: source };
+    },
     Map(_, map): void {
       const seen = new Set<unknown>();
       for (const { key } of map.items) {
