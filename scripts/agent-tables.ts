@@ -41,7 +41,8 @@ function filesRow(agent: Agent): string[] {
 }
 
 function supportRow(agent: Agent): string[] {
-  const { transports, timeout, startupTimeout, references, offSwitch } = supportOf(agent);
+  const { transports, timeout, startupTimeout, references, offSwitch, otherFields } =
+    supportOf(agent);
   return [
     code([agent.id]),
     evidenceOf(agent),
@@ -50,11 +51,19 @@ function supportRow(agent: Agent): string[] {
     limit(startupTimeout),
     code(references),
     code(offSwitch ? [offSwitch] : []),
+    code(otherFields),
   ];
 }
 
 export function withCurrentTables(page: string): string {
-  const features = ['Transports', 'Call timeout', 'Start-up timeout', 'References', 'Off switch'];
+  const features = [
+    'Transports',
+    'Call timeout',
+    'Start-up timeout',
+    'References',
+    'Off switch',
+    'Other fields',
+  ];
   const tables = [
     '## Files',
     table(['Agent and id', 'User scope', 'Project scope', 'Moved by'], AGENTS.map(filesRow)),

@@ -10,6 +10,8 @@ export interface Support {
   /** How it refers to the variable `V`: in text, or through these fields. */
   references: string[];
   offSwitch: string | null;
+  /** Its fields for a working folder, an env file, a tool filter and an OAuth client. */
+  otherFields: string[];
 }
 
 export function supportOf(agent: Agent): Support {
@@ -24,6 +26,13 @@ export function supportOf(agent: Agent): Support {
     startupTimeout: limit(agent.startupTimeout),
     references: [passed, syntax?.write('V'), bearer, headers].filter((way) => way !== undefined),
     offSwitch: off ? ('field' in off ? off.field : off.list) : null,
+    otherFields: [
+      dialect.cwd && 'cwd',
+      dialect.envFile && 'envFile',
+      dialect.tools?.allow,
+      dialect.tools?.deny,
+      dialect.oauth?.in,
+    ].filter((field) => typeof field === 'string'),
   };
 }
 

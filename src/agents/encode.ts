@@ -10,18 +10,23 @@ import {
 } from '../core/server.ts';
 import { referencesIn, type Value } from '../core/values.ts';
 import { bodyOf, dropsVariable, migrated, objectAt, setIn, setListed, wordsAt } from './fields.ts';
+import { writeOAuth } from './oauth.ts';
+import { lacksField, transportFieldsFor } from './refusals.ts';
 import {
   checkReferenced,
   type EntryField,
   expandsAt,
   isSameValue,
+  passesOn,
   readText,
   soleVariable,
+  verbatimPieces,
   writeText,
 } from './syntax.ts';
 import { fitTimeout, writeTimeouts } from './timeouts.ts';
+import { writeTools } from './tool-filter.ts';
 import { setTransport } from './transport.ts';
-import type { Agent, Location, TransportFields } from './types.ts';
+import type { Agent, Location } from './types.ts';
 import { throughCmd } from './windows.ts';
 
 export interface Encoded {
@@ -35,10 +40,9 @@ interface Draft {
   location: Location;
   host: Host;
   body: JsonObject;
+  verbatim: string[];
   notes: string[];
 }
-
-const TRANSPORT_NAMES = { stdio: 'local', http: 'Streamable HTTP', sse: 'SSE' };
 
 /**
  * The entry for `spec` in the agent's dialect. Given the `existing` entry, it changes only what the
@@ -59,7 +63,13 @@ export function encodeEntry(
     ...(dialect.named && { name }),
     ...migrated(dialect, toJson(existing) as JsonObject),
   };
-  const draft: Draft = { location, host, body: bodyOf(dialect, entry), notes: [] };
+  const draft: Draft = {
+    location,
+    host,
+    body: bodyOf(dialect, entry),
+    verbatim: verbatimPieces(agent, spec),
+    notes: [],
+  };
 
   if (fields.caveat) draft.notes.push(fields.caveat);
   if (agent.fileCaveat?.path.test(location.file.path)) draft.notes.push(agent.fileCaveat.text);
@@ -67,6 +77,7 @@ export function encodeEntry(
   const field = setTransport(dialect, entry, spec.transport, fields);
   if (spec.transport === 'stdio') writeStdio(draft, field, withFittedTimeout(agent, spec));
   else writeRemote(draft, field, spec);
+  if (spec.tools) draft.notes.push(...writeTools(location, spec.tools, entry));
   for (const [key, value] of Object.entries(dialect.required ?? {})) entry[key] ??= value;
   return { entry, notes: [...new Set(draft.notes), ...writeTimeouts(agent, spec, entry)] };
 }
@@ -84,31 +95,6 @@ export function withoutAuthorization({ dialect }: Agent, existing: JsonObject): 
   return entry;
 }
 
-function transportFieldsFor(
-  agent: Agent,
-  name: string,
-  { transport }: ServerSpec,
-): TransportFields {
-  if (agent.reservedNames?.includes(name)) {
-    throw new CodedError('reserved-name', `${agent.name} reserves the name "${name}".`, {
-      hint: 'Choose another with --name.',
-    });
-  }
-  if (agent.names && !agent.names.test(name)) {
-    throw new CodedError('bad-name', `${agent.name} does not accept the name "${name}".`, {
-      hint: 'Rename the server, using only letters, digits, _ and -.',
-    });
-  }
-  const fields = agent.dialect[transport];
-  if (fields) return fields;
-  const message = `${agent.name} takes no ${TRANSPORT_NAMES[transport]} server in its config file.`;
-  throw new CodedError('no-transport', message, {
-    hint: agent.dialect.http
-      ? "Register the server's Streamable HTTP address, which usually ends in /mcp."
-      : `Add the URL in ${agent.name}'s own settings, or register a local server.`,
-  });
-}
-
 /** Keeps a generated server's own timeout variable equal to the timeout that the agent gets. */
 function withFittedTimeout(
   { timeout }: Agent,
@@ -123,7 +109,7 @@ function writeStdio(draft: Draft, field: string, spec: StdioTransport<Value>): v
   const { location, host, body, notes } = draft;
   const { agent, scope } = location;
   const { dialect } = agent;
-  const { command, args } = host.platform === 'win32' ? throughCmd(agent, spec) : spec;
+  const { command, args } = host.platform === 'win32' ? throughCmd(agent, spec, host) : spec;
   if (command !== spec.command && scope === 'project') {
     notes.push(`${agent.name} needs cmd /c here, so this entry works on Windows only.`);
   }
@@ -142,13 +128,13 @@ function writeStdio(draft: Draft, field: string, spec: StdioTransport<Value>): v
       notes.push(`${agent.name} does not let an entry set PATH, so the server gets the agent's.`);
     } else writeVariable(draft, name, value);
   }
-  if (spec.cwd === undefined) return;
-  if (!dialect.cwd) {
-    throw new CodedError('no-cwd', `${agent.name} cannot start a server in a chosen folder.`, {
-      hint: 'Leave out "cwd", and give the server absolute paths.',
-    });
+  for (const field of ['cwd', 'envFile'] as const) {
+    const path = spec[field];
+    if (path === undefined) continue;
+    if (!dialect[field]) throw lacksField(agent, field);
+    if (body[field] === path) continue;
+    body[field] = textFor(draft, { place: 'command', name: `"${field}"` }, path, undefined);
   }
-  body.cwd = textFor(draft, { place: 'command', name: 'the folder' }, spec.cwd, body.cwd);
 }
 
 function writeVariable(draft: Draft, name: string, value: Value): void {
@@ -164,7 +150,7 @@ function writeVariable(draft: Draft, name: string, value: Value): void {
   }
   if (naming?.passed) setListed(body, naming.passed, name, isPassedOn);
 
-  if (isPassedOn && (naming?.passed || agent.inherits === 'all')) {
+  if (isPassedOn && passesOn(agent)) {
     setIn(body, [env], name, undefined);
     if (!naming?.passed) notes.push(`${agent.name} passes ${name} on from its own environment.`);
     return;
@@ -177,6 +163,11 @@ function writeRemote(draft: Draft, field: string, spec: RemoteTransport<Value>):
   const { naming } = location.agent.dialect;
   body[field] = textFor(draft, { place: 'url' }, spec.url, body[field]);
   for (const [name, value] of Object.entries(spec.headers)) writeHeader(draft, name, value);
+  if (spec.oauth) {
+    const spell = (name: string, value: Value, before?: Json): string =>
+      textFor(draft, { place: 'headers', name }, value, before);
+    draft.notes.push(...writeOAuth(location.agent, spec.oauth, body, spell));
+  }
   if (!naming?.passed || !naming.passedGatesReferences) return;
   for (const { variable } of [spec.url, ...Object.values(spec.headers)].flatMap(referencesIn)) {
     const isGiven = variable in objectAt(body, [location.agent.dialect.env]);
@@ -223,5 +214,5 @@ function textFor(draft: Draft, target: EntryField, value: Value, before: Json | 
   checkReferenced(agent, target.place, value, host.env);
   const caveat = referencesIn(value).length > 0 && agent.syntax?.caveat;
   if (caveat) draft.notes.push(`${agent.name} ${caveat}.`);
-  return writeText(location, target, value);
+  return writeText(location, target, value, draft.verbatim);
 }

@@ -1,8 +1,8 @@
 import { isObject, verbatimText } from '../config/tree.ts';
 import type { Json, JsonObject } from '../config/types.ts';
 import { mapValues } from '../core/objects.ts';
-import type { Launch } from '../core/server.ts';
-import type { Dialect } from './types.ts';
+import type { Launch, OAuthClient } from '../core/server.ts';
+import type { Agent, Dialect } from './types.ts';
 
 // An entry's fields as they are written, before any reference is read.
 
@@ -24,6 +24,11 @@ export function migrated(
 
 export function dropsVariable({ droppedVariables }: Dialect, name: string): boolean {
   return droppedVariables?.includes(name.toUpperCase()) ?? false;
+}
+
+/** Docs that list no `cwd` do not show that the agent passes over it. */
+export function ignoresFolder({ dialect, evidence }: Agent): boolean {
+  return !dialect.cwd && (evidence !== 'docs' || Boolean(dialect.ignores?.includes('cwd')));
 }
 
 export function urlFields({ http, sse, otherUrlFields = [] }: Dialect): string[] {
@@ -65,13 +70,38 @@ export function writtenTransport(dialect: Dialect, entry: JsonObject): Launch | 
   if (typeof command === 'string' && !(field && saysRemote(typeOf(dialect, body)))) {
     const env = textsOf(objectAt(body, [dialect.env]));
     const cwd = dialect.cwd && typeof body.cwd === 'string' ? { cwd: body.cwd } : {};
-    return { transport: 'stdio', command, args: args.map(textOf), env, ...cwd };
+    const file = dialect.envFile && body.envFile ? { envFile: textOf(body.envFile) } : {};
+    return { transport: 'stdio', command, args: args.map(textOf), env, ...cwd, ...file };
   }
 
   if (!field) return undefined;
   const url = String(body[field]);
   const transport = isSse(dialect, field, url, typeOf(dialect, body)) ? 'sse' : 'http';
-  return { transport, url, headers: textsOf(objectAt(body, dialect.headers)) };
+  const oauth = writtenClient(dialect, body);
+  return {
+    transport,
+    url,
+    headers: textsOf(objectAt(body, dialect.headers)),
+    ...(oauth && { oauth }),
+  };
+}
+
+function writtenClient({ oauth }: Dialect, body: JsonObject): OAuthClient<string> | undefined {
+  if (!oauth) return undefined;
+  const written = objectAt(body, [oauth.in]);
+  const [id, secret, scopes, port] = [
+    oauth.clientId,
+    oauth.clientSecret,
+    oauth.scopes,
+    oauth.callbackPort,
+  ].map((field) => field && written[field]);
+  const listed = [scopes ?? []].flat().flatMap((it) => textOf(it).match(/\S+/g) ?? []);
+  const client: OAuthClient<string> = {};
+  if (id) client.clientId = textOf(id);
+  if (secret) client.clientSecret = textOf(secret);
+  if (listed.length > 0) client.scopes = listed;
+  if (port) client.callbackPort = Number(port);
+  return Object.keys(client).length > 0 ? client : undefined;
 }
 
 function isSse(dialect: Dialect, field: string, url: string, type: Json | undefined): boolean {

@@ -1,11 +1,16 @@
 import type { JsonObject } from '../config/types.ts';
+import { readEnvFile } from '../core/env-file.ts';
 import type { Environment, Host } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
-import { joinValue, type Value } from '../core/values.ts';
-import { mapTexts, readTransport } from './decode.ts';
+import { joinValue, mapLiterals, type Value } from '../core/values.ts';
+import { existsAsFile } from '../system/programs.ts';
+import { selfExpanded } from './bridge.ts';
+import { readTransport } from './decode.ts';
 import { dropsVariable } from './fields.ts';
+import { fillFolders, foldersAt } from './folder-variables.ts';
 import { pathsOf } from './folders.ts';
-import { expandsAt, specialText, syntaxAt } from './syntax.ts';
+import { expandsAt, specialText, syntaxAt, verbatimPieces } from './syntax.ts';
+import { mapTexts } from './texts.ts';
 import type { Agent, Location, Place } from './types.ts';
 
 export interface AgentLaunch {
@@ -34,20 +39,25 @@ export function launchOf(
   const { agent, root = host.cwd } = location;
   const transport = readTransport(agent, entry);
   if (!transport) return undefined;
+  const folders = foldersAt(root, host);
+  const verbatim = verbatimPieces(agent, transport);
+  const leftToProgram = selfExpanded(transport);
   const unset = new Set<string>();
   const unresolved = new Set<string>();
 
   const expand = (value: Value, place: Place): string => {
-    const known = withEditorVariables(agent, place, value, root, host);
-    const special = specialText(agent, place, known);
+    const known = agent.syntax?.folders
+      ? mapLiterals(value, (text) => fillFolders(text, folders))
+      : value;
+    const special = specialText(agent, place, known, verbatim);
     if (special) unresolved.add(special);
     const syntax = syntaxAt(agent, place);
     return joinValue(known, ({ variable, fallback }) => {
       const found = syntax && !expandsAt(location, place) ? undefined : host.env[variable];
-      if (found === undefined && fallback === undefined) unset.add(variable);
-      return (
-        found ?? fallback ?? (syntax?.keepsUnset?.includes(place) ? syntax.write(variable) : '')
-      );
+      const kept = syntax?.keepsUnset?.includes(place) ? syntax.write(variable) : '';
+      const isFilledLater = kept && place === 'args' && leftToProgram.includes(variable);
+      if ((found ?? fallback) === undefined && !isFilledLater) unset.add(variable);
+      return found ?? fallback ?? kept;
     });
   };
 
@@ -58,7 +68,10 @@ export function launchOf(
       ([name]) =>
         !dropsVariable(agent.dialect, name) && (expandsAt(location, 'env') || !unset.has(name)),
     );
-    launch.env = { ...inheritedEnvironment(agent, host), ...Object.fromEntries(own) };
+    const file = launch.envFile && pathsOf(host).resolve(root, expand(launch.envFile, 'command'));
+    const fromFile =
+      file && existsAsFile(file) ? (readEnvFile(file) as Record<string, string>) : {};
+    launch.env = { ...inheritedEnvironment(agent, host), ...fromFile, ...Object.fromEntries(own) };
     launch.cwd = pathsOf(host).resolve(
       startFolder(location, host),
       expand(launch.cwd ?? '.', 'command'),
@@ -86,28 +99,4 @@ function inheritedEnvironment({ inherits = 'all' }: Agent, host: Host): Record<s
       (pair): pair is [string, string] => pair[1] !== undefined && isPassed(pair[0]),
     ),
   );
-}
-
-/** Expands editor variables such as `${workspaceFolder}`, for the agents that have them. */
-function withEditorVariables(
-  agent: Agent,
-  place: Place,
-  value: Value,
-  root: string,
-  host: Host,
-): Value {
-  const { basename, sep } = pathsOf(host);
-  const known = new Map([
-    ['workspaceFolder', root],
-    ['workspaceFolderBasename', basename(root)],
-    ['userHome', host.home],
-    ['pathSeparator', sep],
-    ['/', sep],
-  ]);
-  const fill = (text: string): string =>
-    text.replace(/\$\{([\w/]+)\}/g, (whole, name: string) =>
-      specialText(agent, place, whole) === whole ? (known.get(name) ?? whole) : whole,
-    );
-  if (typeof value === 'string') return fill(value);
-  return value.map((part) => (typeof part === 'string' ? fill(part) : part));
 }

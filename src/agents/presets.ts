@@ -14,6 +14,8 @@ export const GEMINI_FAMILY = {
   ...MCP_SERVERS,
   rejects: ['trailingCommas', 'byteOrderMark'],
   timeout: { field: 'timeout', unit: 'ms', defaultMs: 600_000 },
+  // It reads a project file only when started in its folder.
+  startsInRoot: true,
   runsWindowsScripts: true,
 } satisfies Partial<Agent>;
 
@@ -30,7 +32,19 @@ export const TYPED: Dialect = {
   http: { type: 'http', field: 'url' },
   sse: { type: 'sse', field: 'url' },
 };
-export const GEMINI_DIALECT: Dialect = { ...TYPED, http: { field: 'httpUrl' }, cwd: true };
+export const GEMINI_DIALECT: Dialect = {
+  ...TYPED,
+  http: { field: 'httpUrl' },
+  cwd: true,
+  tools: { allow: 'includeTools', deny: 'excludeTools' },
+  oauth: {
+    in: 'oauth',
+    clientId: 'clientId',
+    clientSecret: 'clientSecret',
+    scopes: 'scopes',
+    switch: 'enabled',
+  },
+};
 export const LOCAL_OR_REMOTE: Dialect = {
   stdio: { type: 'local', field: 'command' },
   http: { type: 'remote', field: 'url' },
@@ -39,6 +53,13 @@ export const LOCAL_OR_REMOTE: Dialect = {
   env: 'environment',
   headers: ['headers'],
   cwd: true,
+  oauth: {
+    in: 'oauth',
+    clientId: 'clientId',
+    clientSecret: 'clientSecret',
+    scopes: 'scope',
+    joinsScopes: true,
+  },
 };
 
 /** `${NAME}` */

@@ -1,7 +1,15 @@
 import type { ConfigView, Json, JsonObject } from '../config/types.ts';
 import { formatDuration } from '../core/duration.ts';
 import { mapValues } from '../core/objects.ts';
-import { bodyOf, dropsVariable, objectAt, typeOf, urlFields, writtenTransport } from './fields.ts';
+import {
+  bodyOf,
+  dropsVariable,
+  ignoresFolder,
+  objectAt,
+  typeOf,
+  urlFields,
+  writtenTransport,
+} from './fields.ts';
 import { fitTimeout, readTimeout } from './timeouts.ts';
 import type { Agent } from './types.ts';
 
@@ -40,6 +48,16 @@ export function entryProblems(agent: Agent, entry: JsonObject, off = agent.off):
   ].filter((problem) => problem !== undefined);
 }
 
+/** Why an entry that names a server gives none that we could start. Nothing for a built-in. */
+export function whyNoServer(agent: Agent, entry: JsonObject): string | undefined {
+  const isProvided =
+    agent.dialect.extensionServers && ('settings' in entry || entry.source === 'extension');
+  const provided = isProvided
+    ? `An extension of ${agent.name} starts it, so the entry has no command.`
+    : undefined;
+  return rejection(agent, entry)?.message ?? provided;
+}
+
 function rejection(agent: Agent, entry: JsonObject): EntryProblem | undefined {
   const { dialect } = agent;
   const body = bodyOf(dialect, entry);
@@ -57,6 +75,12 @@ function rejection(agent: Agent, entry: JsonObject): EntryProblem | undefined {
     // Built-ins, extensions and bare overrides share the map with servers, and have no address.
     const stray = ['command', 'url', 'httpUrl', 'serverUrl'].find((field) => field in body);
     if (!stray && !agent.strictEntries) return undefined;
+    if (stray && stray !== 'command' && !dialect.http) {
+      return rejected(
+        'has a URL, which this file cannot hold',
+        `Add the URL in ${agent.name}'s own settings.`,
+      );
+    }
     const fields = [dialect.stdio.field, ...urlFields(dialect).slice(0, 1)];
     return rejected(`has no usable "${fields.join('" or "')}"`, 'Register it again, or remove it.');
   }
@@ -171,15 +195,11 @@ function ignoredVariables({ name, dialect }: Agent, entry: JsonObject): EntryPro
   };
 }
 
-function ignoredFolder(
-  { name, dialect, evidence }: Agent,
-  entry: JsonObject,
-): EntryProblem | undefined {
-  const isKnown = evidence !== 'docs' || dialect.ignores?.includes('cwd');
-  if (dialect.cwd || !isKnown || !('cwd' in entry)) return undefined;
+function ignoredFolder(agent: Agent, entry: JsonObject): EntryProblem | undefined {
+  if (!ignoresFolder(agent) || !('cwd' in entry)) return undefined;
   return {
     kind: 'ignored-field',
-    message: `${name} ignores "cwd".`,
+    message: `${agent.name} ignores "cwd".`,
     hint: 'Give the server absolute paths.',
   };
 }

@@ -1,6 +1,9 @@
 import { CodedError } from '../core/errors.ts';
 import type { Environment } from '../core/host.ts';
+import type { ServerSpec } from '../core/server.ts';
 import { joinValue, parseValue, partsOf, referencesIn, type Value } from '../core/values.ts';
+import { selfExpanded } from './bridge.ts';
+import { folderVariablesIn } from './folder-variables.ts';
 import type { Agent, Location, Place, VariableSyntax } from './types.ts';
 
 const PLACE_NAMES: Record<Place, string> = {
@@ -21,9 +24,24 @@ export function readText(agent: Agent, place: Place, text: string): Value {
   return syntax && text.search(syntax.pattern) >= 0 ? parseValue(text, syntax.pattern) : text;
 }
 
-/** The first piece of the value, references aside, that the agent would rewrite or run. */
-export function specialText(agent: Agent, place: Place, value: Value): string | undefined {
-  return syntaxAt(agent, place)?.special?.exec(joinValue(value, () => 'x'))?.[0];
+/** The first piece of the value, references and `verbatim` aside, that the agent would rewrite or run. */
+export function specialText(
+  agent: Agent,
+  place: Place,
+  value: Value,
+  verbatim: string[] = [],
+): string | undefined {
+  const text = verbatim.reduce(
+    (rest, piece) => rest.replaceAll(piece, 'x'),
+    joinValue(value, () => 'x'),
+  );
+  return syntaxAt(agent, place)?.special?.exec(text)?.[0];
+}
+
+/** Text of the server's that looks like the agent's syntax, and is meant to be written as it is. */
+export function verbatimPieces({ syntax }: Agent, spec: ServerSpec): string[] {
+  const folders = syntax?.folders && spec.folderVariables ? folderVariablesIn(spec) : [];
+  return [...new Set([...folders, ...selfExpanded(spec)])].map((name) => `\${${name}}`);
 }
 
 /** Whether the agent expands references here. */
@@ -38,32 +56,43 @@ export interface EntryField {
 }
 
 /** Text that the agent reads back as exactly this value. Throws where there is none. */
-export function writeText(location: Location, target: EntryField, value: Value): string {
+export function writeText(
+  location: Location,
+  target: EntryField,
+  value: Value,
+  verbatim?: string[],
+): string {
   const { agent, scope } = location;
   const { place } = target;
   const syntax = syntaxAt(agent, place);
   const what = target.name ?? PLACE_NAMES[place];
 
   const text = joinValue(value, ({ variable, fallback }) => {
+    const isPassedOn = place === 'env' && passesOn(agent);
+    if (
+      fallback !== undefined &&
+      !syntax?.fallbacks &&
+      (isPassedOn || expandsAt(location, place))
+    ) {
+      const message = `${agent.name} has no fallback for an unset ${variable}.`;
+      throw new CodedError('no-references', message, {
+        hint: `Refer to it as \${${variable}}, without ":-".`,
+      });
+    }
     if (!syntax || !expandsAt(location, place)) {
-      const where = syntax ? `in ${scope} scope` : `in ${PLACE_NAMES[place]}`;
+      const nowhere = syntax ? `in ${scope} scope` : `in ${PLACE_NAMES[place]}`;
+      const where = isPassedOn ? `in the value of ${what}` : nowhere;
       throw new CodedError('no-references', `${agent.name} cannot refer to ${variable} ${where}.`, {
         hint: referenceHint(agent, place),
       });
     }
-    if (fallback === undefined) return syntax.write(variable);
-    if (syntax.fallbacks) return syntax.write(`${variable}:-${fallback}`);
-    throw new CodedError(
-      'no-references',
-      `${agent.name} has no fallback for an unset ${variable}.`,
-      {
-        hint: `Refer to it as \${${variable}}, without ":-".`,
-      },
-    );
+    return syntax.write(fallback === undefined ? variable : `${variable}:-${fallback}`);
   });
 
   const fallbacks = referencesIn(value).map(({ fallback = '' }) => fallback);
-  const isRewritten = [value, ...fallbacks].some((part) => specialText(agent, place, part));
+  const isRewritten = [value, ...fallbacks].some((part) =>
+    specialText(agent, place, part, verbatim),
+  );
   if (isRewritten || !isSameValue(readText(agent, place, text), value)) {
     const message = `${agent.name} would expand or run part of ${what}, and has no way to escape it.`;
     throw new CodedError('unsafe-value', message, {
@@ -104,9 +133,15 @@ export function soleVariable(value: Value, prefix = ''): string | undefined {
   return isSameValue(value, [prefix, { variable: last.variable }]) ? last.variable : undefined;
 }
 
-function referenceHint({ dialect: { naming }, inherits }: Agent, place: Place): string {
+/** Whether a server can get a variable under its own name, with no reference in any text. */
+export function passesOn({ dialect, inherits }: Agent): boolean {
+  return Boolean(dialect.naming?.passed) || inherits === 'all';
+}
+
+function referenceHint(agent: Agent, place: Place): string {
+  const { naming } = agent.dialect;
   const otherwise = 'give the value itself in user scope.';
-  if (place === 'env' && (naming?.passed || inherits === 'all')) {
+  if (place === 'env' && passesOn(agent)) {
     return `Pass the variable under its own name (--env NAME), or ${otherwise}`;
   }
   if (place === 'headers' && naming?.bearer) {

@@ -16,6 +16,8 @@ export interface VariableSyntax {
   places?: Place[];
   /** Other text that it would substitute or execute in those places. */
   special?: RegExp;
+  /** It fills in `${workspaceFolder}`, `${userHome}` and the like. */
+  folders?: boolean;
   /** Where an unset reference stays as written. Elsewhere it becomes empty. */
   keepsUnset?: Place[];
   /** What a referenced variable must not hold, and what happens if it does. */
@@ -38,6 +40,28 @@ export interface NamingFields {
   headers?: string;
   /** References in a URL or header work only for variables that `passed` lists. */
   passedGatesReferences?: boolean;
+}
+
+/** The lists by which an entry limits a server's tools. */
+export interface ToolFields {
+  allow?: string;
+  deny?: string;
+  emptyAllowsAll?: boolean;
+}
+
+/** The field for each part of an OAuth client, within the entry's object `in`. */
+export interface OAuthFields {
+  in: string;
+  clientId: string;
+  clientSecret?: string;
+  scopes?: string;
+  callbackPort?: string;
+  /** The scopes are one string, with spaces between. */
+  joinsScopes?: boolean;
+  /** A field that must be true for the others to count. */
+  switch?: string;
+  /** It is not known to expand references here. */
+  literal?: boolean;
 }
 
 /** How an entry states one transport. */
@@ -70,6 +94,11 @@ export interface Dialect {
   /** The path of the header map within an entry. */
   headers: [string] | [string, string];
   cwd?: boolean;
+  envFile?: boolean;
+  tools?: ToolFields;
+  oauth?: OAuthFields;
+  /** An entry with `settings` and no command is a server that one of its extensions starts. */
+  extensionServers?: boolean;
   /** Fields of other dialects that it is known to pass over. */
   ignores?: string[];
   /** The transport's fields may sit in an object of this name. */
@@ -168,6 +197,8 @@ export interface Agent {
   inherits?: Inheritance;
   /** It starts a server, and resolves a relative `cwd`, in the folder of the config file. */
   startsBesideFile?: boolean;
+  /** It always starts a project's server in that project's root. */
+  startsInRoot?: boolean;
   /** It starts `.cmd` scripts such as `npx` on Windows without `cmd /c`. */
   runsWindowsScripts?: boolean;
   /** What the user must do before a project entry starts. */

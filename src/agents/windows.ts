@@ -1,6 +1,8 @@
 import { CodedError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
 import type { StdioTransport } from '../core/server.ts';
 import { joinValue, type Value } from '../core/values.ts';
+import { findProgram } from '../system/programs.ts';
 import type { Agent } from './types.ts';
 
 type Command = Pick<StdioTransport<Value>, 'command' | 'args'>;
@@ -12,9 +14,16 @@ function isScript(command: Value | undefined): command is string {
   return typeof command === 'string' && SCRIPT.test(command);
 }
 
+/** `notes-mcp` as `notes-mcp.cmd`, if that is the file which it names. */
+function withScriptEnding(command: Value, host: Host): Value {
+  if (typeof command !== 'string' || SCRIPT.test(command)) return command;
+  return command + (/\.(cmd|bat)$/i.exec(findProgram(command, host) ?? '')?.[0] ?? '');
+}
+
 /** On Windows `npx`, `pnpm` and the like are batch files, which most agents cannot start directly. */
-export function throughCmd(agent: Agent, { command, args }: Command): Command {
-  if (agent.runsWindowsScripts || !isScript(command)) return { command, args };
+export function throughCmd(agent: Agent, { command: given, args }: Command, host: Host): Command {
+  const command = withScriptEnding(given, host);
+  if (agent.runsWindowsScripts || !isScript(command)) return { command: given, args };
   const words = [command, ...args].map((word) => joinValue(word, () => ''));
   if (words.some((word) => READ_BY_CMD.test(word))) {
     const message = `${agent.name} starts ${command} through cmd, which would act on an argument's " % & < > ^ or |.`;

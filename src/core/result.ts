@@ -23,6 +23,8 @@ export interface Result {
   action: Action;
   /** The call limit that the agent now has, if it has such a setting. */
   timeoutMs?: number;
+  /** For a copy: the fields of the original that it does not get. */
+  leftBehind?: string[];
   /** Why it was skipped. */
   reason?: CodedError;
 }

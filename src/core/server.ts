@@ -14,18 +14,35 @@ export interface StdioTransport<Text> {
   args: Text[];
   env: Record<string, Text>;
   cwd?: string;
+  /** A file of further variables, which the agent reads. */
+  envFile?: string;
 }
+
+/** A client that was registered with the server's provider beforehand. */
+export interface OAuthClient<Text> {
+  clientId?: Text;
+  clientSecret?: Text;
+  scopes?: string[];
+  callbackPort?: number;
+}
+
+/** The only tools that the model is offered, or those that it is not. */
+export type ToolFilter = { allow: string[] } | { deny: string[] };
 
 export interface RemoteTransport<Text> {
   transport: 'http' | 'sse';
   url: Text;
   headers: Record<string, Text>;
+  oauth?: OAuthClient<Text>;
 }
 
 /** A server in no agent's dialect. References are still references. */
 export type ServerSpec = (StdioTransport<Value> | RemoteTransport<Value>) & {
   timeoutMs?: number;
   startupTimeoutMs?: number;
+  tools?: ToolFilter;
+  /** In its text, `${workspaceFolder}`, `${userHome}` and the like stand for those folders. */
+  folderVariables?: true;
 };
 
 /** A server ready to start or contact: references expanded, `env` complete. Never stored. */
@@ -38,6 +55,15 @@ export function settingsOf(spec: ServerSpec): Record<string, Value> {
 
 /** Every value that may hold a reference. */
 export function valuesIn(spec: ServerSpec): Value[] {
-  const words = spec.transport === 'stdio' ? [spec.command, ...spec.args] : [spec.url];
-  return [...words, ...Object.values(settingsOf(spec))];
+  if (spec.transport === 'stdio') return [spec.command, ...spec.args, ...Object.values(spec.env)];
+  const { clientId, clientSecret } = spec.oauth ?? {};
+  const client = [clientId, clientSecret].filter((value) => value !== undefined);
+  return [spec.url, ...Object.values(spec.headers), ...client];
+}
+
+/** The words of a `command` that is a whole command line. A path with a space in it stays one. */
+export function splitCommand(command: string): string[] {
+  if (!/^[\w.-]+ /.test(command) || /\.(exe|cmd|bat)$/i.test(command)) return [command];
+  const words = command.match(/(?:"[^"]*"|'[^']*'|[^\s"'])+/g) ?? [];
+  return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
 }

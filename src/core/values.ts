@@ -40,6 +40,21 @@ export function joinValue(value: Value, resolve: (reference: Reference) => strin
   return value.map((part) => (typeof part === 'string' ? part : resolve(part))).join('');
 }
 
+/** The parts as one value, with no two pieces of text in a row. */
+export function joinParts(parts: readonly (string | Reference)[]): Value {
+  const joined: (string | Reference)[] = [];
+  for (const part of parts.filter((it) => it !== '')) {
+    const isMoreText = typeof part === 'string' && typeof joined.at(-1) === 'string';
+    joined.push(isMoreText ? `${joined.pop()}${part}` : part);
+  }
+  return joined.every((part) => typeof part === 'string') ? joined.join('') : joined;
+}
+
+export function mapLiterals(value: Value, convert: (text: string) => string): Value {
+  if (typeof value === 'string') return convert(value);
+  return value.map((part) => (typeof part === 'string' ? convert(part) : part));
+}
+
 /** The form that users type and read. */
 export function showValue(value: Value): string {
   return joinValue(value, ({ variable, fallback }) =>

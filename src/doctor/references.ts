@@ -1,3 +1,4 @@
+import { foldersAt, withFolders } from '../agents/folder-variables.ts';
 import { expandsAt } from '../agents/syntax.ts';
 import type { Location } from '../agents/types.ts';
 import type { Environment, Host } from '../core/host.ts';
@@ -10,7 +11,9 @@ import { errorFinding, type Finding, warningFinding } from '../probe/findings.ts
 const ANY_REFERENCE = /^(?:Bearer )?((?:\$\{(?:env:)?|\{env:)([A-Za-z_]\w*)\})$/;
 
 /** As a shell in the working folder would start it. */
-export function launchHere(spec: ServerSpec, { env, cwd }: Host): Launch {
+export function launchHere(given: ServerSpec, host: Host): Launch {
+  const { env, cwd } = host;
+  const spec = withFolders(given, foldersAt(cwd, host));
   if (spec.transport !== 'stdio') {
     const url = expandValue(spec.url, env);
     return { transport: spec.transport, url, headers: expandAll(spec.headers, env) };

@@ -39,6 +39,7 @@ export function refuseAsVariableName(spec: ServerSpec): void {
 
 function describe({ place, name }: Secret): string {
   if (place === 'env') return name;
+  if (place === 'oauth') return 'The OAuth client secret';
   if (place === 'header') return `The ${name} header`;
   if (place === 'url') return name ? `The URL's "${name}"` : 'The URL';
   return name ? `The argument ${name}` : 'An argument';
@@ -49,6 +50,7 @@ function referenceForm({ place, name }: Secret): string {
   if (/^authorization$/i.test(name)) return `--header 'Authorization: Bearer \${API_TOKEN}'`;
   const variable = name.replace(/^\W+/, '').replace(/\W/g, '_').toUpperCase() || 'API_TOKEN';
   const reference = `\${${variable}}`;
+  if (place === 'oauth') return `"${name}": "\${CLIENT_SECRET}"`;
   if (place === 'header') return `--header '${name}: ${reference}'`;
   if (place === 'url') return name ? `'…?${name}=${reference}'` : `'${reference}' within the URL`;
   return name.startsWith('-') ? `${name} '${reference}'` : `'${reference}' within the argument`;

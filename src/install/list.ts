@@ -1,3 +1,4 @@
+import { whyNoServer } from '../agents/problems.ts';
 import type { CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import { createRedactor, type ShownServer } from '../secrets/redactor.ts';
@@ -18,6 +19,8 @@ export type ListedServer = Placement &
 
 export interface Listing {
   servers: ListedServer[];
+  /** Entries that name a server, but no command or URL that their agent takes from the file. */
+  others: (Placement & { name: string; problem: string })[];
   unreadable: (Placement & { error: CodedError })[];
 }
 
@@ -26,6 +29,10 @@ export async function listServers(selection: Selection, host: Host): Promise<Lis
   const masked = new Map<string, ShownServer>();
   return {
     servers: inventory.entries.flatMap((entry) => listed(entry, masked)),
+    others: inventory.entries.flatMap(({ name, location, entry, spec }) => {
+      const problem = !spec && whyNoServer(location.agent, entry);
+      return problem ? [{ name, ...placementOf(location), problem }] : [];
+    }),
     unreadable: unreadableFiles(inventory),
   };
 }

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { privateSyntax } from '../agents/decode.ts';
+import { readCopy, requireSameMeaning } from '../agents/copy.ts';
 import { detectAgents } from '../agents/detect.ts';
 import { locate, locationsIn, mapId, scopesOf } from '../agents/locations.ts';
+import { whyNoServer } from '../agents/problems.ts';
 import { mayBeCommitted } from '../agents/project-file.ts';
 import { AGENTS, findAgent } from '../agents/registry.ts';
 import type { Agent, Location } from '../agents/types.ts';
@@ -93,21 +94,35 @@ async function readOriginals(
   if (broken) throw broken.error;
   const servers = entries.filter((entry): entry is Original => Boolean(entry.spec));
   const inScope = servers.filter(({ location }) => location.scope === scope);
+  const unusable = entries.flatMap(({ name, location, entry, spec }) => {
+    const problem = !spec && location.scope === scope && whyNoServer(agent, entry);
+    return problem ? [`${name} is not copied. ${problem}`] : [];
+  });
   if (inScope.length === 0) {
     const other = servers[0]?.location.scope;
-    throw new CodedError('no-servers', `${agent.name} has no server in ${scope} scope.`, {
-      hint: other
-        ? `Pass --scope ${other} for those it has.`
-        : 'Run mcp-install list to see who has.',
-    });
+    throw new CodedError(
+      'no-servers',
+      [`${agent.name} has no server in ${scope} scope.`, ...unusable].join(' '),
+      {
+        hint: other
+          ? `Pass --scope ${other} for those it has.`
+          : 'Run mcp-install list to see who has.',
+      },
+    );
   }
   // Claude Code's switch is one person's choice, and must not make a team's files differ.
-  const isCopied = ({ state }: Original): boolean =>
+  const isOn = ({ state }: Original): boolean =>
     state === 'on' || (state === 'off' && 'list' in (agent.off ?? {}));
+  // A switch that this agent passes over still says what its user wants.
+  const isCopied = (it: Original): boolean =>
+    isOn(it) && it.entry.disabled !== true && it.entry.enabled !== false;
   const left = inScope.filter((entry) => !isCopied(entry)).map(({ name }) => name);
   return {
     originals: inScope.filter((entry) => isCopied(entry) && entry.shadowedBy?.scope !== scope),
-    notes: left.length > 0 ? [`Disabled, and so not copied: ${left.join(', ')}.`] : [],
+    notes: [
+      ...(left.length > 0 ? [`Disabled, and so not copied: ${left.join(', ')}.`] : []),
+      ...unusable,
+    ],
   };
 }
 
@@ -131,7 +146,8 @@ function copiesOf(
   force: boolean | undefined,
   session: Session,
 ): Step[] {
-  const { name, location, entry, spec } = original;
+  const { name, location, entry } = original;
+  const { spec, leftBehind, obstacle } = readCopy(location.agent, entry, original.spec);
   const { host, installations } = session;
   const isInProject = mayBeCommitted(location, host);
   // What the user keeps in their own files may be a credential under any name.
@@ -139,8 +155,7 @@ function copiesOf(
   const record = recordFor(spec, installations.entryAt(location, name));
   const ownArgs = (record?.start?.length ?? Infinity) - 1;
   const server: Incoming = { kind: 'copy', name, spec, secrets, ownArgs, id: record?.sourceId };
-  const special = privateSyntax(location.agent, entry);
-  const refusal = special && notPortable(original, special);
+  const refusal = obstacle && notPortable(name, obstacle);
   const distrust =
     force || isTrusted(original, installations, host) ? undefined : untrusted(original);
 
@@ -149,7 +164,9 @@ function copiesOf(
     if (mapId(slot.location) === mapId(location)) return stepAt({ ...slot, name }, 'unchanged');
     return stepOrSkip(slot, name, () => {
       if (refusal) throw refusal;
-      const step = upsertStep(slot, server, holderAt(slot, server, session), session, { force });
+      requireSameMeaning(location.agent, slot.location, spec, host);
+      const holder = holderAt(slot, server, session);
+      const step = naming(leftBehind, upsertStep(slot, server, holder, session, { force }));
       if (!isChange(step.result)) return { ...step, notes: [] };
       return distrust && !mayBeCommitted(slot.location, host)
         ? { ...step, conflict: both(distrust, step.conflict) }
@@ -158,10 +175,16 @@ function copiesOf(
   });
 }
 
-function notPortable({ name, location }: Original, special: string): CodedError {
-  const message = `${name} uses ${createRedactor().text(special)}, which only ${location.agent.name} understands.`;
+function naming(leftBehind: string[], step: Step): Step {
+  if (leftBehind.length === 0) return step;
+  const note = `Left out of the copies of ${step.result.name}: ${leftBehind.join(', ')}.`;
+  return { ...step, result: { ...step.result, leftBehind }, notes: [...(step.notes ?? []), note] };
+}
+
+function notPortable(name: string, obstacle: string): CodedError {
+  const message = `${name} ${createRedactor().text(obstacle)}.`;
   return new CodedError('not-portable', message, {
-    hint: 'Replace it with a reference to a variable, or register the server with each agent.',
+    hint: 'Replace that with a plain value or a reference to a variable, or register the server with each agent.',
   });
 }
 

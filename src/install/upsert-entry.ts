@@ -1,6 +1,7 @@
 import { decodeEntry } from '../agents/decode.ts';
 import { withoutAuthorization } from '../agents/encode.ts';
 import { entryPath, seedEdits, switchIn } from '../agents/entries.ts';
+import { fitServer } from '../agents/fit.ts';
 import { entryProblems, fileProblem } from '../agents/problems.ts';
 import { readTimeout } from '../agents/timeouts.ts';
 import { isObject, sameJson } from '../config/tree.ts';
@@ -41,10 +42,11 @@ const REMARK = /^[_$]?(note|comment)s?$/;
 
 export function holderAt(
   { location, view }: Slot,
-  server: Incoming,
+  incoming: Incoming,
   session: Session,
 ): Holder | undefined {
   const { installations, host } = session;
+  const server = { ...incoming, spec: fitServer(location, incoming.spec, host).spec };
   const present = view.get(entryPath(location, server.name));
   const parked = present === undefined ? installations.parkedAt(location, server.name) : undefined;
   const entry = isObject(present) ? present : parked?.entry;
@@ -77,15 +79,17 @@ function withArguments(spec: ServerSpec, more: Value[]): ServerSpec {
  */
 export function upsertStep(
   slot: Slot,
-  server: Incoming,
+  incoming: Incoming,
   holder: Holder | undefined,
   session: Session,
   { force, args = [] }: { force?: boolean; args?: Value[] },
 ): Step {
   const { location, view } = slot;
   const { agent } = location;
-  const { name } = server;
+  const { name } = incoming;
   const { host } = session;
+  const fitted = fitServer(location, incoming.spec, host);
+  const server = { ...incoming, spec: fitted.spec };
   const { entry: existing, parked, old, isSame = false } = holder ?? {};
   const kept = isSame ? existing : remarksOf(existing);
   const base = kept && server.signsIn ? withoutAuthorization(agent, kept) : kept;
@@ -94,6 +98,7 @@ export function upsertStep(
   const spec = isSame && old ? keepingChoices(limited, old, server.unchosen) : limited;
   const { entry, notes } = encodeFor(location, server, spec, base, host);
 
+  if (fitted.difference) notes.push(fitted.difference);
   const problem = fileProblem(agent, view);
   if (problem) notes.push(`${problem} Correct ${location.file.path}.`);
   const off = switchIn(location);

@@ -13,7 +13,7 @@ import { type Field, fieldsOf, nameBefore } from './structures.ts';
 
 /** A credential that is written out, as opposed to referred to. */
 export interface Secret {
-  place: 'env' | 'header' | 'argument' | 'url';
+  place: 'env' | 'header' | 'argument' | 'url' | 'oauth';
   /** The variable, header, flag or query parameter that holds it; empty if it stands alone. */
   name: string;
   value: string;
@@ -91,7 +91,11 @@ export function secretsOf(spec: ServerSpec, declared: readonly string[] = []): S
   const inMap = (place: Secret['place'], map: Record<string, Value>): Secret[] =>
     Object.entries(map).flatMap(([name, value]) => inValue(place, name, value));
   if (spec.transport !== 'stdio') {
-    return [...inValue('url', '', spec.url), ...inMap('header', spec.headers)];
+    return [
+      ...inValue('url', '', spec.url),
+      ...inMap('header', spec.headers),
+      ...inValue('oauth', 'clientSecret', spec.oauth?.clientSecret ?? ''),
+    ];
   }
   const words = [spec.command, ...spec.args];
   return [

@@ -18,7 +18,7 @@ const SETTINGS_MAP = /^(?:envs?|environment|(?:http_)?headers)$/;
 const URL_LOGIN = /(?<=:\/\/)[^\s/@]+(?=@)/g;
 
 /** A server as people read it: references as `${NAME}`, credentials hidden. */
-export type ShownServer = Launch & Pick<ServerSpec, 'timeoutMs' | 'startupTimeoutMs'>;
+export type ShownServer = Launch & Pick<ServerSpec, 'timeoutMs' | 'startupTimeoutMs' | 'tools'>;
 
 export interface RedactorOptions {
   /** What the server's references resolve to. */
@@ -114,9 +114,21 @@ function possibleSecrets(spec: ServerSpec, env: Environment): string[] {
 
 function withReferencesSpelt(spec: ServerSpec): ShownServer {
   const settings = mapValues(settingsOf(spec), showValue);
-  return spec.transport === 'stdio'
-    ? { ...spec, command: showValue(spec.command), args: spec.args.map(showValue), env: settings }
-    : { ...spec, url: showValue(spec.url), headers: settings };
+  if (spec.transport === 'stdio') {
+    return {
+      ...spec,
+      command: showValue(spec.command),
+      args: spec.args.map(showValue),
+      env: settings,
+    };
+  }
+  const { oauth, ...rest } = spec;
+  const remote = { ...rest, url: showValue(spec.url), headers: settings };
+  if (!oauth) return remote;
+  const [clientId, clientSecret] = [oauth.clientId, oauth.clientSecret].map(
+    (it) => it && showValue(it),
+  );
+  return { ...remote, oauth: { ...oauth, clientId, clientSecret } };
 }
 
 function hideInText(text: string, known: readonly string[]): string {

@@ -84,8 +84,19 @@ function localArguments(command: Value, args: readonly Value[]): (index: number)
   return (index) => args[index - 1] !== '-m' && (moved < 0 || index === moved + 1);
 }
 
+function withLastingCommand(spec: StdioTransport<Value>, host: Host): StdioTransport<Value> {
+  if (/[\\/]/.test(showValue(spec.command))) return spec;
+  const { command, env } = withLastingPaths(
+    { transport: 'stdio', command: spec.command, args: [], env: {} },
+    host,
+  );
+  return spec.env.PATH ? spec : { ...spec, command, env: { ...env, ...spec.env } };
+}
+
 /** Makes an entry start from any folder and without the shell's PATH. Not for project scope. */
 export function withLastingPaths(spec: StdioTransport<Value>, host: Host): StdioTransport<Value> {
+  // A folder that the agent fills in differs from project to project.
+  if (spec.cwd?.startsWith('${')) return withLastingCommand(spec, host);
   const base = spec.cwd ? { ...host, cwd: absolute(spec.cwd, host) } : host;
   const isLocal = localArguments(spec.command, spec.args);
   const { command, PATH } =

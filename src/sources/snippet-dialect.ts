@@ -1,6 +1,6 @@
-import { bodyOf, typeOf, urlFields } from '../agents/fields.ts';
+import { bodyOf, objectAt, typeOf, urlFields } from '../agents/fields.ts';
 import { AGENTS } from '../agents/registry.ts';
-import type { Agent, Dialect, TimeoutField } from '../agents/types.ts';
+import type { Agent, Dialect, OAuthFields, TimeoutField } from '../agents/types.ts';
 import type { JsonObject } from '../config/types.ts';
 
 // A README rarely says whose dialect it shows, and often mixes several. So each field of a pasted
@@ -14,8 +14,6 @@ export interface MixedAgent {
   agent: Agent;
   /** The likeliest agent as it is. */
   likeliest: Agent;
-  /** The entry's fields that it reads. */
-  fields: Set<string>;
 }
 
 /** The agents, likeliest first, for an entry that was found under `key`. */
@@ -39,15 +37,12 @@ export function rankAgents(entry: JsonObject, key?: string): Agent[] {
 /** A definition that `decodeEntry` can read all of this entry by. */
 export function mixAgents(ranked: Agent[], entry: JsonObject): MixedAgent {
   const [likeliest] = ranked as [Agent];
-  const fields = new Set<string>();
   const isUsed = (field: string | undefined): field is string =>
     field !== undefined && field in entry;
 
   /** Of the agents' names for one thing, the first that the entry uses. */
   function spelling(namesIn: (it: Dialect) => string | string[] | undefined): string | undefined {
-    const field = ranked.flatMap(({ dialect }) => namesIn(dialect)).find(isUsed);
-    if (field) fields.add(field);
-    return field;
+    return ranked.flatMap(({ dialect }) => namesIn(dialect)).find(isUsed);
   }
 
   /** One name is a call limit to some agents and a start-up limit to others. */
@@ -57,7 +52,6 @@ export function mixAgents(ranked: Agent[], entry: JsonObject): MixedAgent {
     const owner = ranked.find((it) => isUsed(it[kind]?.field) && ownerOf(it[kind].field) === it);
     const limit = owner?.[kind];
     if (!limit || isAmbiguous(limit, entry)) return undefined;
-    fields.add(limit.field);
     return limit;
   }
 
@@ -70,6 +64,8 @@ export function mixAgents(ranked: Agent[], entry: JsonObject): MixedAgent {
     env: spelling((it) => it.env) ?? own.env,
     headers: ranked.find((it) => it.dialect.headers[0] === headers)?.dialect.headers ?? own.headers,
     cwd: true,
+    envFile: true,
+    oauth: oauthFields(ranked, entry),
     naming: {
       passed: spelling((it) => it.naming?.passed),
       bearer: spelling((it) => it.naming?.bearer),
@@ -77,7 +73,17 @@ export function mixAgents(ranked: Agent[], entry: JsonObject): MixedAgent {
     },
   };
   const limits = { timeout: timeout('timeout'), startupTimeout: timeout('startupTimeout') };
-  return { agent: { ...likeliest, ...limits, dialect, syntax: undefined }, likeliest, fields };
+  return { agent: { ...likeliest, ...limits, dialect, syntax: undefined }, likeliest };
+}
+
+/** The names of whichever agent has most of those that the entry uses. */
+function oauthFields(ranked: Agent[], entry: JsonObject): Dialect['oauth'] {
+  const known = (fields: OAuthFields): number =>
+    Object.keys(objectAt(entry, [fields.in])).filter((it) => Object.values(fields).includes(it))
+      .length;
+  return ranked
+    .flatMap(({ dialect }) => dialect.oauth ?? [])
+    .sort((one, other) => known(other) - known(one))[0];
 }
 
 function isAmbiguous({ field, unit }: TimeoutField, entry: JsonObject): boolean {

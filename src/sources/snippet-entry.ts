@@ -1,10 +1,12 @@
 import { decodeEntry } from '../agents/decode.ts';
 import { objectAt, typeOf, wordsAt } from '../agents/fields.ts';
+import { folderVariablesIn } from '../agents/folder-variables.ts';
+import { anyToolFilter, RESTRICTING, unreadFields } from '../agents/other-fields.ts';
 import { AGENTS } from '../agents/registry.ts';
 import type { Dialect } from '../agents/types.ts';
 import { isObject, verbatimText } from '../config/tree.ts';
 import type { Json, JsonObject } from '../config/types.ts';
-import type { Host } from '../core/host.ts';
+import { CodedError } from '../core/errors.ts';
 import type { ServerSpec } from '../core/server.ts';
 import { Answers } from './answers.ts';
 import { mixAgents, rankAgents } from './snippet-dialect.ts';
@@ -32,8 +34,6 @@ const DIALECTS = AGENTS.map(({ dialect }) => dialect);
 const COMMAND_FIELDS = unique(DIALECTS.map(({ stdio }) => stdio.field));
 const URL_FIELDS = unique(DIALECTS.map(({ http }) => http?.field));
 const NESTING_FIELDS = unique(DIALECTS.map(({ nestedIn }) => nestedIn));
-/** Read in every dialect, or of no consequence. */
-const COMMON_FIELDS = ['args', 'cwd', 'name', 'description', 'source'];
 
 /** The entry on one level, without nulls, and with two spellings that agents have since dropped. */
 function flatten({ transportType, ...entry }: JsonObject): JsonObject {
@@ -58,10 +58,10 @@ export function isEntry(value: Json | undefined): value is JsonObject {
   );
 }
 
-export function readEntry(pasted: PastedEntry, request: SourceRequest, host: Host): PastedServer {
+export function readEntry(pasted: PastedEntry, request: SourceRequest): PastedServer {
   const name = pasted.name || 'server';
   const entry = flatten(pasted.entry);
-  const { agent, likeliest, fields } = mixAgents(rankAgents(pasted.entry, pasted.key), entry);
+  const { agent, likeliest } = mixAgents(rankAgents(pasted.entry, pasted.key), entry);
   checkShapes(name, entry, agent.dialect);
   const decoded = decodeEntry(agent, entry);
   if (!decoded) throw badSnippet(`${name} has neither a command nor a url.`);
@@ -71,22 +71,27 @@ export function readEntry(pasted: PastedEntry, request: SourceRequest, host: Hos
     name,
     likeliest,
     request,
-    host,
     new Placeholders(name, request, answers),
   );
-  const spec =
+  const read =
     decoded.transport === 'stdio'
       ? reader.program(decoded)
       : reader.remote(decoded, String(typeOf(agent.dialect, entry)));
+  const tools = anyToolFilter(entry);
+  const spec: ServerSpec = { ...read, ...(tools && { tools }) };
+  if (folderVariablesIn(spec).length > 0) spec.folderVariables = true;
 
-  const [outer, inner] = agent.dialect.headers;
-  const besideHeaders = Object.keys(inner ? objectAt(entry, [outer]) : {}).filter(
-    (it) => it !== inner,
-  );
-  const unread = [
-    ...Object.keys(entry).filter((field) => !fields.has(field) && !COMMON_FIELDS.includes(field)),
-    ...besideHeaders.map((field) => `${outer}.${field}`),
-  ];
+  const unread = unreadFields(agent, entry, spec).filter((field) => field !== 'description');
+  const restricting = unread.find((field) => RESTRICTING.test(field));
+  if (restricting) {
+    throw new CodedError(
+      'not-portable',
+      `"${restricting}" restricts ${name}, and cannot be carried over.`,
+      {
+        hint: 'Paste the entry into its own agent, or take that field out to register it unrestricted.',
+      },
+    );
+  }
   const leftOut = `Left out of ${name}, as agents differ on them: ${unread.join(', ')}.`;
   return { spec, answers, notes: [...answers.notes, ...(unread.length > 0 ? [leftOut] : [])] };
 }

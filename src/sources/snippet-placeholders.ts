@@ -47,7 +47,7 @@ export class Placeholders {
   }
 
   /** A placeholder anywhere in a variable or header makes all of it a question. */
-  private inSetting(value: Value, key: string, variable: string): Value {
+  inSetting(value: Value, key: string, variable: string): Value {
     if (typeof value !== 'string') return this.inParts(value);
     const scheme = SCHEME.exec(value)?.[0] ?? '';
     const text = value.slice(scheme.length);

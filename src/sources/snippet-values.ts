@@ -1,10 +1,17 @@
+import { FOLDER_VARIABLE } from '../agents/folder-variables.ts';
 import { AGENTS } from '../agents/registry.ts';
 import { syntaxAt } from '../agents/syntax.ts';
 import type { Agent, Place } from '../agents/types.ts';
-import type { Host } from '../core/host.ts';
+import { variableName } from '../core/names.ts';
 import { mapValues } from '../core/objects.ts';
-import type { RemoteTransport, ServerSpec, StdioTransport } from '../core/server.ts';
-import { parseValue, partsOf, showValue, type Value } from '../core/values.ts';
+import {
+  type OAuthClient,
+  type RemoteTransport,
+  type ServerSpec,
+  type StdioTransport,
+  splitCommand,
+} from '../core/server.ts';
+import { joinParts, parseValue, partsOf, showValue, type Value } from '../core/values.ts';
 import { transportOf } from './server.ts';
 import type { Placeholders } from './snippet-placeholders.ts';
 import { badSnippet } from './snippet-text.ts';
@@ -27,23 +34,20 @@ export class ValueReader {
     private readonly name: string,
     private readonly agent: Agent,
     private readonly request: SourceRequest,
-    private readonly host: Host,
     private readonly placeholders: Placeholders,
   ) {}
 
   program(spec: StdioTransport<Value>): ServerSpec {
     const [first = '', ...more] = [spec.command, ...spec.args].map(showValue);
-    const words =
-      more.length === 0 && /^[\w.-]+ /.test(first) ? splitWords(first) : [first, ...more];
+    const words = [...splitCommand(first), ...more];
     // The receiving agent's definition says when Windows needs this wrapper.
     const [command, ...args] = words[0] === 'cmd' && words[1] === '/c' ? words.slice(2) : words;
     if (!command) throw badSnippet(`"command" of ${this.name} is empty.`);
-    const cwd = spec.cwd !== undefined && { cwd: this.inFolders(spec.cwd) };
     const filled = this.placeholders.inProgram(
       args.map((word) => this.value(word, 'args')),
       mapValues(spec.env, (text) => this.value(text, 'env')),
     );
-    return { ...spec, command: this.value(command.trim(), 'command'), ...filled, ...cwd };
+    return { ...spec, command: this.value(command.trim(), 'command'), ...filled };
   }
 
   remote(spec: RemoteTransport<Value>, type: string): ServerSpec {
@@ -58,19 +62,27 @@ export class ValueReader {
         this.value(url, 'url'),
         mapValues(spec.headers, (text) => this.value(text, 'headers')),
       ),
+      ...(spec.oauth && { oauth: this.client(spec.oauth) }),
     };
+  }
+
+  private client(client: OAuthClient<Value>): OAuthClient<Value> {
+    const read = { ...client };
+    for (const [part, words] of [
+      ['clientId', 'client id'],
+      ['clientSecret', 'client secret'],
+    ] as const) {
+      const text = client[part];
+      const variable = variableName(this.name, words);
+      if (text)
+        read[part] = this.placeholders.inSetting(this.value(text, 'headers'), part, variable);
+    }
+    return read;
   }
 
   private value(text: Value, place: Place): Value {
     if (typeof text !== 'string') return text;
-    return readReferences(this.inFolders(text), syntaxAt(this.agent, place)?.pattern);
-  }
-
-  private inFolders(text: string): string {
-    const shared = this.request.scope === 'project';
-    return text
-      .replace(/\$\{workspaceFolder\}/g, () => (shared ? '.' : this.host.cwd))
-      .replace(/\$\{userHome\}/g, () => (shared ? `\${HOME}` : this.host.home));
+    return readReferences(text, syntaxAt(this.agent, place)?.pattern);
   }
 }
 
@@ -79,11 +91,7 @@ function readReferences(text: string, own?: RegExp): Value {
   for (const pattern of own ? [...REFERENCES, own] : REFERENCES) {
     parts = parts.flatMap((it) => (typeof it === 'string' ? parseValue(it, pattern) : it));
   }
-  return parts.some((it) => typeof it !== 'string') ? parts : text;
-}
-
-/** For a whole command line given as `command`. */
-function splitWords(line: string): string[] {
-  const words = line.match(/(?:"[^"]*"|'[^']*'|[^\s"'])+/g) ?? [];
-  return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+  // `${workspaceFolder}` has the shape of a reference, and is none.
+  const isFolder = (it: Value): boolean => showValue(it).search(FOLDER_VARIABLE) === 0;
+  return joinParts(parts.map((it) => (isFolder([it]) ? showValue([it]) : it)));
 }

@@ -107,7 +107,7 @@ function entriesOf(value: Json | undefined, key?: string): PastedEntry[] {
 function serversOf(entries: PastedEntry[], request: SourceRequest, host: Host): Source[] {
   const chosen = entries.length > 1 && request.name ? [pick(entries, request.name)] : entries;
   const servers = chosen.map((entry) => {
-    const server = readEntry(entry, request, host);
+    const server = readEntry(entry, request);
     return { ...server, name: nameOf(entry.name, server) };
   });
   const [, twice] = groupBy(servers, ({ name }) => name).find((it) => it.length > 1) ?? [];

@@ -1,7 +1,8 @@
 import { rmSync, utimesSync } from 'node:fs';
-import { decodeEntry, mapTexts } from '../agents/decode.ts';
+import { decodeEntry } from '../agents/decode.ts';
 import { encodeEntry } from '../agents/encode.ts';
 import { findAgent } from '../agents/registry.ts';
+import { mapTexts } from '../agents/texts.ts';
 import { readConfig } from '../config/file.ts';
 import { isObject, sameJson } from '../config/tree.ts';
 import type { Json, JsonObject } from '../config/types.ts';

@@ -42,9 +42,11 @@ export function behaviourOf(spec: ServerSpec): string {
       .filter((name) => name !== TIMEOUT_VARIABLE)
       .sort()
       .map((name) => [name, partsOf(map[name] ?? '')]);
-  return JSON.stringify(
+  const [start, rest] =
     spec.transport === 'stdio'
-      ? [[spec.command, ...spec.args].map(partsOf), sorted(spec.env), spec.cwd]
-      : [partsOf(spec.url), sorted(spec.headers)],
-  );
+      ? [[[spec.command, ...spec.args].map(partsOf), sorted(spec.env), spec.cwd], spec.envFile]
+      : [[partsOf(spec.url), sorted(spec.headers)], spec.oauth];
+  // Stored hashes are of the first part alone, for an entry that has nothing more.
+  const more = [rest, spec.tools, spec.folderVariables];
+  return JSON.stringify(more.some(Boolean) ? [...start, more] : start);
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { decodeEntry, privateSyntax } from '../../src/agents/decode.ts';
+import { decodeEntry } from '../../src/agents/decode.ts';
 import { launchOf } from '../../src/agents/launch.ts';
 import { locate } from '../../src/agents/locations.ts';
 import { entryProblems, fileProblem } from '../../src/agents/problems.ts';
@@ -165,13 +165,6 @@ describe('values', () => {
     });
     fc.assert(arrives, { seed: 26, numRuns: 3000 });
     expect(accepted).toBeGreaterThan(1500);
-  });
-
-  test('what only one agent understands is pointed out', () => {
-    const found = (id: string, entry: any) => privateSyntax(findAgent(id), entry);
-    expect(found('vscode', { command: 'a', env: { A: '${input:key}' } })).toBe('${input:key}');
-    expect(found('cursor', { command: 'a', envFile: '.env' })).toBe('envFile');
-    expect(found('cursor', { command: 'a', args: ['${env:A}'] })).toBeUndefined();
   });
 });
 

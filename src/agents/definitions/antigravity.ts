@@ -17,6 +17,7 @@ export const antigravity: Agent = {
     ...STDIO_ONLY,
     http: { field: 'serverUrl' },
     cwd: true,
+    tools: { allow: 'enabledTools', deny: 'disabledTools' },
   },
   timeout: { field: 'timeoutSeconds', unit: 's', defaultMs: 180_000 },
   startupAdvice: 'its call timeout covers start-up too',

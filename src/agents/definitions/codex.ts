@@ -21,6 +21,7 @@ export const codex: Agent = {
     ...STDIO_OR_HTTP,
     headers: ['http_headers'],
     cwd: true,
+    tools: { allow: 'enabled_tools', deny: 'disabled_tools' },
     naming: { passed: 'env_vars', bearer: 'bearer_token_env_var', headers: 'env_http_headers' },
     remoteOnly: ['bearer_token', 'oauth_resource', 'scopes'],
   },

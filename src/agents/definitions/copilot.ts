@@ -13,7 +13,7 @@ export const copilot: Agent = {
   ],
   projectFiles: ['.mcp.json', '.github/mcp.json'],
   movedBy: ['COPILOT_HOME'],
-  dialect: { ...TYPED, cwd: true },
+  dialect: { ...TYPED, cwd: true, tools: { allow: 'tools' } },
   syntax: DOLLAR_WITH_FALLBACK,
   timeout: { field: 'timeout', unit: 'ms', defaultMs: 180_000 },
   off: DISABLED_TRUE,

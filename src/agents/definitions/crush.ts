@@ -15,7 +15,11 @@ export const crush: Agent = {
   loadsAll: true,
   movedBy: ['CRUSH_GLOBAL_CONFIG', 'XDG_CONFIG_HOME'],
   rejects: STRICT_JSON,
-  dialect: { ...TYPED, stdio: { type: 'stdio', field: 'command' } },
+  dialect: {
+    ...TYPED,
+    stdio: { type: 'stdio', field: 'command' },
+    tools: { allow: 'enabled_tools', deny: 'disabled_tools', emptyAllowsAll: true },
+  },
   // It reads each value as a shell reads a here-document: quotes and lone backslashes are safe.
   syntax: { ...DOLLAR_WITH_FALLBACK, special: /[$`\r]|\\[\\\n]/, keepsUnset: [] },
   startupTimeout: { field: 'timeout', unit: 's', defaultMs: 10_000 },

@@ -10,6 +10,12 @@ export const cursor: Agent = {
   ...MCP_SERVERS,
   userFiles: (at) => [at.join(at.home, '.cursor/mcp.json')],
   projectFiles: ['.cursor/mcp.json'],
-  dialect: { ...UNTYPED, stdio: { type: 'stdio', field: 'command' }, remoteOnly: ['auth'] },
-  syntax: EDITOR_VARIABLES,
+  dialect: {
+    ...UNTYPED,
+    stdio: { type: 'stdio', field: 'command' },
+    envFile: true,
+    oauth: { in: 'auth', clientId: 'CLIENT_ID', clientSecret: 'CLIENT_SECRET', scopes: 'scopes' },
+    remoteOnly: ['auth'],
+  },
+  syntax: { ...EDITOR_VARIABLES, folders: true },
 };

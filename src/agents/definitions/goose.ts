@@ -28,6 +28,7 @@ export const goose: Agent = {
     droppedVariables: DROPPED_VARIABLES.trim().split(/\s+/),
     headers: ['headers'],
     cwd: true,
+    tools: { allow: 'available_tools', emptyAllowsAll: true },
     named: true,
     required: { description: '', enabled: true },
     naming: { passed: 'env_keys', passedGatesReferences: true },

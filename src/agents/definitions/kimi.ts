@@ -19,6 +19,7 @@ export const kimi: Agent = {
     sse: { type: 'sse', field: 'url' },
     typeField: 'transport',
     cwd: true,
+    tools: { allow: 'enabledTools', deny: 'disabledTools' },
     naming: { bearer: 'bearerTokenEnvVar' },
   },
   timeout: { field: 'toolTimeoutMs', unit: 'ms' },

@@ -15,7 +15,7 @@ export const kiro: Agent = {
   userFiles: (at) => [at.join(kiroFolder(at), 'settings/mcp.json')],
   projectFiles: ['.kiro/settings/mcp.json'],
   movedBy: ['KIRO_HOME'],
-  dialect: UNTYPED,
+  dialect: { ...UNTYPED, tools: { deny: 'disabledTools' } },
   syntax: {
     ...BRACES,
     places: ['env', 'headers'],

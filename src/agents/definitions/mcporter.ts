@@ -17,7 +17,12 @@ export const mcporter: Agent = {
   },
   projectFiles: ['config/mcporter.json'],
   movedBy: ['MCPORTER_CONFIG', 'XDG_CONFIG_HOME'],
-  dialect: { ...UNTYPED, otherUrlFields: ['baseUrl'], cwd: true },
+  dialect: {
+    ...UNTYPED,
+    otherUrlFields: ['baseUrl'],
+    cwd: true,
+    tools: { allow: 'allowedTools', deny: 'blockedTools' },
+  },
   syntax: { ...BRACES, places: ['env', 'headers'], special: /^\$(env:|\{\w+:?-)/ },
   startsBesideFile: true,
   runsWindowsScripts: true,

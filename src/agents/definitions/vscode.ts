@@ -19,8 +19,8 @@ export const vscode: Agent = {
   ],
   // 1.114 does not read .mcp.json, and later versions take no SSE or cwd from it.
   needsOwnEntry: true,
-  dialect: { ...TYPED, stdio: { type: 'stdio', field: 'command' }, cwd: true },
-  syntax: EDITOR_VARIABLES,
+  dialect: { ...TYPED, stdio: { type: 'stdio', field: 'command' }, cwd: true, envFile: true },
+  syntax: { ...EDITOR_VARIABLES, folders: true },
   inherits: 'all',
   runsWindowsScripts: true,
 };

@@ -18,9 +18,10 @@ export const zed: Agent = {
   },
   projectFiles: ['.zed/settings.json'],
   movedBy: ['FLATPAK_XDG_CONFIG_HOME', 'XDG_CONFIG_HOME'],
-  dialect: { ...STDIO_OR_HTTP, commandObject: true },
+  dialect: { ...STDIO_OR_HTTP, commandObject: true, extensionServers: true },
   timeout: { field: 'timeout', unit: 's', maxMs: 600_000, defaultMs: 60_000 },
   off: ENABLED_FALSE,
+  startsInRoot: true,
   inherits: 'all',
   projectApproval: 'Zed may not start a project server until you trust the folder.',
 };

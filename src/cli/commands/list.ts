@@ -25,7 +25,7 @@ export const command: CliCommand<SelectionFlags> = {
   },
 };
 
-function listingText({ servers, unreadable }: Listing, failure: unknown): string {
+function listingText({ servers, others, unreadable }: Listing, failure: unknown): string {
   const groups = groupBy(servers, titleOf);
   // One table, so that the columns line up across groups.
   const headings = ['  Server', 'Timeout', 'State', 'Command or URL'];
@@ -36,9 +36,14 @@ function listingText({ servers, unreadable }: Listing, failure: unknown): string
   const problems = unreadable
     .filter(({ error }) => error !== failure)
     .map(({ agent, error }) => skipText(findAgent(agent).name, error));
-  const none = failure ? '' : 'No server is registered. Add one with mcp-install register.';
+  const odd = others.map(
+    ({ name, agent, scope, problem }) =>
+      `${marks.note} ${printable(name).replaceAll('\n', ' ')} (${findAgent(agent).name} ${scope}): ${problem}`,
+  );
+  const none =
+    failure || odd.length > 0 ? '' : 'No server is registered. Add one with mcp-install register.';
   const body = servers.length > 0 ? `${heading}\n${sections.join('\n\n')}` : none;
-  return [body, problems.join('\n')].filter(Boolean).join('\n\n');
+  return [body, odd.join('\n'), problems.join('\n')].filter(Boolean).join('\n\n');
 }
 
 function titleOf({ agent, scope, file }: ListedServer): string {
