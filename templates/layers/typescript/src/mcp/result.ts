@@ -41,10 +41,10 @@ export function rawResult(result: object): RawResult {
 }
 
 /** Some agents show the model only the text and others only the data, so each says everything. */
-export function dataResult(value: unknown, blocks: ContentBlock[] = []): ToolResult {
+export function dataResult(value: unknown, blocks?: ContentBlock[]): ToolResult {
   const data = toPlainObject(value);
-  const text = JSON.stringify(data);
-  return { content: [...blocks, { type: 'text', text }], structuredContent: data };
+  const text = { type: 'text', text: JSON.stringify(data) } as const;
+  return { content: blocks ? [...blocks, text] : [text], structuredContent: data };
 }
 
 /** Handshake-era clients take nothing else, so a list or a number becomes `{ result }`. */

@@ -30,9 +30,9 @@ function adopt({ issues }: Walk, found: Issue[]): void {
   issues.push(...found.slice(0, MAX_ISSUES - issues.length));
 }
 
-export function obey(rule: Constraint): Check {
+export function obey({ holds, must }: Constraint): Check {
   return (value, walk) => {
-    if (!rule.holds(value)) complain(walk, `must ${rule.must}`);
+    if (!holds(value)) complain(walk, `must ${must}`);
     return value;
   };
 }

@@ -73,10 +73,14 @@ function among(options: unknown[]): Constraint {
 
 export const RULES: Record<string, Rule> = {
   type(setting: TypeName | TypeName[]) {
-    const names = [setting].flat();
-    const tests = names.map((name) => lookUp(TYPES, 'type', name));
-    const any: Test = (value) => tests.some((test) => test(value));
-    return { must: `be of type ${names.join(' or ')}`, holds: (!tests[1] && tests[0]) || any };
+    // Nearly every schema names one type, and this runs for every value of every call.
+    if (!Array.isArray(setting))
+      return { must: `be of type ${setting}`, holds: lookUp(TYPES, 'type', setting) };
+    const tests = setting.map((name) => lookUp(TYPES, 'type', name));
+    return {
+      must: `be of type ${setting.join(' or ')}`,
+      holds: (value) => tests.some((test) => test(value)),
+    };
   },
   enum: among,
   const: (only: unknown) => among([only]),

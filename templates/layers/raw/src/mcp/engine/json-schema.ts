@@ -13,8 +13,19 @@ import {
 import { RULES, type Rule } from './json-schema-rules.ts';
 import type { JsonSchema, ValueOf } from './json-schema-types.ts';
 
-const NEEDS_NO_CHECK =
-  /^(x-.*|title|description|default|examples|deprecated|readOnly|writeOnly|\$(defs|comment|schema))$/;
+/** Not a pattern, which would have to be compiled at every start. */
+const NEEDS_NO_CHECK = new Set([
+  'title',
+  'description',
+  'default',
+  'examples',
+  'deprecated',
+  'readOnly',
+  'writeOnly',
+  '$defs',
+  '$comment',
+  '$schema',
+]);
 const OBJECT_KEYWORDS = ['properties', 'required', 'additionalProperties'];
 
 /** A JSON Schema that checks values, fills in defaults and gives `run` its types. */
@@ -57,13 +68,13 @@ function compileRoot(root: JsonSchema): { check: Check; hasReferences: boolean }
 
   function compile(schema: JsonSchema): Check {
     if (!isObject(schema)) refuse('anything but an object', schema);
-    const checks = Object.entries(schema)
-      .filter(([keyword]) => !NEEDS_NO_CHECK.test(keyword) && !OBJECT_KEYWORDS.includes(keyword))
-      .filter(([, setting]) => setting !== undefined)
-      .map(
-        ([keyword, setting]) =>
-          compileKeyword(keyword, setting as never) ?? refuse(`"${keyword}"`, schema),
-      );
+    const checks: Check[] = [];
+    for (const keyword of Object.keys(schema)) {
+      const setting = (schema as JsonObject)[keyword];
+      if (setting === undefined || OBJECT_KEYWORDS.includes(keyword)) continue;
+      if (NEEDS_NO_CHECK.has(keyword) || keyword.startsWith('x-')) continue;
+      checks.push(compileKeyword(keyword, setting as never) ?? refuse(`"${keyword}"`, schema));
+    }
     if (OBJECT_KEYWORDS.some((keyword) => keyword in schema)) {
       checks.push(checkObject(schema, compile));
     }
@@ -72,7 +83,9 @@ function compileRoot(root: JsonSchema): { check: Check; hasReferences: boolean }
 
   for (const [reference, schema] of references) targets.set(reference, compile(schema));
   const check = targets.get('#') as Check;
-  for (const [reference, target] of targets) targets.set(reference, remembering(target));
+  if (hasReferences) {
+    for (const [reference, target] of targets) targets.set(reference, remembering(target));
+  }
   return { check, hasReferences };
 }
 

@@ -31,16 +31,14 @@ interface Batch {
   awaited: number;
 }
 
-const ID = String.raw`"id"\s*:\s*(?:(-?\d+)|"([^"\\]*)")`;
-const ID_AT_START = new RegExp(String.raw`^[^{[]*\{[^{[]*?${ID}`);
-const ID_AT_END = new RegExp(String.raw`${ID}[^{}\]]*\}\s*$`);
-
 /** Carries messages between a client and an engine, and knows which replies are still owed. */
 export class Connection {
   readonly #write: (line: string, urgent: boolean) => void;
   readonly #engine: Engine;
   /** For each request, its batch if it has one. A hand-written file may use an id twice. */
   readonly #owed = new Map<Id, (Batch | undefined)[]>();
+  /** The request that the engine is being given. One answered at once never costs a map entry. */
+  #newest: { id: Id; batch: Batch | undefined } | undefined;
   /** Our own requests, which the client has yet to answer. */
   readonly #asked = new Set<Id>();
   #takesBatches = false;
@@ -83,9 +81,8 @@ export class Connection {
 
   /** Answers a line that was too long, by its id if that is at either end, so no client hangs. */
   refuse(start: string, end: string): void {
-    const [, number, text] = ID_AT_START.exec(start) ?? ID_AT_END.exec(end) ?? [];
     const message = `The message is too large: the limit is ${MAX_MESSAGE_MB} MB. Send less at once.`;
-    this.#reply(failure(text ?? Number(number), new RpcError(ErrorCode.invalidRequest, message)));
+    this.#reply(failure(idAtEdge(start, end), new RpcError(ErrorCode.invalidRequest, message)));
   }
 
   /** The client will send no more. Calls `done` when every request has had its reply. */
@@ -111,19 +108,20 @@ export class Connection {
     if (kind === 'request') {
       if (method === 'initialize') this.#takesBatches = params?.protocolVersion === BATCH_VERSION;
       if (batch) batch.awaited++;
-      if (this.#owed.has(id)) this.#owed.get(id)?.push(batch);
-      else this.#owed.set(id, [batch]);
+      this.#newest = { id, batch };
     }
     this.#engine.receive(value as Message);
+    if (this.#newest) {
+      if (this.#owed.has(id)) this.#owed.get(id)?.push(batch);
+      else this.#owed.set(id, [batch]);
+      this.#newest = undefined;
+    }
     if (method === 'notifications/cancelled') this.#settle(params?.requestId as Id);
   }
 
   #send(message: Message): void {
     if ('method' in message) this.#push(message);
-    else {
-      this.#reply(message, this.#owed.get(message.id as Id)?.at(-1));
-      this.#settle(message.id as Id);
-    }
+    else this.#settle(message.id as Id, message);
   }
 
   /** Sent at once: progress is no use after the work that it reports on. */
@@ -149,17 +147,36 @@ export class Connection {
     else this.#write(serialize(response), false);
   }
 
-  #settle(id: Id): void {
-    const requests = this.#owed.get(id);
-    if (!requests) return;
-    const batch = requests.pop();
-    if (requests.length === 0) this.#owed.delete(id);
+  /** The request is owed nothing more, after `response` if there is one. */
+  #settle(id: Id, response?: Response): void {
+    const batch = this.#take(id);
+    if (response) this.#reply(response, batch);
     if (batch) this.#countOff(batch);
     if (this.#owed.size === 0) this.#onDrained?.();
+  }
+
+  /** Forgets the latest request with this id, and returns its batch. */
+  #take(id: Id): Batch | undefined {
+    const newest = this.#newest;
+    if (newest?.id === id) {
+      this.#newest = undefined;
+      return newest?.batch;
+    }
+    const requests = this.#owed.get(id);
+    if (requests?.length === 1) this.#owed.delete(id);
+    return requests?.pop();
   }
 
   #countOff(batch: Batch): void {
     if (--batch.awaited > 0 || batch.replies.length === 0) return;
     this.#write(`[${batch.replies.join(',')}]`, false);
   }
+}
+
+function idAtEdge(start: string, end: string): Id {
+  const id = String.raw`"id"\s*:\s*(?:(-?\d+)|"([^"\\]*)")`;
+  const atStart = new RegExp(String.raw`^[^{[]*\{[^{[]*?${id}`);
+  const atEnd = new RegExp(String.raw`${id}[^{}\]]*\}\s*$`);
+  const [, number, text] = atStart.exec(start) ?? atEnd.exec(end) ?? [];
+  return text ?? Number(number);
 }

@@ -3,12 +3,12 @@
 
 import { guardChildrenIfImported } from './children.ts';
 
-const { stdout, stderr } = process;
+const { stdout } = process;
 const write: (text: string, done?: () => void) => boolean = stdout.write.bind(stdout);
 
-Object.defineProperty(process, 'stdout', { configurable: true, get: () => stderr });
+Object.defineProperty(process, 'stdout', { configurable: true, get: () => process.stderr });
 // For code that already holds the stream, as `import { stdout } from 'node:process'` does.
-stdout.write = stderr.write.bind(stderr);
+stdout.write = (...args: unknown[]) => Reflect.apply(process.stderr.write, process.stderr, args);
 guardChildrenIfImported();
 
 const FLUSH_LENGTH = 64 * 1024;
@@ -44,5 +44,5 @@ export function onOutputLost(listener: () => void): void {
 export async function closeOutput(): Promise<void> {
   flush();
   await new Promise<void>((done) => write('', done));
-  await new Promise((done) => stderr.write('', done));
+  await new Promise((done) => process.stderr.write('', done));
 }

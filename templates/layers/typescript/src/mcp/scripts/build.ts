@@ -27,7 +27,10 @@ const PRELUDE_IMPORT = "import * as __prelude from './prelude.js'; __prelude.han
 
 async function bundle(entry: string, plugins: Plugin[]): Promise<string> {
   const options = { ...BUNDLE_OPTIONS, entryPoints: [entry], plugins, write: false };
-  return (await build(options)).outputFiles?.[0]?.text ?? '';
+  const code = (await build(options)).outputFiles?.[0]?.text ?? '';
+  // Making a `require` slows every start, and most bundles have no use for one.
+  const bare = code.replace(`${BUNDLE_OPTIONS.banner?.js}\n`, '');
+  return /\brequire\b/.test(bare) ? code : bare;
 }
 
 async function buildServer(): Promise<void> {
