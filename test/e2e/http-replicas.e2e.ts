@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:https';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { fixtureFiles } from '../contract/fixtures.ts';
+import { beAsked, shakeHands } from '../http/session-cases.ts';
 import {
   call,
   freePort,
@@ -113,6 +114,16 @@ describe.each(HTTP_TEMPLATES)('two replicas of %s behind nginx', (template) => {
     }
     for (let turn = 0; turn < 4; turn++) expect((await send(MULTIPLY)).status).toBe(200);
     expect(await exited).toBe(0);
+  });
+
+  test('lead a session’s answers to the replica that asked', async () => {
+    const proxy = await startNginx(await startReplicas({}));
+    const headers = await shakeHands(proxy);
+    for (let turn = 0; turn < 3; turn++) {
+      const { answer: body, next } = await beAsked(proxy, headers);
+      expect((await proxy.send({ body, headers })).status).toBe(202);
+      expect((await next()).result.structuredContent).toEqual({ words: ['yes'] });
+    }
   });
 
   test('refuse each other’s state without a shared secret', async () => {

@@ -16,6 +16,7 @@ interface Change {
 const IN_SUBFOLDER =
   /^src\/(?:\w+\/)??(?:tools|resources|prompts)\/((?:[^_./][^/]*\/)+[^_./][^/]*)$/;
 const LOADED_BY_NAME = /^src\/((middleware|server)\.ts|\w+\/middleware(\.py|\/__init__\.py))$/;
+const LISTS_SCOPES = /\bscopes\s*[:=,]/;
 
 const REFRESH = 'create-mcp-server add openapi FILE --refresh';
 
@@ -125,6 +126,34 @@ const CHANGES: Change[] = [
       addons.includes('cli') &&
       existsSync(join(root, 'config.json')) &&
       'A build now keeps to the programs in config.json, wherever it is shipped. Pack and publish again: earlier packages allow the whole list in src/commands/defaults.ts.',
+  },
+  {
+    revision: 4,
+    describe: (project, own) =>
+      hasFeature(project, 'http') &&
+      naming(
+        [...own.keys()].filter(
+          (path) => path.startsWith('src/') && LISTS_SCOPES.test(own.get(path) ?? ''),
+        ),
+        'Security: the API key now holds no scopes. List them in MCP_API_KEY_SCOPES, or set it to *, for it to run',
+      ),
+  },
+  {
+    revision: 4,
+    describe: (project) =>
+      hasFeature(project, 'http') &&
+      'Security: each caller now gets 100 calls a second, and behind a proxy all who use the key are one caller. Raise MCP_RATE_LIMIT, or set it to 0 for no limit.',
+  },
+  {
+    revision: 4,
+    describe: (project) =>
+      hasFeature(project, 'http') &&
+      'Handshake-era clients can now be asked for input and can cancel. With replicas, have the proxy route by the Mcp-Session-Id header.',
+  },
+  {
+    revision: 4,
+    describe: () =>
+      'A call that times out is now retryable only if its tool is read-only or idempotent, and a setting that the server cannot honour stops it.',
   },
 ];
 

@@ -1,6 +1,6 @@
-// Stands in for a model, and prints its URL. Anthropic's API: a prompt that holds
-// `CALL tool {arguments}` gets that tool call, and a tool result is said back word for word.
-// OpenAI's API: it only says "done".
+// Stands in for a model, and prints its URL. Anthropic's API and OpenAI's Responses: a prompt that
+// holds `CALL tool {arguments}` gets that tool call, and a tool result is said back word for word.
+// OpenAI's Chat Completions: it only says "done".
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 
@@ -40,7 +40,30 @@ function openAiEvents({ model }) {
   return [`data: ${JSON.stringify(chunk)}\n\n`, 'data: [DONE]\n\n'];
 }
 
-const APIS = { '/v1/messages': anthropicEvents, '/v1/chat/completions': openAiEvents };
+function responsesEvents({ input }) {
+  const result = input.find(({ type }) => type === 'function_call_output');
+  const prompt = input.flatMap(({ content = [] }) => content.map(({ text }) => text)).join('\n');
+  const [, namespace, name, args] = /CALL (\S+)__(\S+) (\{.*\})/.exec(prompt) ?? [];
+  const text = [result?.output ?? 'done']
+    .flat()
+    .map((part) => part.text ?? part)
+    .join('\n');
+  const item =
+    name && !result
+      ? { type: 'function_call', call_id: 'call_1', namespace, name, arguments: args }
+      : { type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] };
+  return [
+    { type: 'response.created', response: { id: 'resp_1' } },
+    { type: 'response.output_item.done', item },
+    { type: 'response.completed', response: { id: 'resp_1' } },
+  ].map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+}
+
+const APIS = {
+  '/v1/responses': responsesEvents,
+  '/v1/messages': anthropicEvents,
+  '/v1/chat/completions': openAiEvents,
+};
 
 const server = createServer(async (request, response) => {
   const events = APIS[request.url.split('?')[0]];

@@ -85,6 +85,17 @@ describe.skipIf(!dist)('a project from 0.1.0 (needs git history)', () => {
     expect(sandbox.readJson('shop/mcp-server.json').bundle).toEqual(['@a/used', 'pg']);
   });
 
+  test("gives the steps for the key's scopes and the rate limit", async () => {
+    const sandbox = testSandbox();
+    const project = await old(sandbox, '-t', 'raw-http');
+    const changes = async () => (await upgrade(sandbox, '--dry-run')).changes.join('\n');
+    expect(await changes()).toContain('MCP_RATE_LIMIT');
+    expect(await changes()).not.toContain('MCP_API_KEY_SCOPES');
+    const tool = project.read('src/tools/calculator.ts');
+    project.write('src/tools/pay.ts', tool.replace('  title:', "  scopes: ['pay'],\n  title:"));
+    expect(await changes()).toMatch(/MCP_API_KEY_SCOPES.*: src\/tools\/pay\.ts\.$/m);
+  });
+
   test('says what will behave differently, and only where it applies', async () => {
     const sandbox = testSandbox();
     const project = await old(sandbox);
