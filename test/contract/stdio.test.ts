@@ -252,3 +252,23 @@ describe.each(['sdk', 'raw'] as const)('%s on stdio', (template) => {
     expect(wire.stderr()).not.toMatch(/^\s+at /m);
   });
 });
+
+describe('a CommonJS module that keeps its own spawnSync', () => {
+  const { target, devTarget } = useProject('raw', {
+    'src/tools/_print.cjs': `const { spawnSync } = require('child_process');
+      exports.print = () => spawnSync(process.execPath, ['-e', 'fs.writeSync(1, "junk")'], { stdio: 'inherit' });`,
+    'src/tools/print.ts': `import { print } from './_print.cjs';
+      import calculator from './calculator.ts';
+      export default { ...calculator, name: 'print', output: undefined, run: () => ({ status: print().status }) };`,
+  });
+
+  test.each([
+    ['built', target],
+    ['under dev', devTarget],
+  ])('cannot write into the protocol, %s', async (_, start) => {
+    const wire = openWire(start({}) as Program);
+    const { result } = await wire.ask(modern(1, 'tools/call', { ...MULTIPLY, name: 'print' }));
+    expect(result.structuredContent).toEqual({ status: 0 });
+    await expect.poll(wire.stderr, PATIENTLY).toContain('junk');
+  });
+});

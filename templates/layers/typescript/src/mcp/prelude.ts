@@ -5,6 +5,7 @@ import './safety-net.ts';
 import './environment.ts';
 import { type Addon, type Native, readRecord } from './build-record.ts';
 import { path } from './builtins.ts';
+import { guardChildren } from './children.ts';
 import { ConfigError } from './errors.ts';
 import { findPackage } from './find-package.mjs';
 import { isVerifying } from './settings.ts';
@@ -13,6 +14,7 @@ import { isVerifying } from './settings.ts';
 const native = readRecord()?.native;
 if (native) checkNative(native);
 
+guardChildren();
 const { write } = process.stdout;
 const onRejection = process.listeners('unhandledRejection').at(-1);
 process.stdout.write = process.stderr.write.bind(process.stderr);

@@ -1,7 +1,7 @@
 // stdout carries the protocol, and one stray byte on it can leave an agent waiting for hours.
 // Loading this file keeps the real stream for itself and gives everyone else stderr.
 
-import { guardChildrenIfImported } from './children.ts';
+import { guardChildrenIfImported } from '../children.ts';
 
 const { stdout } = process;
 const write: (text: string, done?: () => void) => boolean = stdout.write.bind(stdout);

@@ -1,10 +1,10 @@
 import type { Catalog } from '../catalog.ts';
+import { guardChildren } from '../children.ts';
 import { ToolError, ToolErrorCode } from '../errors.ts';
 import { CLEAN_UP_MS, exitWhenIdle } from '../exit.ts';
 import { type RateLimiter, readRateLimit } from '../rate-limit.ts';
 import { settlesWithin, stopServices } from '../services.ts';
 import { requireTransport } from '../settings.ts';
-import { guardChildren } from './children.ts';
 import { Connection } from './connection.ts';
 import { attachEngine } from './engine.ts';
 import { Intake } from './intake.ts';

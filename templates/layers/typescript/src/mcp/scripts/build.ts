@@ -37,6 +37,8 @@ async function buildServer(): Promise<void> {
   const { plugin, outside } = bundling();
   const project = await projectPlugin();
   let code = await bundle('src/mcp/main.ts', [project, globalProcess, plugin]);
+  // A bundled CommonJS package asks for it too late for `guardChildrenIfImported` to see.
+  if (/require\("(node:)?child_process"\)/.test(code)) code += "import 'node:child_process';\n";
   const packages = [...outside].sort();
   const [entry, prelude] = [join(ROOT, 'dist/index.js'), join(ROOT, 'dist/prelude.js')];
   mkdirSync(join(ROOT, 'dist'), { recursive: true });

@@ -1,5 +1,6 @@
 import '../safety-net.ts';
 import { Catalog, type Project } from '../catalog.ts';
+import { guardChildren } from '../children.ts';
 import { applyDefaults } from '../environment.ts';
 import { serve } from '../serve.ts';
 import { type Managed, STOP_LIMIT_MS, services, settlesWithin, stopServices } from '../services.ts';
@@ -58,6 +59,7 @@ async function load(code: string): Promise<void> {
   release();
 }
 
+guardChildren();
 process.setSourceMapsEnabled(true);
 await watchPaths(['src', 'skill', MANIFEST_FILE], reload, () => siblings);
 await serve(catalog);

@@ -8,7 +8,10 @@ type Start = (this: unknown, ...args: unknown[]) => unknown;
 
 let guarded = false;
 
-/** From now on, a child gets stderr where it asks for our stdout, and nothing for our stdin. */
+/**
+ * While the protocol is on stdio, a child gets stderr where it asks for our stdout, and nothing for
+ * our stdin. Call this before a package can take its own reference to `spawnSync`.
+ */
 export function guardChildren(): void {
   if (guarded) return;
   guarded = true;
@@ -29,7 +32,8 @@ function wrap(owner: object, name: string): void {
   const methods = owner as Record<string, Start>;
   const start = methods[name] as Start;
   methods[name] = function (...args) {
-    return start.apply(this, args.map(redirect));
+    // The stdio transport makes these two the same. Over HTTP, nothing needs guarding.
+    return start.apply(this, process.stdout === process.stderr ? args.map(redirect) : args);
   };
 }
 
