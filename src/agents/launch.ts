@@ -69,6 +69,7 @@ export function launchOf(
         !dropsVariable(agent.dialect, name) && (expandsAt(location, 'env') || !unset.has(name)),
     );
     const file = launch.envFile && pathsOf(host).resolve(root, expand(launch.envFile, 'command'));
+    if (file) launch.envFile = file;
     const fromFile =
       file && existsAsFile(file) ? (readEnvFile(file) as Record<string, string>) : {};
     launch.env = { ...inheritedEnvironment(agent, host), ...fromFile, ...Object.fromEntries(own) };

@@ -1,8 +1,11 @@
-import type { ConfigFile, Json, KeyPath } from '../config/types.ts';
+import { isObject } from '../config/tree.ts';
+import type { ConfigFile, Edit, Json, KeyPath } from '../config/types.ts';
 import type { Host } from '../core/host.ts';
 import { entryPath, switchIn } from './entries.ts';
+import { foldersOf } from './folders.ts';
 import { locate, projectSection } from './locations.ts';
-import type { Location } from './types.ts';
+import { projectRoot } from './project-root.ts';
+import type { Location, NameSwitch } from './types.ts';
 
 /** The one value that says whether an agent starts a server. It may be in another file. */
 export interface OffSwitch {
@@ -35,7 +38,6 @@ export function offSwitch(location: Location, name: string, host: Host): OffSwit
     };
   }
 
-  const namesIn = (current: Json | undefined): Json[] => (Array.isArray(current) ? current : []);
   const isOff = (current: Json | undefined): boolean => namesIn(current).includes(name);
   return {
     file: location.scope === 'project' ? locate(agent, 'user', host).file : file,
@@ -48,4 +50,33 @@ export function offSwitch(location: Location, name: string, host: Host): OffSwit
       return names.length > 0 ? names : undefined;
     },
   };
+}
+
+function namesIn(list: Json | undefined): Json[] {
+  return Array.isArray(list) ? list : [];
+}
+
+/** The agent's further switches that cover the location's entries. */
+export function nameSwitches({ agent, scope, root }: Location, host: Host): NameSwitch[] {
+  const all = agent.alsoOff?.(foldersOf(host), root ?? projectRoot(host)) ?? [];
+  return all.filter((one) => (one.scope ?? scope) === scope);
+}
+
+/** The edit that lets a server past the switch, or nothing if the switch does not stop it. */
+export function switchingOn(
+  { path, kind, ignoresCase }: NameSwitch,
+  name: string,
+  current: Json | undefined,
+): Edit | undefined {
+  const key = ignoresCase ? name.toLowerCase() : name;
+  if (kind === 'flags') {
+    const flags = isObject(current) ? current[key] : undefined;
+    const isOff = isObject(flags) && flags.enabled === false;
+    return isOff ? { path: [...path, key, 'enabled'], value: true } : undefined;
+  }
+  const names = namesIn(current);
+  if (kind === 'excluded') {
+    return names.includes(key) ? { path, value: names.filter((one) => one !== key) } : undefined;
+  }
+  return names.length > 0 && !names.includes(key) ? { path, value: [...names, key] } : undefined;
 }

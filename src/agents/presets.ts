@@ -1,4 +1,4 @@
-import type { Agent, Dialect, Place, VariableSyntax } from './types.ts';
+import type { Agent, Dialect, NameSwitch, Place, VariableSyntax } from './types.ts';
 
 // Parts that several agents' definitions have in common.
 
@@ -18,6 +18,13 @@ export const GEMINI_FAMILY = {
   startsInRoot: true,
   runsWindowsScripts: true,
 } satisfies Partial<Agent>;
+
+/** That family's `mcp.excluded` and `mcp.allowed`, in each of its settings files. */
+export function geminiLists(files: string[]): NameSwitch[] {
+  return files.flatMap((file) =>
+    (['excluded', 'allowed'] as const).map((kind) => ({ file, path: ['mcp', kind], kind })),
+  );
+}
 
 export const STDIO_ONLY: Dialect = {
   stdio: { field: 'command' },

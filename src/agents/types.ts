@@ -130,6 +130,18 @@ export interface TimeoutField {
  */
 export type Inheritance = 'all' | 'no-secrets' | 'basics' | 'session';
 
+/** A setting outside the entries that switches servers off by name. */
+export interface NameSwitch {
+  /** A JSON file. */
+  file: string;
+  path: string[];
+  /** A list of the names that are off, a list of the only ones that are on, or `{NAME: {enabled}}`. */
+  kind: 'excluded' | 'allowed' | 'flags';
+  /** It covers entries of this scope alone. */
+  scope?: Scope;
+  ignoresCase?: boolean;
+}
+
 export interface Agent {
   id: string;
   name: string;
@@ -186,12 +198,18 @@ export interface Agent {
   syntax?: VariableSyntax;
   timeout?: TimeoutField;
   startupTimeout?: TimeoutField;
+  /** How long it waits for a start where it has no such field, and what else changes that. */
+  startupLimit?: { defaultMs: number; variable?: string; followsTimeout?: boolean };
   /** What to do instead, where it has no start-up field. */
   startupAdvice?: string;
   /** A field of the entry, or a list of names in its section for the current project. */
   off?: { field: string; value: boolean } | { list: string };
   /** The switch of an entry in the map under `innerKey`, where that differs. */
   innerOff?: { field: string; value: boolean };
+  /** Its other ways to switch a server off. `enable` undoes them, and `disable` uses none. */
+  alsoOff?: (folders: Folders, root: string) => NameSwitch[];
+  /** JSON files in which people put its servers, and where it does not look for any. */
+  wrongFiles?: (folders: Folders, root: string) => [file: string, meant: Scope][];
 
   /** Absent where unknown: launches then assume `all`, and nothing relies on it. */
   inherits?: Inheritance;

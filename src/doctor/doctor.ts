@@ -2,36 +2,27 @@ import { launchOf } from '../agents/launch.ts';
 import { entryProblems, fileProblem } from '../agents/problems.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { Context, Host } from '../core/host.ts';
-import { execute } from '../install/commit.ts';
-import {
-  entriesNamed,
-  type Inventory,
-  notRegistered,
-  placementOf,
-  readInventory,
-} from '../install/inventory.ts';
+import { placementOf, type Registered } from '../install/inventory.ts';
 import type { Placement, Report } from '../install/report.ts';
-import type { Selection } from '../install/requests.ts';
-import { withSession } from '../install/session.ts';
 import { type Finding, isError, redactFinding } from '../probe/findings.ts';
 import { deploymentOf } from '../releases/layout.ts';
 import { createRedactor } from '../secrets/redactor.ts';
 import type { Installations } from '../state/installations.ts';
 import { permitted } from './consent.ts';
+import { orphanFinding } from './deleted-projects.ts';
+import { duplicates } from './duplicates.ts';
 import { type CheckedEntry, fileFindings, findingsOf, type Status } from './entry-findings.ts';
-import { planFixes } from './fix.ts';
+import { applyFixes, type FixRequest } from './fix.ts';
+import { untrustedLocations } from './folder-trust.ts';
 import { misplacedServers } from './misplaced.ts';
 import { deploymentFindings } from './paths.ts';
 import { probeAll } from './probes.ts';
+import { chosenLimit, slowStart } from './startup.ts';
+import { type Survey, survey } from './survey.ts';
+import { strayFinding } from './wrong-files.ts';
 
-export interface DoctorRequest extends Selection {
-  /** Default: every server. */
-  name?: string;
+export interface DoctorRequest extends FixRequest {
   fix?: boolean;
-  /** Writes and starts nothing. */
-  dryRun?: boolean;
-  /** The user agrees to start or contact the entries of project files. */
-  trust?: boolean;
   timeoutMs?: number;
 }
 
@@ -61,9 +52,9 @@ export interface DoctorReport {
 
 export async function diagnose(request: DoctorRequest, context: Context): Promise<DoctorReport> {
   const { host } = context;
-  const fixes = request.fix ? await fix(request, context) : undefined;
-  const inventory = await inventoryFor(request, host);
-  const checked = withInitialStatus(inventory, host);
+  const fixes = request.fix ? await applyFixes(request, context) : undefined;
+  const inventory = await survey(request, host);
+  const checked = await withInitialStatus(inventory, host);
   if (!request.dryRun) await probe(checked, request, context);
 
   const byName = groupBy(checked, ({ name }) => name);
@@ -76,33 +67,37 @@ export async function diagnose(request: DoctorRequest, context: Context): Promis
   );
   const findings = [
     ...aboutFiles,
+    ...inventory.strays.map((one) => diagnosisAt(one, strayFinding(one), !one.obstacle)),
+    ...inventory.orphans.map((one) => diagnosisAt(one, orphanFinding(one), true)),
     ...byName.flatMap((sameName) => diagnosesOf(sameName, host, inventory.installations)),
   ];
   return { servers: byName.flatMap(healthOf), findings: mergeDuplicates(findings), fixes };
 }
 
-function fix(request: DoctorRequest, context: Context): Promise<Report> {
-  return withSession('doctor --fix', request, context, async (session) => {
-    const { entries } = await inventoryFor(request, session.host);
-    return execute(planFixes(entries), session);
-  });
-}
-
-async function inventoryFor(request: DoctorRequest, host: Host): Promise<Inventory> {
-  const inventory = await readInventory(request, host);
-  if (request.name === undefined) return inventory;
-  const entries = entriesNamed(request.name, inventory);
-  if (entries.length === 0) throw await notRegistered(request.name, inventory);
-  const holders = new Set(entries.map(({ location }) => location));
-  const maps = inventory.maps.filter(({ location }) => holders.has(location));
-  return { ...inventory, entries, maps, unreadable: [] };
+function diagnosisAt(
+  { name, location }: Pick<Registered, 'name' | 'location'>,
+  finding: Finding,
+  fixable: boolean,
+): Diagnosis {
+  return { ...finding, server: name, places: [placementOf(location)], fixable };
 }
 
 /** Gives each entry the status that it has before anything is started. */
-function withInitialStatus({ entries, maps }: Inventory, host: Host): CheckedEntry[] {
+async function withInitialStatus(
+  { entries, everyEntry, maps }: Survey,
+  host: Host,
+): Promise<CheckedEntry[]> {
   const refused = maps.filter(({ location, view }) => fileProblem(location.agent, view));
+  const untrusted = await untrustedLocations(
+    entries.map(({ location }) => location),
+    host,
+  );
+  const repeated = duplicates(everyEntry);
   return entries.flatMap((registered): CheckedEntry[] => {
-    const { location, entry, spec, state, shadowedBy } = registered;
+    const { location, entry, spec, state } = registered;
+    // A file that the agent does not load hides nothing.
+    const winner = registered.shadowedBy;
+    const shadowedBy = winner && untrusted.has(winner) ? undefined : winner;
     const isRejected = entryProblems(location.agent, entry).some(({ kind }) => kind === 'rejected');
     // An agent's built-ins share the map with its servers.
     if (!spec && !isRejected) return [];
@@ -112,7 +107,9 @@ function withInitialStatus({ entries, maps }: Inventory, host: Host): CheckedEnt
       ['shadowed', shadowedBy],
     ];
     const [status = 'not-probed'] = statuses.find(([, holds]) => holds) ?? [];
-    return [{ ...registered, status, start: spec && launchOf(location, entry, host) }];
+    const start = spec && launchOf(location, entry, host);
+    const [distrust, repeats] = [untrusted.get(location), repeated.get(registered)];
+    return [{ ...registered, shadowedBy, status, start, distrust, repeats }];
   });
 }
 
@@ -124,13 +121,22 @@ async function probe(
   const candidates = entries.flatMap((checked) => {
     const { name, location, spec, start, status } = checked;
     const isReady = status === 'not-probed' && spec && start?.unresolved.length === 0;
-    return isReady ? [{ checked, name, location, spec, launch: start.launch }] : [];
+    if (!isReady) return [];
+    const limitMs = chosenLimit(location.agent, spec, context.host);
+    return [{ checked, name, location, spec, launch: start.launch, limitMs }];
   });
   const allowed = await permitted(candidates, context, request.trust);
   const results = await probeAll([...allowed], context, request.timeoutMs);
   for (const candidate of candidates) {
+    const { checked, location, spec } = candidate;
     const verification = results.get(candidate);
-    Object.assign(candidate.checked, { verification, status: verification?.status ?? 'untrusted' });
+    const slowness = slowStart(location.agent, spec, verification?.startupMs ?? 0, context.host);
+    const isBroken = verification?.findings.some(
+      (one) => isError(one) && one.breaks?.includes(location.agent.id),
+    );
+    const own = slowness || isBroken ? 'failed' : (verification?.status ?? 'untrusted');
+    const status = own === 'connected' && checked.distrust ? 'folder-untrusted' : own;
+    Object.assign(checked, { verification, slowness, status });
   }
 }
 

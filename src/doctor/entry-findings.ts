@@ -18,26 +18,40 @@ import {
   warningFinding,
 } from '../probe/findings.ts';
 import { nameFindings } from '../probe/rules/names.ts';
+import { agentSchemaFindings } from '../probe/rules/schemas.ts';
 import type { Verification } from '../probe/verify.ts';
 import { secretsOf } from '../secrets/detect.ts';
 import { holdsPlaceholder } from '../secrets/shapes.ts';
 import type { Installations } from '../state/installations.ts';
 import { describeEntry } from './consent.ts';
 import { staticFindings } from './entry-rules.ts';
-import { deadPaths } from './paths.ts';
+import { deadPaths, missingBeforeStart } from './paths.ts';
 import { foreignReferences, unsetFinding } from './references.ts';
+import { shellOnlyVariables } from './shell-variables.ts';
 import type { FixableFinding } from './types.ts';
 
 const NOT_FOUND = /Cannot find module|No such file/;
 
 export type Status =
-  Verification['status'] | 'rejected' | 'disabled' | 'shadowed' | 'untrusted' | 'not-probed';
+  | Verification['status']
+  | 'rejected'
+  | 'disabled'
+  | 'shadowed'
+  | 'untrusted'
+  | 'folder-untrusted'
+  | 'not-probed';
 
 /** One entry as one agent sees it. */
 export interface CheckedEntry extends Registered {
   start?: AgentLaunch;
   status: Status;
   verification?: Verification;
+  /** Set if its agent does not trust the working folder. */
+  distrust?: Finding;
+  /** Set if it starts later than its agent waits. */
+  slowness?: Finding;
+  /** How it duplicates other entries. */
+  repeats?: Finding[];
 }
 
 export function fileFindings({ maps, unreadable }: Inventory): [Location, Finding][] {
@@ -61,18 +75,23 @@ export function findingsOf(
   host: Host,
   installations: Installations,
 ): FixableFinding[] {
-  const { status, location, entry, start } = checked;
+  const { status, location, entry, start, verification } = checked;
   if (status === 'disabled') return credentialFindings(checked, host, installations);
   const stdio = start?.launch.transport === 'stdio' ? start.launch : undefined;
-  const isSuspect = ['failed', 'untrusted'].includes(status);
-  const dead = stdio && isSuspect ? deadPaths(stdio) : [];
+  const hasFailed = verification?.status === 'failed' || status === 'untrusted';
+  const isUntried = !verification && status !== 'shadowed' && start?.unresolved.length === 0;
+  const dead = [
+    ...(stdio && hasFailed ? deadPaths(stdio) : []),
+    ...(stdio && isUntried ? missingBeforeStart(stdio, host) : []),
+  ];
   // A missing file says more than the runtime's complaint about it.
   const isExplained = ({ rule, evidence }: Finding): boolean =>
     rule === 'start-failed' && dead.some(isError) && (!evidence || NOT_FOUND.test(`${evidence}`));
   return [
     ...credentialFindings(checked, host, installations),
     ...placeholderFindings(checked),
-    ...(status === 'shadowed' ? [] : referenceFindings(checked)),
+    ...(status === 'shadowed' ? [] : referenceFindings(checked, host)),
+    ...[checked.slowness ?? [], checked.distrust ?? [], checked.repeats ?? []].flat(),
     ...dead,
     ...probeFindings(checked).filter((one) => !isExplained(one)),
     ...staticFindings(location.agent, entry, switchIn(location)),
@@ -117,7 +136,7 @@ function credentialFindings(
   return [errorFinding('secret-in-project', message, hint)];
 }
 
-function referenceFindings({ location, spec, start }: CheckedEntry): Finding[] {
+function referenceFindings({ location, spec, start }: CheckedEntry, host: Host): Finding[] {
   const { unset = [], unresolved = [], launch } = start ?? {};
   // A variable that is only passed on by name is simply absent, which a server may not mind.
   const isOptional = launch?.transport === 'stdio' && !expandsAt(location, 'env');
@@ -126,6 +145,7 @@ function referenceFindings({ location, spec, start }: CheckedEntry): Finding[] {
   return [
     ...findings.map((one): Finding => (isOptional ? { ...one, severity: 'warning' } : one)),
     ...(spec && unresolved.length === 0 ? foreignReferences(location, spec) : []),
+    ...(spec ? shellOnlyVariables(location.agent, spec, host) : []),
     ...unresolved.map((text) =>
       warningFinding('not-probed', `Only ${location.agent.name} can fill in ${text}.`, hint),
     ),
@@ -148,8 +168,15 @@ function probeFindings({ name, location, spec, status, verification }: CheckedEn
     ];
   }
   const { findings = [], tools = [] } = verification ?? {};
+  const refused = tools
+    .flatMap(agentSchemaFindings)
+    .filter(({ breaks }) => breaks?.includes(location.agent.id));
   // One probe serves every name that a server is registered under, and the name is the prefix.
-  return [...findings.filter(({ rule }) => rule !== 'tool-name'), ...nameFindings(tools, name)];
+  return [
+    ...findings.filter(({ rule }) => rule !== 'tool-name'),
+    ...nameFindings(tools, name),
+    ...refused,
+  ];
 }
 
 function shadowFindings(

@@ -1,16 +1,62 @@
 import { entryPath } from '../agents/entries.ts';
 import { groupBy } from '../core/group-by.ts';
+import type { Context } from '../core/host.ts';
+import { execute } from '../install/commit.ts';
 import type { Registered } from '../install/inventory.ts';
-import { entryKey, type Plan, stepAt } from '../install/plan.ts';
+import { entryKey, type Step, stepAt } from '../install/plan.ts';
+import type { Report } from '../install/report.ts';
+import type { Selection } from '../install/requests.ts';
+import { withSession } from '../install/session.ts';
+import { permitted } from './consent.ts';
+import { planPruning } from './deleted-projects.ts';
 import { fixEntry, staticFindings } from './entry-rules.ts';
+import { survey } from './survey.ts';
+import { needsTrust, planMoves } from './wrong-files.ts';
+
+export interface FixRequest extends Selection {
+  /** Default: every server. */
+  name?: string;
+  /** Writes and starts nothing. */
+  dryRun?: boolean;
+  /** The user agrees to start or contact the entries of project files. */
+  trust?: boolean;
+  /** The user agrees to remove the entries of deleted projects. */
+  yes?: boolean;
+}
+
+export function applyFixes(request: FixRequest, context: Context): Promise<Report> {
+  const command = 'doctor --fix';
+  return withSession(command, request, context, async (session) => {
+    const { host } = session;
+    const { entries, strays, orphans } = await survey(request, host);
+    const trusted = await permitted(strays.filter(needsTrust), { host }, request.trust);
+    const moves = planMoves(strays.filter((stray) => !needsTrust(stray) || trusted.has(stray)));
+    const prunes = orphans.length > 0 && (await agreesToPrune(orphans, request, context));
+    const { steps, removals } = await planPruning(prunes ? orphans : [], session);
+    const all = [...planCorrections(entries), ...moves, ...steps];
+    return execute({ command, steps: all, removals, notes: [], isStrict: true }, session);
+  });
+}
+
+/** A missing folder may only be on a disk that is not mounted. */
+async function agreesToPrune(
+  orphans: Registered[],
+  { dryRun, yes }: FixRequest,
+  { confirm }: Context,
+): Promise<boolean> {
+  if (dryRun || yes) return true;
+  const lines = orphans.map(({ name, location }) => `  ${name}, in ${location.root}`);
+  const question = ['These belong to projects that no longer exist:', ...lines, 'Remove them?'];
+  return (await confirm?.(question.join('\n'))) ?? false;
+}
 
 /** One step for each entry that can be fixed, however many agents read it. */
-export function planFixes(entries: Registered[]): Plan {
+function planCorrections(entries: Registered[]): Step[] {
   const fixable = entries.filter(
     ({ state, location, entry }) =>
       state === 'on' && staticFindings(location.agent, entry).some(({ fixed }) => fixed),
   );
-  const steps = groupBy(fixable, entryKey).map((group) => {
+  return groupBy(fixable, entryKey).map((group) => {
     const [{ name, location, entry }] = group;
     const path = entryPath(location, name);
     const value = fixEntry(
@@ -22,5 +68,4 @@ export function planFixes(entries: Registered[]): Plan {
       expects: [{ path, value: entry }],
     });
   });
-  return { command: 'doctor --fix', steps, notes: [], isStrict: true };
 }

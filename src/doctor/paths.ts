@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import { basename, isAbsolute, resolve } from 'node:path';
 import type { Location } from '../agents/types.ts';
+import type { Host } from '../core/host.ts';
 import { shellWord } from '../core/printable.ts';
 import type { StdioTransport } from '../core/server.ts';
-import { errorFinding, type Finding, warningFinding } from '../probe/findings.ts';
-import { spellingHint } from '../probe/rules/start.ts';
+import { errorFinding, type Finding, isError, warningFinding } from '../probe/findings.ts';
+import { missingProgram, spellingHint } from '../probe/rules/start.ts';
 import { liveRelease } from '../releases/record.ts';
 import { hasSourceChanged, missingFrom } from '../releases/status.ts';
+import { findProgram } from '../system/programs.ts';
 
 const SCRIPT = /^[^\s@-][^\n=]*\.([cm]?[jt]s|py|jar|dll|rb|php|sh)$/;
 /** Their arguments are paths on another machine, or in a container. */
@@ -15,10 +17,11 @@ const ELSEWHERE = /^(docker|podman|ssh|wsl|kubectl)(\.exe)?$/;
 const NETWORK_PATH = /^[\\/]{2}/;
 
 /** For a server that did not connect. One that did may well create a missing file itself. */
-export function deadPaths({ command, args, cwd = '' }: StdioTransport<string>): Finding[] {
+export function deadPaths(launch: StdioTransport<string>): Finding[] {
+  const { command, args, cwd = '', envFile = '' } = launch;
   const own = ELSEWHERE.test(basename(command)) ? [] : args;
   const needed = [
-    ...[cwd, command].filter((path) => /[\\/]/.test(path)),
+    ...[cwd, command, envFile].filter((path) => /[\\/]/.test(path)),
     ...own.filter((arg, index) => SCRIPT.test(arg) && (isAbsolute(arg) || index === 0)),
   ];
   return [...new Set([...needed, ...own.filter(isAbsolute)])]
@@ -32,6 +35,15 @@ export function deadPaths({ command, args, cwd = '' }: StdioTransport<string>): 
         hintFor(path, command),
       );
     });
+}
+
+/** What is sure to stop a server that has not been started. */
+export function missingBeforeStart(launch: StdioTransport<string>, host: Host): Finding[] {
+  const { command, env, cwd = host.cwd } = launch;
+  const dead = deadPaths(launch).filter(isError);
+  if (/[\\/]/.test(command) || findProgram(command, { ...host, env, cwd })) return dead;
+  const { message, hint } = missingProgram(command);
+  return [errorFinding('dead-path', message, hint), ...dead];
 }
 
 function hintFor(path: string, command: string): string {

@@ -5,6 +5,7 @@ import pLimit from 'p-limit';
 import { type Group, groupBy } from '../core/group-by.ts';
 import type { Context, Host } from '../core/host.ts';
 import { type Launch, type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
+import { defaultWait } from '../probe/run-session.ts';
 import { type Verification, verifyServer } from '../probe/verify.ts';
 import { createRedactor } from '../secrets/redactor.ts';
 import { findProgram } from '../system/programs.ts';
@@ -17,6 +18,8 @@ export interface Candidate {
   name: string;
   spec: ServerSpec;
   launch: Launch;
+  /** The start-up limit that the user set for it. */
+  limitMs?: number;
 }
 
 /** Probes each distinct server once, several at a time. */
@@ -38,13 +41,15 @@ export async function probeAll<One extends Candidate>(
 
   async function probeServer(server: Group<One>): Promise<void> {
     const [{ spec }] = server;
+    // Waiting past a short limit tells a slow server from a dead one.
+    const longestMs = Math.max(...server.map(({ limitMs = 0 }) => limitMs));
     const variants = groupBy(server, ({ launch }) => variantOf(launch));
     const byLaunch = await verifyVariants(
       variants.map(([{ launch }]) => launch),
       context.host,
       (launch) =>
         verifyServer(launch, context, {
-          timeoutMs: timeoutMs ?? spec.startupTimeoutMs,
+          timeoutMs: timeoutMs ?? Math.max(longestMs, defaultWait(launch)),
           redactor: createRedactor(spec, { env: context.host.env }),
         }),
     );
@@ -74,6 +79,7 @@ function identityOf({ spec, launch }: Candidate, host: Host): string {
   return JSON.stringify([
     findProgram(command, { ...host, env, cwd }) ?? [command],
     args,
+    launch.envFile,
     own.sort().map((name) => [name, env[name]]),
     spec.cwd || args.some(isHere) ? cwd : undefined,
   ]);

@@ -1,14 +1,17 @@
 import { foldersAt, withFolders } from '../agents/folder-variables.ts';
-import { expandsAt } from '../agents/syntax.ts';
-import type { Location } from '../agents/types.ts';
+import { expandsAt, specialText } from '../agents/syntax.ts';
+import type { Location, Place } from '../agents/types.ts';
 import type { Environment, Host } from '../core/host.ts';
 import { mapValues } from '../core/objects.ts';
-import { type Launch, type ServerSpec, settingsOf, valuesIn } from '../core/server.ts';
-import { expandValue, referencesIn, type Value } from '../core/values.ts';
+import { type Launch, type ServerSpec, valuesIn } from '../core/server.ts';
+import { expandValue, partsOf, referencesIn, type Value } from '../core/values.ts';
 import { errorFinding, type Finding, warningFinding } from '../probe/findings.ts';
 
-/** A whole value in the syntax of some agent. */
-const ANY_REFERENCE = /^(?:Bearer )?((?:\$\{(?:env:)?|\{env:)([A-Za-z_]\w*)\})$/;
+/** A reference in the syntax of some agent. A bare `$NAME` counts only where it stands alone. */
+const ANY_REFERENCE =
+  /(?:\$\{(?:env:)?|\{env:)([A-Za-z_]\w*)(?::-[^}]{0,200})?\}|(?<=^|[=\s])\$([A-Z_][A-Z\d_]*)(?=$|\/)/;
+/** Programs that expand references in their own arguments. */
+const EXPANDS_ARGUMENTS = /(^|[\\/])((ba|z|da|fi)?sh|pwsh|powershell|mcp-remote(@.*)?)(\.exe)?$/;
 
 /** As a shell in the working folder would start it. */
 export function launchHere(given: ServerSpec, host: Host): Launch {
@@ -46,17 +49,34 @@ export function unsetIn(spec: ServerSpec, env: Environment): string[] {
 export function foreignReferences(location: Location, spec: ServerSpec): Finding[] {
   const { name, syntax, evidence } = location.agent;
   if (!syntax && evidence !== 'run') return [];
-  const place = spec.transport === 'stdio' ? 'env' : 'headers';
-  return Object.values(settingsOf(spec)).flatMap((value) => {
-    const [, written, variable] = (typeof value === 'string' && ANY_REFERENCE.exec(value)) || [];
-    if (!variable) return [];
-    const hint =
-      syntax && expandsAt(location, place)
-        ? `Write it as ${syntax.write(variable)}.`
-        : 'Register the server again with -e or -H, which write what this agent reads.';
-    const message = `${name} does not expand ${written}, so the server gets that very text.`;
-    return warningFinding('reference-ignored', message, hint);
-  });
+  const texts: [Place, Value[]][] =
+    spec.transport === 'stdio'
+      ? [
+          ['command', [spec.command]],
+          ['args', expandsItself([spec.command, ...spec.args]) ? [] : spec.args],
+          ['env', Object.values(spec.env)],
+        ]
+      : [
+          ['url', [spec.url]],
+          ['headers', Object.values(spec.headers)],
+        ];
+  return texts.flatMap(([place, values]) =>
+    values.flatMap(partsOf).flatMap((part) => {
+      const [written, braced, bare] = (typeof part === 'string' && ANY_REFERENCE.exec(part)) || [];
+      // An editor's own `${workspaceFolder}` and the like are no mistake.
+      if (!written || specialText(location.agent, place, written)) return [];
+      const hint =
+        syntax && expandsAt(location, place)
+          ? `Write it as ${syntax.write(braced ?? bare ?? '')}.`
+          : 'Write the value itself, or register the server again with -e NAME or -H, which write what this agent reads.';
+      const message = `${name} does not expand ${written}, so the server gets that very text.`;
+      return warningFinding('reference-ignored', message, hint);
+    }),
+  );
+}
+
+function expandsItself(words: Value[]): boolean {
+  return words.some((word) => typeof word === 'string' && EXPANDS_ARGUMENTS.test(word));
 }
 
 export function unsetFinding(variable: string): Finding {

@@ -4,9 +4,11 @@ import type { Context, Environment } from '../core/host.ts';
 import { declaredSecrets } from '../core/project.ts';
 import type { Launch } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
-import type { Registered } from '../install/inventory.ts';
+import type { Inventory } from '../install/inventory.ts';
 import type { Selection } from '../install/requests.ts';
 import { createRedactor, type Redactor } from '../secrets/redactor.ts';
+import { projectOfLocation } from '../state/installations.ts';
+import { isOthersCode } from './audience.ts';
 import { expandAll, launchHere, unsetIn } from './references.ts';
 
 export interface TargetRequest extends Selection {
@@ -30,6 +32,8 @@ export interface Target {
   redactor: Redactor;
   /** Variables that it refers to and that are not set. */
   unset: string[];
+  /** The user only installs it, and someone else writes it. */
+  isThirdParty: boolean;
   timeoutMs?: number;
   startupTimeoutMs?: number;
 }
@@ -47,14 +51,15 @@ export async function withTarget<T>(
   const { entriesNamed, notRegistered, readInventory } = await import('../install/inventory.ts');
   const inventory = await readInventory(request, context.host);
   const entries = entriesNamed(target, inventory);
-  if (entries.length > 0) return work(await registeredTarget(entries, request, context));
+  if (entries.length > 0)
+    return work(await registeredTarget({ ...inventory, entries }, request, context));
   const { looksLikeSource } = await import('../sources/resolve.ts');
   if (looksLikeSource(target, context.host)) return withSource(request, context, work);
   throw await notRegistered(target, inventory);
 }
 
 async function registeredTarget(
-  entries: Registered[],
+  { entries, installations }: Inventory,
   request: TargetRequest,
   context: Context,
 ): Promise<Target> {
@@ -87,12 +92,14 @@ async function registeredTarget(
     });
   }
   const redactor = createRedactor(spec, { env: context.host.env });
+  const source = installations.sourceOf(name, projectOfLocation(location));
   return {
     launch: complete,
     name,
     origin: `${location.agent.name}, ${location.scope} scope: ${redactor.summary()}`,
     redactor,
     unset,
+    isThirdParty: isOthersCode(source?.kind, complete),
     timeoutMs: spec.timeoutMs,
     startupTimeoutMs: spec.startupTimeoutMs,
   };
@@ -134,8 +141,10 @@ async function withSource<T>(
   const { withTrial } = await import('../sources/trial.ts');
   return withTrial(server, context, ({ adapt }) => {
     const spec = adapt(server.spec);
+    const launch = launchHere(spec, host);
     return work({
-      launch: launchHere(spec, host),
+      launch,
+      isThirdParty: isOthersCode(server.kind, launch),
       name: server.name,
       origin: createRedactor(server.spec, { declared }).summary(),
       redactor: createRedactor(spec, { env: host.env, declared }),

@@ -36,7 +36,7 @@ export async function checkHealth(name: string, state: State, host: Host): Promi
       { target: name, agents, scope: 'user' },
       { host },
       async ({ launch, redactor }) => {
-        health.tools = (await requireWorking(launch, {}, { redactor, name })).tools;
+        health.tools = (await requireWorking(launch, { host }, { redactor, name })).tools;
         if (!health.tools.some((tool) => tool.name === PROGRAMS_TOOL)) return;
         const { result, refusal } = await callServer(
           launch,

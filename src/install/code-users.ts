@@ -100,7 +100,7 @@ function wordsIn(spec: ServerSpec | undefined, { env }: Host): string[] {
 }
 
 /** The local scope of each project, for the agents that keep them all in their user file. */
-async function everyLocalScope(host: Host): Promise<Location[]> {
+export async function everyLocalScope(host: Host): Promise<Location[]> {
   const locations: Location[] = [];
   for (const agent of AGENTS) {
     if (!agent.local || !('section' in agent.local)) continue;

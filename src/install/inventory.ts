@@ -14,7 +14,7 @@ import type { Placement } from './report.ts';
 import type { Selection } from './requests.ts';
 import { namedAgents } from './selection.ts';
 import type { Session } from './session.ts';
-import { readLocations, switchReader, type Views } from './views.ts';
+import { type Block, blockReader, readLocations, switchReader, type Views } from './views.ts';
 
 export interface Registered {
   name: string;
@@ -25,6 +25,8 @@ export interface Registered {
   spec?: ServerSpec;
   /** `off` is by the agent's own switch; a `parked` entry is in our keeping, not in the file. */
   state: 'on' | 'off' | 'parked';
+  /** The agent's settings that keep it off, other than the switch that `disable` uses. */
+  blocks?: Block[];
   /** Where the same agent has another entry of this name, which wins. */
   shadowedBy?: Location;
 }
@@ -71,13 +73,16 @@ export async function readInventory(
 
     const present = entriesIn(location, view);
     const isOff = switchReader(location, views, host);
+    const blocksOf = blockReader(location, views, host);
     for (const [name, entry] of present) {
       const shadowedBy = winners.get(`${agent.id} ${name}`);
       if (!shadowedBy) winners.set(`${agent.id} ${name}`, location);
-      add(name, entry, { state: isOff(name) ? 'off' : 'on', shadowedBy });
+      const blocks = blocksOf(name);
+      const state = isOff(name) || blocks.length > 0 ? 'off' : 'on';
+      add(name, entry, { state, blocks, shadowedBy });
     }
     for (const [name, { entry }] of installations.parkedIn(location)) {
-      if (!present.has(name)) add(name, entry, { state: 'parked' });
+      if (!present.has(name)) add(name, entry, { state: 'parked', blocks: blocksOf(name) });
     }
   }
   return inventory;

@@ -111,8 +111,8 @@ async function readOriginals(
     );
   }
   // Claude Code's switch is one person's choice, and must not make a team's files differ.
-  const isOn = ({ state }: Original): boolean =>
-    state === 'on' || (state === 'off' && 'list' in (agent.off ?? {}));
+  const isOn = ({ state, blocks }: Original): boolean =>
+    state === 'on' || (state === 'off' && !blocks?.length && 'list' in (agent.off ?? {}));
   // A switch that this agent passes over still says what its user wants.
   const isCopied = (it: Original): boolean =>
     isOn(it) && it.entry.disabled !== true && it.entry.enabled !== false;

@@ -77,10 +77,19 @@ function enabling(
   { host, installations }: Session,
 ): Step[] {
   const { name, location, spec, state } = registered;
+  const unblocking = (registered.blocks ?? []).map(({ file, edit, before }) =>
+    stepAt(registered, 'enabled', {
+      file,
+      edits: [edit],
+      expects: [{ path: edit.path, value: before }],
+    }),
+  );
   const parked = state === 'parked' && installations.parkedAt(location, name);
   if (!parked) {
     const own = offSwitch(location, name, host);
-    return [own ? turning(registered, own, false, inventory) : stepAt(registered, 'unchanged')];
+    const step = own ? turning(registered, own, false, inventory) : stepAt(registered, 'unchanged');
+    const isIdle = step.result.action === 'unchanged' && unblocking.length > 0;
+    return isIdle ? unblocking : [step, ...unblocking];
   }
   const path = entryPath(location, name);
   const view = inventory.views.get(location.file.path) as ConfigView;
@@ -93,7 +102,7 @@ function enabling(
     state: [stateEdit(location, name, 'parked')],
     isPrivate: spec && location.scope !== 'project' && secretsOf(spec).length > 0,
   });
-  return [step, ...unlisting(registered, inventory, host)];
+  return [step, ...unblocking, ...unlisting(registered, inventory, host)];
 }
 
 function turning(registered: Registered, own: OffSwitch, off: boolean, { views }: Inventory): Step {

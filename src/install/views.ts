@@ -1,9 +1,9 @@
 import { pathsToRead } from '../agents/entries.ts';
-import { type OffSwitch, offSwitch } from '../agents/off-switch.ts';
+import { nameSwitches, type OffSwitch, offSwitch, switchingOn } from '../agents/off-switch.ts';
 import type { Location } from '../agents/types.ts';
 import type { DocumentCache } from '../config/document.ts';
 import { readConfig } from '../config/file.ts';
-import type { ConfigFile, ConfigView, KeyPath } from '../config/types.ts';
+import type { ConfigFile, ConfigView, Edit, Json, KeyPath } from '../config/types.ts';
 import { CodedError, expected } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 
@@ -23,6 +23,9 @@ export async function readLocations(
     want(location.file, pathsToRead(location));
     const list = switches && offList(location, host);
     if (list) want(list.file, [list.path]);
+    for (const { file, path } of switches ? nameSwitches(location, host) : []) {
+      want({ path: file, format: 'json' }, [path]);
+    }
   }
   const views: Views = new Map();
   for (const { file, paths } of wanted.values()) {
@@ -36,22 +39,48 @@ function offList(location: Location, host: Host): OffSwitch | undefined {
   return 'list' in (location.agent.off ?? {}) ? offSwitch(location, '', host) : undefined;
 }
 
+function valueIn(views: Views, file: string, path: KeyPath): Json | undefined {
+  const view = views.get(file);
+  return view instanceof CodedError ? undefined : view?.get(path);
+}
+
+/** Reads the switch that `disable` uses. */
 export function switchReader(
   location: Location,
   views: Views,
   host: Host,
 ): (name: string) => boolean {
-  const current = (at?: OffSwitch): ReturnType<ConfigView['get']> => {
-    const view = at && views.get(at.file.path);
-    return view instanceof CodedError ? undefined : at && view?.get(at.path);
-  };
   const list = offList(location, host);
   if (list) {
-    const names = new Set([current(list)].flat());
+    const names = new Set([valueIn(views, list.file.path, list.path)].flat());
     return (name) => names.has(name);
   }
   return (name) => {
     const field = offSwitch(location, name, host);
-    return field?.isOff(current(field)) ?? false;
+    return field?.isOff(valueIn(views, field.file.path, field.path)) ?? false;
   };
+}
+
+/** A setting of the agent's that keeps a server off, with the edit that lifts it. */
+export interface Block {
+  file: ConfigFile;
+  edit: Edit;
+  /** What the edit replaces. */
+  before?: Json;
+}
+
+/** Reads the agent's other switches. */
+export function blockReader(
+  location: Location,
+  views: Views,
+  host: Host,
+): (name: string) => Block[] {
+  const switches = nameSwitches(location, host);
+  return (name) =>
+    switches.flatMap((one): Block[] => {
+      const edit = switchingOn(one, name, valueIn(views, one.file, one.path));
+      if (!edit) return [];
+      const before = valueIn(views, one.file, edit.path);
+      return [{ file: { path: one.file, format: 'json' }, edit, before }];
+    });
 }

@@ -65,7 +65,7 @@ export interface CallOutcome {
   stderr: string[];
 }
 
-type CallContext = Pick<Context, 'signal' | 'onProgress'>;
+type CallContext = Partial<Pick<Context, 'signal' | 'onProgress' | 'host'>>;
 /** Sends the request, with the answers to its last round if it had one. */
 type Send = (options: RequestOptions, answers: Fields) => Promise<Reply>;
 

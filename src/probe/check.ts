@@ -20,6 +20,7 @@ import { exposureFindings } from './rules/exposure.ts';
 import { schemaFindings } from './rules/schemas.ts';
 import {
   noiseReporter,
+  type ProbeContext,
   type ProbeOptions,
   runSession,
   type SessionResult,
@@ -47,7 +48,7 @@ export interface CheckReport extends Verification {
 /** Tries each era in a session of its own, as the first request may fix a process's era. */
 export async function checkServer(
   launch: Launch,
-  context: Pick<Context, 'signal' | 'onProgress'>,
+  context: ProbeContext & Pick<Context, 'onProgress'>,
   options: CheckOptions = {},
 ): Promise<CheckReport> {
   const settings = { ...sessionOptions(launch, context, options), onNoise: noiseReporter(context) };

@@ -15,6 +15,8 @@ export interface Finding {
   /** What the server sent or printed, such as its last stderr lines. */
   evidence?: string[];
   tool?: string;
+  /** The ids of the agents that it is known to break, where others cope. */
+  breaks?: string[];
 }
 
 export function errorFinding(

@@ -22,16 +22,23 @@ export interface ProbeOptions {
   name?: string;
 }
 
+/** The host's environment names the proxy, if there is one. */
+export type ProbeContext = Partial<Pick<Context, 'signal' | 'host'>>;
+
+export function defaultWait(launch: Launch): number {
+  const words = launch.transport === 'stdio' ? [launch.command, ...launch.args.slice(0, 2)] : [];
+  return words.some((word) => DOWNLOADER.test(word)) ? DOWNLOAD_MS : STARTUP_MS;
+}
+
 export function sessionOptions(
   launch: Launch,
-  { signal }: Pick<Context, 'signal'>,
+  { signal, host }: ProbeContext,
   { timeoutMs, redactor = createRedactor() }: ProbeOptions,
 ): SessionOptions {
-  const words = launch.transport === 'stdio' ? [launch.command, ...launch.args.slice(0, 2)] : [];
   return {
     signal,
-    timeoutMs:
-      timeoutMs ?? (words.some((word) => DOWNLOADER.test(word)) ? DOWNLOAD_MS : STARTUP_MS),
+    env: host?.env,
+    timeoutMs: timeoutMs ?? defaultWait(launch),
     redactor: redactor.forLaunch(launch),
   };
 }

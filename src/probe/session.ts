@@ -1,4 +1,5 @@
 import { formatDuration } from '../core/duration.ts';
+import type { Environment } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import type { Channel, Listener } from './channels/channel.ts';
@@ -6,6 +7,7 @@ import { errorFinding, type Finding, isError, ProbeFailure } from './findings.ts
 import { type Fields, fieldsOf, METHOD_NOT_FOUND, type Message } from './protocol.ts';
 import { type Answerer, ELICIT, Questions } from './questions.ts';
 import { framingFinding, type Reply, replyIn, UNSOLICITED_REPLY } from './replies.ts';
+import { containerHint } from './rules/start.ts';
 
 /** Noise is stdout output that is not protocol. It explains a missing reply, so the wait is cut. */
 const WAIT_AFTER_NOISE_MS = 1500;
@@ -19,6 +21,8 @@ export interface SessionOptions {
   timeoutMs: number;
   redactor: Redactor;
   signal?: AbortSignal;
+  /** Where `HTTPS_PROXY` and the like are read. */
+  env?: Environment;
   /** Waits for replies as long as ever, whatever else is on stdout. */
   toleratesNoise?: boolean;
   /** Told of each kind of noise the moment it is first seen. */
@@ -76,8 +80,13 @@ export class Session implements Listener {
       options.signal?.throwIfAborted();
       session.#channel = openStdio(launch, session, options);
     } else if (launch.transport === 'http') {
-      session.#channel = (await import('./channels/http.ts')).openHttp(launch, session);
-    } else session.#channel = (await import('./channels/sse.ts')).openSse(launch, session);
+      session.#channel = (await import('./channels/http.ts')).openHttp(
+        launch,
+        session,
+        options.env,
+      );
+    } else
+      session.#channel = (await import('./channels/sse.ts')).openSse(launch, session, options.env);
     options.signal?.addEventListener('abort', session.#abort);
     if (options.signal?.aborted) session.#abort();
     return session;
@@ -228,6 +237,7 @@ export class Session implements Listener {
       this.launch.transport === 'stdio' && this.#lastId === 1
         ? `Check that it serves MCP over stdio, waits for no other input, and flushes each reply under the id of its request. ${slow}`
         : `Answer every request, with an error if need be. ${slow}`;
-    return new ProbeFailure(errorFinding('no-reply', message, hint, this.stderrTail()), 'silent');
+    const cause = containerHint(this.launch) ?? hint;
+    return new ProbeFailure(errorFinding('no-reply', message, cause, this.stderrTail()), 'silent');
   }
 }

@@ -31,7 +31,14 @@ export function readSnapshot(file: string): Tool[] | undefined {
 /** In name order, so that a review shows only what changed. */
 export function snapshotText(tools: Tool[]): string {
   const contract = tools
-    .map(({ name, inputSchema, outputSchema }) => ({ name, inputSchema, outputSchema }))
+    .map(({ name, description, annotations, inputSchema, outputSchema }) => ({
+      name,
+      // Empty rather than absent, which would mean that they were not recorded.
+      description: description ?? '',
+      annotations: annotations ?? {},
+      inputSchema,
+      outputSchema,
+    }))
     .toSorted((one, other) => (one.name < other.name ? -1 : 1));
   return `${JSON.stringify({ contractVersion: FORMAT, tools: contract }, null, 2)}\n`;
 }

@@ -1,4 +1,3 @@
-import type { Context } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { clip, errorOf, type Finding, isError, redactFinding, warningFinding } from './findings.ts';
@@ -6,6 +5,7 @@ import type { Era, Identity, Tool } from './protocol.ts';
 import { envelopeFindings } from './rules/envelopes.ts';
 import { nameFindings, offerFindings } from './rules/names.ts';
 import {
+  type ProbeContext,
   type ProbeOptions,
   runSession,
   type SessionResult,
@@ -65,7 +65,7 @@ export function verificationOf(
 /** A real handshake and tool list. Rejects only when cancelled. */
 export async function verifyServer(
   launch: Launch,
-  context: Pick<Context, 'signal'>,
+  context: ProbeContext,
   options: ProbeOptions = {},
 ): Promise<Verification> {
   const settings = sessionOptions(launch, context, options);
@@ -75,7 +75,7 @@ export async function verifyServer(
 /** As `verifyServer`, but a server that failed is an error, coded with the rule that it broke. */
 export async function requireWorking(
   launch: Launch,
-  context: Pick<Context, 'signal'>,
+  context: ProbeContext,
   options?: ProbeOptions,
 ): Promise<Verification> {
   const verification = await verifyServer(launch, context, options);

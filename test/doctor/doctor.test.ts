@@ -1,28 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
-import { diagnose } from '../../src/doctor/doctor.ts';
-import { httpServer, mcpHandler, rulesOf, serverSource } from '../probe/support/fixtures.ts';
-import { testSandbox } from '../support/test-sandbox.ts';
-
-function home(body = 'serve()') {
-  const sandbox = testSandbox();
-  const log = sandbox.write('starts', '');
-  const source = `fs.appendFileSync(${JSON.stringify(log)}, '.'); ${body}`;
-  const script = sandbox.write('server.mjs', serverSource(source));
-  return {
-    ...sandbox,
-    script,
-    entry: (more = {}) => ({ command: process.execPath, args: [script], timeout: 60_000, ...more }),
-    servers: (file: string, mcpServers: object) =>
-      sandbox.write(file, JSON.stringify({ mcpServers }, null, 2)),
-    codex: (extra = '') =>
-      sandbox.write(
-        '~/.codex/config.toml',
-        `[mcp_servers.shop]\ncommand = '${process.execPath}'\nargs = ['${script}']\n${extra}`,
-      ),
-    starts: () => sandbox.read('starts').length,
-    doctor: (request = {}, context = {}) => diagnose(request, { host: sandbox.host, ...context }),
-  };
-}
+import { httpServer, mcpHandler, rulesOf } from '../probe/support/fixtures.ts';
+import { home } from './support.ts';
 
 const agentsOf = ({ places }: any) => places.map(({ agent }: any) => agent);
 
@@ -37,7 +15,7 @@ test('probes a server once, however many agents have it', async () => {
     { name: 'alias', status: 'connected' },
   ]);
   expect(agentsOf(report.servers[0]).sort()).toEqual(['claude-code', 'codex', 'cursor']);
-  expect([report.findings, starts()]).toEqual([[], 1]);
+  expect([rulesOf(report), starts()]).toEqual([['warning duplicate'], 1]);
 });
 
 test("uses each agent's own environment", async () => {

@@ -9,7 +9,9 @@ const STATE = '~/.local/state/mcp-install';
 type Box = ReturnType<typeof machine>;
 
 async function rulesOf(box: Box) {
-  return (await diagnose({ dryRun: true }, box.context)).findings.map(({ rule }) => rule);
+  const { findings } = await diagnose({ dryRun: true }, box.context);
+  // No program is installed on this machine.
+  return findings.map(({ rule }) => rule).filter((rule) => rule !== 'dead-path');
 }
 
 describe('--plain', () => {

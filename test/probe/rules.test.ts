@@ -3,10 +3,10 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { contractFindings } from '../../src/probe/rules/contract.ts';
 import { descriptionFindings } from '../../src/probe/rules/descriptions.ts';
-import { isLocal } from '../../src/probe/rules/exposure.ts';
 import { nameFindings } from '../../src/probe/rules/names.ts';
 import { resultFindings } from '../../src/probe/rules/results.ts';
 import { schemaFindings } from '../../src/probe/rules/schemas.ts';
+import { isLocal } from '../../src/probe/rules/start.ts';
 import { text, tool } from './support/server.mjs';
 
 const object = (properties = {}, more = {}) => ({ type: 'object', properties, ...more });
@@ -106,7 +106,7 @@ describe('schema', () => {
     [object({}, { oneOf: [object()] }), /^warning.*"oneOf" at the top/],
     [object({ a: { type: 'array' } }), /^warning.*without "items"/],
     [object({ a: object({ b: true }) }), /^warning.*bare true/],
-    [object({ 'a[b]': string }), /^warning.*1 to 64/],
+    [object({ 'a[b]': string }), /^warning.*Claude Code leave/],
     [object({ a: { $ref: 'https://example.com/a' } }), /^warning.*never fetched/],
     [object({ a: header('A', 'number') }), /^error.*x-mcp-header.*not a string, integer/],
     [object({ a: header('A'), b: header('a') }), /^error.*twice/],
@@ -191,7 +191,10 @@ describe('results', () => {
 
 describe('contract-changed', () => {
   const judge = (side: string, before: unknown, after: unknown) =>
-    contractFindings([tool('find', { [side]: before })], [tool('find', { [side]: after })]);
+    contractFindings(
+      [tool('find', { [side]: before, description: undefined })],
+      [tool('find', { [side]: after })],
+    );
   const tree = (value: object) =>
     object({ value, children: { type: 'array', items: { $ref: '#' } } });
 

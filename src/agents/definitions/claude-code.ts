@@ -37,7 +37,24 @@ export const claudeCode: Agent = {
   syntax: BRACES_WITH_FALLBACK,
   timeout: { field: 'timeout', unit: 'ms', minMs: 1000, defaultMs: 100_000_000 },
   startupAdvice: 'start it with MCP_TIMEOUT set, in milliseconds',
+  startupLimit: { defaultMs: 30_000, variable: 'MCP_TIMEOUT' },
   off: { list: 'disabledMcpServers' },
+  alsoOff: (at, root) =>
+    [
+      at.join(claudeFolder(at), 'settings.json'),
+      at.join(root, '.claude/settings.json'),
+      at.join(root, '.claude/settings.local.json'),
+    ].map((file) => ({
+      file,
+      path: ['disabledMcpjsonServers'],
+      kind: 'excluded',
+      scope: 'project',
+    })),
+  wrongFiles: (at, root) =>
+    ['settings.json', 'settings.local.json', 'mcp.json', '.mcp.json'].flatMap((name) => [
+      [at.join(claudeFolder(at), name), 'user'],
+      [at.join(root, '.claude', name), name.includes('local') ? 'local' : 'project'],
+    ]),
   inherits: 'all',
   projectApproval: 'Claude Code asks for approval the first time it starts in this project.',
   signIn: 'run /mcp in Claude Code and choose NAME',

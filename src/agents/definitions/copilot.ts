@@ -17,6 +17,12 @@ export const copilot: Agent = {
   syntax: DOLLAR_WITH_FALLBACK,
   timeout: { field: 'timeout', unit: 'ms', defaultMs: 180_000 },
   off: DISABLED_TRUE,
+  alsoOff: (at) =>
+    copilot.userFiles(at).map((file) => ({
+      file: at.join(file, '../settings.json'),
+      path: ['disabledMcpServers'],
+      kind: 'excluded',
+    })),
   inherits: 'all',
   projectApproval: 'Copilot CLI reads a project file only once you trust the folder.',
 };

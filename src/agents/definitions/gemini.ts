@@ -1,5 +1,9 @@
-import { DOLLAR_WITH_FALLBACK, GEMINI_DIALECT, GEMINI_FAMILY } from '../presets.ts';
+import type { Folders } from '../folders.ts';
+import { DOLLAR_WITH_FALLBACK, GEMINI_DIALECT, GEMINI_FAMILY, geminiLists } from '../presets.ts';
 import type { Agent } from '../types.ts';
+
+const own = (at: Folders, file: string): string =>
+  at.join(at.variable('GEMINI_CLI_HOME') ?? at.home, '.gemini', file);
 
 export const gemini: Agent = {
   id: 'gemini',
@@ -10,7 +14,7 @@ export const gemini: Agent = {
   // Not ~/.gemini: Antigravity uses it too.
   markers: (folders) => gemini.userFiles(folders),
   ...GEMINI_FAMILY,
-  userFiles: (at) => [at.join(at.variable('GEMINI_CLI_HOME') ?? at.home, '.gemini/settings.json')],
+  userFiles: (at) => [own(at, 'settings.json')],
   projectFiles: ['.gemini/settings.json'],
   movedBy: ['GEMINI_CLI_HOME'],
   dialect: GEMINI_DIALECT,
@@ -24,7 +28,16 @@ export const gemini: Agent = {
       effect: 'it expands the value again and cuts it at the $',
     },
   },
+  startupLimit: { defaultMs: 600_000, followsTimeout: true },
   startupAdvice: 'its call timeout covers start-up too',
+  alsoOff: (at, root) => [
+    ...geminiLists([own(at, 'settings.json'), at.join(root, '.gemini/settings.json')]),
+    { file: own(at, 'mcp-server-enablement.json'), path: [], kind: 'flags', ignoresCase: true },
+  ],
+  wrongFiles: (at, root) => [
+    [own(at, 'mcp.json'), 'user'],
+    [at.join(root, '.gemini/mcp.json'), 'project'],
+  ],
   inherits: 'no-secrets',
   projectApproval: 'Gemini CLI reads the project file only when started in its folder, if trusted.',
   signIn: 'run /mcp auth NAME in Gemini CLI',

@@ -28,6 +28,7 @@ export const opencode: Agent = {
   },
   syntax: ENV_SUBSTITUTION,
   timeout: { field: 'timeout', unit: 'ms', defaultMs: 60_000 },
+  startupLimit: { defaultMs: 30_000, followsTimeout: true },
   off: ENABLED_FALSE,
   innerOff: DISABLED_TRUE,
   inherits: 'all',

@@ -1,4 +1,4 @@
-import { DOLLAR, GEMINI_DIALECT, GEMINI_FAMILY } from '../presets.ts';
+import { DOLLAR, GEMINI_DIALECT, GEMINI_FAMILY, geminiLists } from '../presets.ts';
 import type { Agent } from '../types.ts';
 
 export const qwen: Agent = {
@@ -21,6 +21,7 @@ export const qwen: Agent = {
     defaultMs: 30_000,
     remoteDefaultMs: 5000,
   },
+  alsoOff: (at, root) => geminiLists([...qwen.userFiles(at), at.join(root, '.qwen/settings.json')]),
   inherits: 'all',
   projectApproval:
     'Qwen Code reads the project file only when started in its folder, and asks for approval.',

@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { CodedError, usageError } from '../../core/errors.ts';
 import { counted } from '../../core/text.ts';
+import { forInstaller } from '../../doctor/audience.ts';
 import { unsetFinding } from '../../doctor/references.ts';
 import { withTarget } from '../../doctor/target.ts';
 import { parseArguments } from '../../probe/arguments.ts';
 import { type CheckReport, checkServer } from '../../probe/check.ts';
-import { clip } from '../../probe/findings.ts';
+import { clip, type Finding } from '../../probe/findings.ts';
 import type { Tool } from '../../probe/protocol.ts';
 import type { CallOutcome, PlannedCall } from '../../probe/rules/calls.ts';
 import { readSnapshot, snapshotText } from '../../probe/snapshot.ts';
@@ -21,6 +22,7 @@ interface Flags extends TargetFlags {
   contract?: string;
   update?: boolean;
   strict?: boolean;
+  all?: boolean;
 }
 
 const MAX_TOOLS_SHOWN = 12;
@@ -36,6 +38,7 @@ export const command: CliCommand<Flags> = {
       .option('--call <tool[=json]>', 'call this tool and judge its result; repeatable', collect)
       .option('--contract <file>', 'report what would break the callers of this snapshot')
       .option('--update', 'write the snapshot in place of comparing with it')
+      .option('--all', "show the advice to the author of someone else's server too")
       .option('--strict', 'fail on warnings too');
     defineTarget(command, 'the wait for each reply (default: 30s, or 3m if it may download)');
   },
@@ -71,7 +74,10 @@ export const command: CliCommand<Flags> = {
       (variable) => ({ ...unsetFinding(variable), severity }) as const,
     );
     const findings = [...report.findings, ...unset];
-    const { line, failure } = verdictOf(findings, 'check-failed', flags.strict);
+    const folds = target.isThirdParty && !flags.all && !flags.strict;
+    const { shown, advice } = folds ? forInstaller(findings) : { shown: findings, advice: [] };
+    if (advice.length > 0) notes.unshift(adviceLine(advice));
+    const { line, failure } = verdictOf(shown, 'check-failed', flags.strict);
     const signIn = report.status === 'needs-sign-in';
     const { instructions, listed, era, protocolVersion, tools, ...facts } = report;
     return {
@@ -85,12 +91,17 @@ export const command: CliCommand<Flags> = {
       failure: signIn ? unchecked() : failure,
       text: () =>
         page(
-          [factsText(report, target.name, target.origin), findingsText(findings)],
+          [factsText(report, target.name, target.origin), findingsText(shown)],
           [...notes, signIn ? '' : line],
         ),
     };
   },
 };
+
+function adviceLine(advice: Finding[]): string {
+  const rules = [...new Set(advice.map(({ rule }) => rule))].join(', ');
+  return `${marks.note} ${counted(advice.length, 'suggestion')} for the server's author (${rules}): see --all`;
+}
 
 function parseCall(text: string): PlannedCall {
   const [, tool = '', json] = /^([^=]*)(?:=(.*))?$/s.exec(text) ?? [];

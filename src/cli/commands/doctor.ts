@@ -30,6 +30,7 @@ const STATUS_MARKS: Record<Health['status'], string> = {
   rejected: marks.failed,
   'needs-sign-in': marks.warning,
   untrusted: marks.warning,
+  'folder-untrusted': marks.warning,
   disabled: marks.note,
   shadowed: marks.note,
   'not-probed': marks.note,
@@ -42,7 +43,7 @@ export const command: CliCommand<Flags> = {
       .argument('[name]', 'one server (default: all of them)')
       .option('--fix', 'correct what has one clear fix; mcp-install undo reverts it')
       .option('--strict', 'fail on warnings too');
-    defineProbe(command, "the wait for each reply (default: the entry's start-up timeout, or 30s)");
+    defineProbe(command, "the wait for each reply (default: 30s, or the entry's limit if longer)");
   },
   examples: [
     'mcp-install doctor',
@@ -50,8 +51,8 @@ export const command: CliCommand<Flags> = {
     'mcp-install doctor --fix --dry-run',
   ],
   async run({ operands: [name], flags, context }): Promise<Outcome> {
-    const { fix, dryRun, trust, strict } = flags;
-    const request = { name, fix, dryRun, trust, ...selectionOf(flags), ...timeoutsOf(flags) };
+    const { fix, dryRun, trust, yes, strict } = flags;
+    const request = { name, fix, dryRun, trust, yes, ...selectionOf(flags), ...timeoutsOf(flags) };
     const report = await diagnose(request, context);
     const { line, failure } = verdictOf(report.findings, 'unhealthy', strict);
     const notes = await projectNotes(context.host);

@@ -1,9 +1,13 @@
 import * as http from 'node:http';
+import { pipeline, type Readable } from 'node:stream';
+import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import type { Environment } from '../../core/host.ts';
 import type { RemoteTransport } from '../../core/server.ts';
 import { errorFinding, ProbeFailure, warningFinding } from '../findings.ts';
 import { networkFinding, statusFinding } from '../rules/start.ts';
 import { LARGEST_MESSAGE, tooLarge } from './channel.ts';
+import { proxyAgent, proxyFor, unreachable } from './route.ts';
 
 const MOST_REDIRECTS = 5;
 const LARGEST_ERROR_BODY = 65_536;
@@ -29,9 +33,10 @@ export class Endpoint {
   readonly url: URL;
   readonly #configured: Record<string, string>;
   readonly #open = new Set<http.ClientRequest>();
-  #closed = false;
+  readonly #env: Environment;
+  readonly #closing = new AbortController();
 
-  constructor({ url, headers }: RemoteTransport<string>) {
+  constructor({ url, headers }: RemoteTransport<string>, env: Environment = {}) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       const hint = 'Write it in full, such as http://127.0.0.1:3202/mcp.';
       throw new ProbeFailure(
@@ -40,13 +45,14 @@ export class Endpoint {
     }
     this.url = new URL(url);
     this.#configured = headers;
+    this.#env = env;
   }
 
   async fetch(request: Request): Promise<Response> {
     let url = request.url ?? this.url;
     for (let redirects = 0; ; redirects++) {
-      const response = await this.#once(url, request).catch((error) => {
-        throw new ProbeFailure(networkFinding(url, error));
+      const response = await this.#once(url, request).catch(async (error) => {
+        throw new ProbeFailure(await unreachable(url, error, proxyFor(url, this.#env)));
       });
       const { location } = response.stream.headers;
       if (response.status < 300 || response.status > 399 || !location) return response;
@@ -71,13 +77,16 @@ export class Endpoint {
 
   async #once(url: URL, { method, headers, body }: Request): Promise<Response> {
     const { request } = url.protocol === 'https:' ? await import('node:https') : http;
-    if (this.#closed) throw new Error('The connection is closed.');
+    const { signal } = this.#closing;
+    const proxy = proxyFor(url, this.#env);
+    const agent = proxy ? await proxyAgent(url, proxy, signal) : false;
+    if (signal.aborted) throw new Error('The connection is closed.');
     const configured = url.origin === this.url.origin ? this.#configured : {};
     const all = { 'user-agent': 'mcp-install', ...configured, ...headers };
     return new Promise((resolve, reject) => {
-      const outgoing = request(url, { method, headers: all, agent: false }, (stream) => {
+      const outgoing = request(url, { method, headers: all, agent }, (stream) => {
         const type = stream.headers['content-type']?.split(';')[0]?.trim().toLowerCase() ?? '';
-        resolve({ status: stream.statusCode ?? 0, type, url, stream: stream.setEncoding('utf8') });
+        resolve({ status: stream.statusCode ?? 0, type, url, stream });
       });
       this.#open.add(outgoing);
       outgoing.on('error', reject).once('close', () => this.#open.delete(outgoing));
@@ -121,14 +130,22 @@ export class Endpoint {
   }
 
   close(): void {
-    this.#closed = true;
+    this.#closing.abort();
     for (const request of this.#open) request.destroy();
   }
 }
 
+/** Some servers compress though we never ask, and agents' HTTP clients accept that. */
+function decompressed(stream: http.IncomingMessage): Readable {
+  const encoding = stream.headers['content-encoding']?.toLowerCase() ?? '';
+  if (!/^(gzip|x-gzip|deflate|br)$/.test(encoding)) return stream;
+  // An error on either side reaches whoever reads the result.
+  return pipeline(stream, encoding === 'br' ? createBrotliDecompress() : createUnzip(), () => {});
+}
+
 async function* chunksOf({ stream, url }: Response): AsyncGenerator<string> {
   try {
-    yield* stream;
+    yield* decompressed(stream).setEncoding('utf8');
   } catch (error) {
     throw new ProbeFailure(networkFinding(url, error));
   }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Environment } from '../../core/host.ts';
 import type { RemoteTransport } from '../../core/server.ts';
 import { errorFinding, type Finding, ProbeFailure } from '../findings.ts';
 import { asMessage, type Message, parseJson } from '../protocol.ts';
@@ -15,8 +16,12 @@ const END_SESSION_MS = 500;
 const RESUME_MS = 250;
 
 /** Streamable HTTP: each message is a POST, answered by JSON or by a stream of events. */
-export function openHttp(launch: RemoteTransport<string>, listener: Listener): Channel {
-  const endpoint = new Endpoint(launch);
+export function openHttp(
+  launch: RemoteTransport<string>,
+  listener: Listener,
+  env?: Environment,
+): Channel {
+  const endpoint = new Endpoint(launch, env);
   /** Set once a legacy server has opened a session, along with where it did so. */
   let session: { url: URL; headers: Record<string, string> } | undefined;
 

@@ -1,3 +1,4 @@
+import type { Environment } from '../../core/host.ts';
 import type { RemoteTransport } from '../../core/server.ts';
 import { asFailure, errorFinding, ProbeFailure } from '../findings.ts';
 import type { Channel, Listener } from './channel.ts';
@@ -5,8 +6,12 @@ import { Endpoint, eventsOf, readErrorBody } from './endpoint.ts';
 import { EVENT_STREAM, messageIn, POST_HEADERS, wrongType } from './http.ts';
 
 /** The transport of 2024-11-05: one stream brings every reply, and names the URL to post to. */
-export function openSse(launch: RemoteTransport<string>, listener: Listener): Channel {
-  const endpoint = new Endpoint(launch);
+export function openSse(
+  launch: RemoteTransport<string>,
+  listener: Listener,
+  env?: Environment,
+): Channel {
+  const endpoint = new Endpoint(launch, env);
 
   async function listen(onPostUrl: (url: URL) => void): Promise<never> {
     const response = await endpoint.fetch({ method: 'GET', headers: { accept: EVENT_STREAM } });

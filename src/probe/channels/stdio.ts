@@ -51,7 +51,8 @@ export function openStdio(
       resolve(true);
       await within(DRAIN_MS, drained);
       stdout.flush();
-      listener.onEnd(new ProbeFailure(exitFinding(code, killedBy, stderrTail()), 'exited'));
+      const finding = exitFinding(launch, code, killedBy, stderrTail());
+      listener.onEnd(new ProbeFailure(finding, 'exited'));
     });
   });
 

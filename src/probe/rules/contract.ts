@@ -2,6 +2,7 @@ import { isObject } from '../../core/objects.ts';
 import { errorFinding, type Finding, quote, warningFinding } from '../findings.ts';
 import type { Fields, Tool } from '../protocol.ts';
 import { choicesOf, describeType, propertiesOf, requiredOf, variantsOf } from '../schema.ts';
+import { claimFindings } from './claims.ts';
 
 const RULE = 'contract-changed';
 const HINT = 'Restore it for those who call the tool, or accept the change with --update.';
@@ -30,6 +31,7 @@ export function contractFindings(snapshot: Tool[], tools: Tool[]): Finding[] {
       ? [
           ...describe(name, 'input', changesIn('input', before.inputSchema, after.inputSchema)),
           ...describe(name, 'output', outputChanges(before.outputSchema, after.outputSchema)),
+          ...claimFindings(before, after),
         ]
       : [errorFinding(RULE, `The tool ${name} was removed.`, HINT)];
     return findings.map((finding) => ({ ...finding, tool: before.name }));

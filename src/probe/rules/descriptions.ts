@@ -8,6 +8,8 @@ const RULE = 'description';
 /** In UTF-8, where scripts that say more with each character count for more. */
 const SHORTEST_BYTES = 20;
 const DESCRIBE = 'Say what the tool does, when to use it, and what it returns.';
+export const HIDDEN_TEXT_HINT =
+  'Remove them. In a server that is not yours, they may hide instructions.';
 
 /** Joiners and tags belong in emoji and in some scripts, so only their misuse is matched. */
 const HIDDEN = new RegExp(
@@ -66,9 +68,8 @@ export function hiddenFindings(subject: string, value: unknown): Finding[] {
   if (!match) return [];
   const code = match[0].codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0');
   const message = `${subject} holds characters that the model reads and people cannot see, such as U+${code}.`;
-  const hint = 'Remove them. In a server that is not yours, they may hide instructions.';
   const before = match.input.slice(0, match.index).split(/\s/).slice(-8).join(' ');
-  return [warningFinding(RULE, message, hint, [`${before}<U+${code}>`])];
+  return [warningFinding(RULE, message, HIDDEN_TEXT_HINT, [`${before}<U+${code}>`])];
 }
 
 function firstHidden(value: unknown): RegExpExecArray | null {

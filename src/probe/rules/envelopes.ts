@@ -81,7 +81,8 @@ function listingFindings(tool: Tool, era: Era): Finding[] {
   return problems
     .filter(([, , evidence]) => evidence.length > 0)
     .map(([problem, hint, evidence]) => {
-      const message = `${quote(tool.name)} ${problem}, so agents drop the whole tool list.`;
-      return { ...errorFinding('schema', message, hint, evidence.slice(0, 5)), tool: tool.name };
+      const message = `${quote(tool.name)} ${problem}, so OpenCode and other strict agents drop the whole tool list.`;
+      const finding = errorFinding('schema', message, hint, evidence.slice(0, 5));
+      return { ...finding, tool: tool.name, breaks: ['opencode'] };
     });
 }

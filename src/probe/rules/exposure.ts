@@ -2,14 +2,10 @@ import type { RemoteTransport } from '../../core/server.ts';
 import { connect } from '../connection.ts';
 import { asFailure, errorFinding, type Finding, warningFinding } from '../findings.ts';
 import { Session, type SessionOptions } from '../session.ts';
+import { isLocal } from './start.ts';
 
 /** Sent as a header, and never contacted. It also gets past a guard that looks for a prefix. */
 const FOREIGN_ORIGIN = 'http://localhost.foreign.invalid';
-const LOCAL_HOST = /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])\.?$/;
-
-export function isLocal(url: string): boolean {
-  return URL.canParse(url) && LOCAL_HOST.test(new URL(url).hostname);
-}
 
 /** Whether a page in the user's browser could open a session with a server on their machine. */
 export async function exposureFindings(

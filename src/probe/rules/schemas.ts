@@ -1,7 +1,7 @@
 import { isObject, itemsOf } from '../../core/objects.ts';
 import { errorFinding, type Finding, quote, quotedList, warningFinding } from '../findings.ts';
 import { HEADER_KEYWORD, headerParameters, isHeaderName } from '../header-parameters.ts';
-import { type Fields, fieldsOf, type Tool } from '../protocol.ts';
+import { type Fields, fieldsOf, stringOf, type Tool } from '../protocol.ts';
 import { nodesOf, propertiesOf, requiredOf, resolveReference, type SchemaNode } from '../schema.ts';
 
 const RULE = 'schema';
@@ -82,7 +82,35 @@ export function schemaFindings(tool: Tool, remote: boolean): Finding[] {
     'Mark only string, integer and boolean properties, each with a header name of its own.',
     headerProblems(inputSchema, input),
   );
-  return [...findings, ...annotationFindings(tool)];
+  return [...findings, ...agentSchemaFindings(tool), ...annotationFindings(tool)];
+}
+
+/** Valid schemas that one agent or another will not take. */
+export function agentSchemaFindings({ name, inputSchema, outputSchema }: Tool): Finding[] {
+  const findings: Finding[] = [];
+  const add = (agent: string, problem: string, hint: string, evidence: string): void => {
+    const finding = warningFinding(RULE, `${quote(name)} ${problem}.`, hint, [evidence]);
+    findings.push({ ...finding, tool: name, breaks: [agent] });
+  };
+  const odd = Object.keys(propertiesOf(inputSchema)).filter((key) => !/^[\w.-]{1,64}$/.test(key));
+  if (odd.length > 0) {
+    add(
+      'claude-code',
+      'has a parameter name that makes Claude Code leave the tool out',
+      'Rename the parameter, with 1 to 64 letters, digits, _ . or -.',
+      `inputSchema: ${quotedList(odd)}`,
+    );
+  }
+  const dialect = stringOf(fieldsOf(outputSchema).$schema);
+  if (/\/draft-0\d\//.test(dialect)) {
+    add(
+      'claude-desktop',
+      'has an output schema in a draft before 2020-12, for which some releases of Claude Desktop refuse every call',
+      'Take "$schema" out of the output schema, or move the server to version 2 of its MCP SDK.',
+      `outputSchema.$schema: ${dialect}`,
+    );
+  }
+  return findings;
 }
 
 function located(
@@ -136,13 +164,9 @@ function portabilityProblems({ schema, path, partial }: SchemaNode): string[] {
   const { type, items, $ref } = schema;
   const properties = Object.entries(propertiesOf(schema));
   const combinator = ['anyOf', 'oneOf', 'allOf'].find((keyword) => keyword in schema);
-  const oddNames = properties.map(([name]) => name).filter((name) => !/^[\w.-]{1,64}$/.test(name));
   const bare = properties.filter(([, child]) => typeof child === 'boolean').map(([name]) => name);
   return [
     !path && combinator && `"${combinator}" at the top level`,
-    !path &&
-      oddNames.length > 0 &&
-      `${quotedList(oddNames)} is not 1 to 64 letters, digits, _ . or -`,
     path && bare.length > 0 && `${quotedList(bare)} is a bare true or false, not a schema object`,
     type === 'array' && !partial && !items && !schema.prefixItems && 'an array without "items"',
     Array.isArray(items) && '"items" as a list, which is "prefixItems" since 2020-12',

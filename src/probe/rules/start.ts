@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { messageOf, systemCode } from '../../core/errors.ts';
-import type { StdioTransport } from '../../core/server.ts';
+import type { Launch, StdioTransport } from '../../core/server.ts';
 import { errorFinding, type Finding, quote } from '../findings.ts';
 
 const RULE = 'start-failed';
@@ -19,6 +19,14 @@ export function spellingHint(path: string, isCommand: boolean): string | undefin
   return 'The command must be the program alone: move the other words to its arguments.';
 }
 
+export function missingProgram(command: string): Finding {
+  const hint =
+    spellingHint(command, true) ??
+    INSTALL_HINTS.find(([pattern]) => pattern.test(command))?.[1] ??
+    'Install it, or give its full path: it is not on PATH.';
+  return errorFinding(RULE, `The program ${quote(command)} was not found.`, hint);
+}
+
 export function spawnFinding({ command, cwd }: StdioTransport<string>, error: unknown): Finding {
   if (cwd && !existsSync(cwd)) {
     return errorFinding(
@@ -34,11 +42,7 @@ export function spawnFinding({ command, cwd }: StdioTransport<string>, error: un
         const hint = 'Correct its #! line, and save the file with LF line ends.';
         return errorFinding(RULE, `The interpreter that ${program} names was not found.`, hint);
       }
-      const hint =
-        spellingHint(command, true) ??
-        INSTALL_HINTS.find(([pattern]) => pattern.test(command))?.[1];
-      const otherwise = 'Install it, or give its full path: it is not on PATH.';
-      return errorFinding(RULE, `The program ${program} was not found.`, hint ?? otherwise);
+      return missingProgram(command);
     }
     case 'EACCES': {
       const hint = 'Make it executable with chmod +x, or start it through its interpreter.';
@@ -66,6 +70,7 @@ const CRASH_HINTS: [RegExp, string][] = [
   [/\bE404\b|not found in the package registry/, 'The package was not found: check its name.'],
   [/EADDRINUSE|ddress already in use/, 'Its port is taken: stop the other copy, or change it.'],
   [/Docker daemon|docker\.sock/, 'Start Docker, then try again.'],
+  [/input device is not a TTY/, 'Take -t out of the docker command, and keep -i.'],
   [/SyntaxError|EBADENGINE/, 'Correct the error above, or use a newer version of the runtime.'],
   [/^usage:/im, 'The server wants other arguments: see its usage above.'],
 ];
@@ -81,7 +86,23 @@ function crashHint(stderrTail: string[]): string | undefined {
   return known ?? (variable && `The server needs ${variable}: set it, and pass -e ${variable}.`);
 }
 
-export function exitFinding(code: number | null, signal: string | null, stderr: string[]): Finding {
+/** Flags of `docker run` that leave the server without a plain stdin. */
+export function containerHint(launch: Launch): string | undefined {
+  if (launch.transport !== 'stdio') return undefined;
+  const { command, args } = launch;
+  const engine = /(?:^|[\\/])(docker|podman)(?:\.exe)?$/.exec(command)?.[1];
+  const verb = args[0] === 'container' ? args[1] : args[0];
+  if (!engine || (verb !== 'run' && verb !== 'exec')) return undefined;
+  if (args.some((arg) => /^(-[dt]*i[dt]*|--interactive(=true)?)$/.test(arg))) return undefined;
+  return `Add -i after "${engine} ${verb}": without it the container has no stdin, and never gets a request.`;
+}
+
+export function exitFinding(
+  launch: Launch,
+  code: number | null,
+  signal: string | null,
+  stderr: string[],
+): Finding {
   const how = signal ? `was ended by ${signal}` : `exited with code ${code}`;
   const otherwise =
     code === 0
@@ -92,9 +113,15 @@ export function exitFinding(code: number | null, signal: string | null, stderr: 
   return errorFinding(
     RULE,
     `The server ${how} before it answered.`,
-    crashHint(stderr) ?? otherwise,
+    crashHint(stderr) ?? containerHint(launch) ?? otherwise,
     stderr,
   );
+}
+
+const LOCAL_HOST = /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])\.?$/;
+
+export function isLocal(url: string): boolean {
+  return URL.canParse(url) && LOCAL_HOST.test(new URL(url).hostname);
 }
 
 export function networkFinding(url: URL, error: unknown): Finding {
@@ -125,6 +152,7 @@ const STATUS_HINTS: Record<number, string> = {
   403: 'Check the rights of the credential, and the hosts that the server allows.',
   404: 'Check the path of the URL: most servers use /mcp, and older ones /sse.',
   405: 'Check the path of the URL: most servers use /mcp, and older ones /sse.',
+  407: 'The proxy wants a login: write it in HTTPS_PROXY, as http://USER:PASSWORD@HOST:PORT.',
   429: 'Wait a while, then try again.',
 };
 

@@ -1,45 +1,8 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { AGENTS } from '../../../src/agents/registry.ts';
-import { claude, type Machine, machineWith, WITNESS } from './support.ts';
-
-type Env = Record<string, string>;
-
-/** Makes each agent connect to its servers, with no login. */
-const CONNECT: Record<string, (machine: Machine, env: Env, cwd: string) => Promise<any>> = {
-  'claude-code': (machine, env, cwd) => claude(machine, ['-p', 'hello'], { env, cwd }),
-
-  async codex({ network }, env, cwd) {
-    const server = network.run('codex', ['app-server'], { env, cwd, stdin: 'pipe' });
-    const send = (message: object) => server.stdin.write(`${JSON.stringify(message)}\n`);
-    send({ id: 1, method: 'initialize', params: { clientInfo: { name: 'test', version: '1' } } });
-    send({ method: 'initialized' });
-    send({ id: 2, method: 'mcpServerStatus/list', params: {} });
-    for await (const line of server) if (JSON.parse(line).id === 2) server.stdin.end();
-    return server;
-  },
-
-  gemini: ({ network }, env, cwd) =>
-    network.run('gemini', ['mcp', 'list'], {
-      cwd,
-      env: { ...env, GEMINI_CLI_TRUST_WORKSPACE: 'true' },
-    }),
-
-  qwen: ({ network }, env, cwd) => network.run('qwen', ['mcp', 'list'], { cwd, env }),
-
-  opencode: ({ network }, env, cwd) => network.run('opencode', ['mcp', 'list'], { cwd, env }),
-
-  copilot: ({ network, model }, env, cwd) =>
-    network.run('copilot', ['-p', 'hello', '--allow-all-tools'], {
-      cwd,
-      env: {
-        ...env,
-        COPILOT_OFFLINE: 'true',
-        COPILOT_PROVIDER_BASE_URL: `${model}/v1`,
-        COPILOT_MODEL: 'stand-in',
-      },
-    }),
-};
+import { CONNECT } from './connect.ts';
+import { type Machine, machineWith, WITNESS } from './support.ts';
 
 const AWKWARD = ['two words', 'say "hi"', "it's", 'C:\\a\\b', 'naïve', '--flag=a=b'];
 
