@@ -1,4 +1,6 @@
 import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { AGENTS } from '../../src/agents/registry.ts';
+import { serverSource } from '../support/one-tool.ts';
 import { linkedProject } from '../support/projects.ts';
 import type { Sandbox } from '../support/sandbox.ts';
 import type { Installed } from './measure.ts';
@@ -76,8 +78,6 @@ function registerInto(
 
 const PAYLOAD_TOOL = `import { defineTool } from '../mcp/index.ts';
 import calculator from './calculator.ts';
-import { AGENTS } from '../../src/agents/registry.ts';
-import { generate, list, register } from '../../src/index.ts';
 export default defineTool({ ...calculator, name: 'payload', output: undefined, run: ({ operand1 }) => ({ text: 'x'.repeat(operand1) }) });`;
 
 function onServer(template: string): Workload[] {
@@ -136,7 +136,33 @@ function onServer(template: string): Workload[] {
   ];
 }
 
+/** A project of 500 files is registered and verified, beside N MB that its server has saved. */
+function deploying(isChanged: boolean): Workload['setUp'] {
+  return async (sandbox, megabytes) => {
+    let version = 0;
+    const release = () => sandbox.write('demo/server.js', serverSource(`// ${++version}`));
+    release();
+    sandbox.write('demo/package.json', '{"name":"demo"}');
+    for (const index of times(500, Number))
+      sandbox.write(`demo/lib/${index}.js`, `// ${index}`.repeat(500));
+    await sandbox.mcpInstall(['register', 'demo', '-a', 'claude'], { reject: true });
+    for (const index of times(megabytes / 100, Number)) {
+      sandbox.write(`~/.claude/mcp-servers/demo/data/${index}.db`, Buffer.alloc(100e6, 1));
+    }
+    return {
+      prepare: isChanged ? release : undefined,
+      command: ['mcp-install', 'register', 'demo', '-a', 'claude'],
+      library: ({ register }, options) =>
+        register({ ...options, source: 'demo', agents: ['claude'] }),
+      isRight: ({ deployments }) =>
+        deployments[0].action === (isChanged ? 'deployed' : 'unchanged'),
+    };
+  };
+}
+
 export const WORKLOADS: Workload[] = [
+  { title: 'Deploy an upgrade beside N MB of data', sizes: [100, 1000], setUp: deploying(true) },
+  { title: 'Deploy it again unchanged', sizes: [100, 1000], setUp: deploying(false) },
   {
     title: 'Generate `sdk`, without install or git',
     sizes: [1],

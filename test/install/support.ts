@@ -4,7 +4,10 @@ import type { Context } from '../../src/core/host.ts';
 import * as library from '../../src/index.ts';
 import { type SyncRequest, syncServers } from '../../src/install/sync.ts';
 import { type UndoRequest, undoLast } from '../../src/install/undo.ts';
+import { serverSource } from '../support/one-tool.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
+
+export { serverSource };
 
 export const CLAUDE = '~/.claude.json';
 export const CURSOR = '~/.cursor/mcp.json';
@@ -14,20 +17,6 @@ export const ZED = '~/.config/zed/settings.json';
 
 /** `${NAME}`, which as a plain string would look like a mistaken template. */
 export const ref = (name: string) => `\${${name}}`;
-
-/** A stdio server with one tool. `prelude` runs first. */
-export const serverSource = (prelude = '', tool = 'ping') => `${prelude}
-require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
-  const { id, method, params } = JSON.parse(line);
-  if (id === undefined) return;
-  const result = {
-    initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'demo', version: '1' } },
-    'tools/list': { tools: [{ name: '${tool}', inputSchema: { type: 'object' } }] },
-  }[method];
-  const reply = result ? { result } : { error: { code: -32601, message: 'Unknown method' } };
-  console.log(JSON.stringify({ jsonrpc: '2.0', id, ...reply }));
-});
-`;
 
 /** A sandbox whose commands run in this process, and where no agent is on PATH. */
 export function machine() {
