@@ -101,7 +101,7 @@ export function securityOf(
 export function repeatsCredential(credentials: Credential[], name: string, about = ''): boolean {
   return credentials.some((credential) =>
     'name' in credential
-      ? plain(credential.name) === plain(name) && /^api(key|token)$/.test(plain(name))
+      ? plain(credential.name) === plain(name) && /\bapi[ _-]?(key|token)/i.test(`${name} ${about}`)
       : credential.type === 'bearer' && TOKEN_NAME.test(plain(name)) && SAYS_SIGN_IN.test(about),
   );
 }

@@ -103,3 +103,16 @@ test('two schemes that fill one header are not both needed', () => {
     ['raw', 'app'],
   ]);
 });
+
+test.for([
+  ['Your API key', []],
+  ['The key of the record', ['key']],
+] as const)(
+  'a field named as the API key, and described as "%s", leaves %j',
+  ([description, names]) => {
+    const schema = { properties: { key: { ...text, description } } };
+    const document = signedBy({ key: { type: 'apiKey', in: 'query', name: 'key' } });
+    const { input } = imported({ requestBody: bodyOf('application/json', schema) }, document);
+    expect(Object.keys(input.properties)).toEqual(names);
+  },
+);

@@ -92,9 +92,24 @@ function pathValue({ name, value, style, explode = false }: Parameter): string {
     .join('');
 }
 
+/** Brackets cannot spell one. Left out, a call that was meant to clear a list would change nothing. */
+function refuseEmptyLists(name: string, value: unknown): void {
+  if (typeof value !== 'object' || value === null) return;
+  if (Array.isArray(value) && value.length === 0) {
+    throw apiError(
+      'BAD_ARGUMENT',
+      `This form cannot hold an empty list. Leave ${name} out or, where it allows that, clear it with "".`,
+    );
+  }
+  for (const [key, field] of entriesOf(value)) refuseEmptyLists(`${name}.${key}`, field);
+}
+
 export function encodeBody({ type, value, encoding = {} }: Body): string | FormData {
   if (type.endsWith('json')) return stringifyExactly(value);
   if (!isRecord(value)) return textOf(value);
+  for (const [name, field] of entriesOf(value)) {
+    if (encoding[name]?.style === 'deepObject') refuseEmptyLists(name, field);
+  }
   if (type !== 'multipart/form-data') {
     const pairs = entriesOf(value).flatMap(([name, field]) => pairsOf(name, field, encoding[name]));
     // Unlike a query, a form may hold no bare comma.

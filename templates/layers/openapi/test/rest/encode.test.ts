@@ -66,3 +66,13 @@ test.for(['application/x-www-form-urlencoded', 'multipart/form-data'])(
     expect([...fields]).toEqual([['lines[0][name]', 'a+b c']]);
   },
 );
+
+test('a list that a form cannot clear is refused, not dropped', () => {
+  const encoding = { item: { style: 'deepObject' as const } };
+  const body = {
+    type: 'application/x-www-form-urlencoded',
+    value: { item: { taxes: [] } },
+    encoding,
+  };
+  expect(() => encodeBody(body)).toThrow('Leave item.taxes out');
+});

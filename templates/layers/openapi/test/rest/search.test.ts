@@ -16,12 +16,15 @@ const object = (properties: Record<string, JsonSchema>): JsonSchema => ({
   properties,
   additionalProperties: false,
 });
-const long = { type: 'string', description: 'word '.repeat(3000) };
+const long = { type: 'string', description: 'word '.repeat(1500) };
 
 function operation(name: string, method: string, title: string): Operation {
   const parameters = [{ in: 'query' as const, name: 'page[size]', argument: 'size' }];
   const request = { method, path: '/pets', parameters };
-  const input = object({ size: { type: 'integer' }, owner: object({ home: object({ long }) }) });
+  const input = object({
+    size: { type: 'integer' },
+    owner: object({ home: object({ long, longer: long }) }),
+  });
   return { name, title, description: title, tags: [], readOnly: method === 'GET', input, request };
 }
 
@@ -62,7 +65,8 @@ test('a large schema is folded, and opens by field', async () => {
   const { schema, note } = await describe();
   expect(schema.properties?.owner?.properties?.home).toEqual({ type: 'object', folded: true });
   expect(note).toContain('field');
-  expect((await describe('owner.home')).schema).toEqual(object({ long }));
+  expect(JSON.stringify(await describe('owner.home')).length).toBeLessThan(1000);
+  expect((await describe('owner.home.long')).schema).toEqual(long);
   await expect(describe('owner.car')).rejects.toThrow('It has: home.');
 });
 

@@ -5,7 +5,9 @@ import { labelOf, type Operations } from './operations.ts';
 
 /** About 3,000 tokens. */
 const MOST_CHARACTERS = 12_000;
-const DEPTHS = [Number.POSITIVE_INFINITY, 4, 3, 2, 1];
+const DEPTHS = [4, 3, 2, 1];
+/** For a description, where even the first level is too long. */
+const BRIEF_CHARACTERS = 80;
 
 export interface Described {
   name: string;
@@ -25,15 +27,25 @@ export async function describeOperation(
   const operation = await operations.get(wanted);
   const { name, readOnly, description, input } = operation;
   const whole = field ? fieldOf(input, field) : input;
-  let schema = whole;
-  for (const depth of DEPTHS) {
-    schema = folded(whole, depth);
-    if (JSON.stringify(schema).length <= MOST_CHARACTERS) break;
-  }
-  const described = { name, request: labelOf(operation), readOnly, description, schema };
-  if (JSON.stringify(schema).length === JSON.stringify(whole).length) return described;
-  const note = `Objects marked "folded" have more fields. To see them, give field: "${field ? `${field}.` : ''}NAME".`;
-  return { ...described, note };
+  const described = { name, request: labelOf(operation), readOnly, description };
+  if (fits(whole)) return { ...described, schema: whole };
+  const shallow = DEPTHS.map((depth) => folded(whole, depth)).find(fits);
+  const note =
+    (shallow ? '' : 'Descriptions are cut. ') +
+    `To see a field in full, such as one marked "folded", give field: "${field ? `${field}.` : ''}NAME".`;
+  return { ...described, schema: shallow ?? briefly(folded(whole, 1)), note };
+}
+
+function fits(schema: JsonSchema): boolean {
+  return JSON.stringify(schema).length <= MOST_CHARACTERS;
+}
+
+function briefly(schema: JsonSchema): JsonSchema {
+  const shorten = (key: string, value: unknown): unknown =>
+    key === 'description' && typeof value === 'string' && value.length > BRIEF_CHARACTERS
+      ? `${value.slice(0, BRIEF_CHARACTERS).replace(/\p{Cs}$/u, '')}…`
+      : value;
+  return JSON.parse(JSON.stringify(schema, shorten));
 }
 
 /** The objects that a value may be, or may be a list of. */
