@@ -1,5 +1,6 @@
 import { CodedError } from '../core/errors.ts';
 import type { ServerSpec } from '../core/server.ts';
+import { ignoresFolder } from './fields.ts';
 import type { Agent, TransportFields } from './types.ts';
 
 const TRANSPORT_NAMES = { stdio: 'local', http: 'Streamable HTTP', sse: 'SSE' };
@@ -30,9 +31,11 @@ export function transportFieldsFor(
   });
 }
 
-export function lacksField({ name }: Agent, field: 'cwd' | 'envFile'): CodedError {
+export function lacksField(agent: Agent, field: 'cwd' | 'envFile'): CodedError {
+  const { name } = agent;
+  const cannot = ignoresFolder(agent) ? 'cannot' : 'is not known to';
   return field === 'cwd'
-    ? new CodedError('no-cwd', `${name} is not known to start a server in a chosen folder.`, {
+    ? new CodedError('no-cwd', `${name} ${cannot} start a server in a chosen folder.`, {
         hint: 'Leave out "cwd", and give the server absolute paths.',
       })
     : new CodedError(

@@ -21,7 +21,9 @@ export function syntaxAt({ syntax }: Agent, place: Place): VariableSyntax | unde
 
 export function readText(agent: Agent, place: Place, text: string): Value {
   const syntax = syntaxAt(agent, place);
-  return syntax && text.search(syntax.pattern) >= 0 ? parseValue(text, syntax.pattern) : text;
+  const first = syntax ? text.search(syntax.pattern) : -1;
+  const expands = syntax?.onlyAtStartIn?.includes(place) ? first === 0 : first >= 0;
+  return syntax && expands ? parseValue(text, syntax.pattern) : text;
 }
 
 /** The first piece of the value, references and `verbatim` aside, that the agent would rewrite or run. */
@@ -89,6 +91,19 @@ export function writeText(
     return syntax.write(fallback === undefined ? variable : `${variable}:-${fallback}`);
   });
 
+  if (
+    referencesIn(value).length > 0 &&
+    typeof readText(agent, place, text) === 'string' &&
+    syntax?.onlyAtStartIn?.includes(place)
+  ) {
+    throw new CodedError(
+      'no-references',
+      `${agent.name} expands ${what} only if it begins with a reference.`,
+      {
+        hint: 'Put the whole value in one variable, and refer to that.',
+      },
+    );
+  }
   const fallbacks = referencesIn(value).map(({ fallback = '' }) => fallback);
   const isRewritten = [value, ...fallbacks].some((part) =>
     specialText(agent, place, part, verbatim),

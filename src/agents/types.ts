@@ -14,6 +14,8 @@ export interface VariableSyntax {
   fallbacks?: boolean;
   /** Where it expands them. Default: everywhere. */
   places?: Place[];
+  /** Where it expands a value only if that begins with a reference. */
+  onlyAtStartIn?: Place[];
   /** Other text that it would substitute or execute in those places. */
   special?: RegExp;
   /** It fills in `${workspaceFolder}`, `${userHome}` and the like. */

@@ -15,6 +15,8 @@ const launch = (id: string, entry: any, host: any = LINUX) =>
 test.each([
   ['mastra', stdio({ env: { PASS: 'pa$sword9' } }), 'unsafe-value'],
   ['goose', stdio({ env: { PythonPath: '/lib' } }), 'dropped-variable'],
+  ['mcporter', stdio({ env: { AUTH: ['Bearer ', ...TOKEN] } }), 'no-references'],
+  ['mcporter', stdio({ args: ['a${B}'] }), 'unsafe-value'],
   ['kilo', stdio({ cwd: '/a' }), 'no-cwd'],
 ])('%s is refused what it would break: %j', (id, spec, code) => {
   expect(() => encode(id, spec)).toThrow(refusal(code));

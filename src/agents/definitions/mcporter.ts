@@ -1,4 +1,4 @@
-import { BRACES, MCP_SERVERS, UNTYPED } from '../presets.ts';
+import { BRACES_WITH_FALLBACK, MCP_SERVERS, UNTYPED } from '../presets.ts';
 import type { Agent } from '../types.ts';
 
 export const mcporter: Agent = {
@@ -23,7 +23,13 @@ export const mcporter: Agent = {
     cwd: true,
     tools: { allow: 'allowedTools', deny: 'blockedTools' },
   },
-  syntax: { ...BRACES, places: ['env', 'headers'], special: /^\$(env:|\{\w+:?-)/ },
+  syntax: {
+    ...BRACES_WITH_FALLBACK,
+    special: /^\$(env:|.*\{)/,
+    keepsUnset: [],
+    onlyAtStartIn: ['env'],
+    caveat: 'loads no server at all while a variable in a command, an argument or a URL is unset',
+  },
   startsBesideFile: true,
   runsWindowsScripts: true,
 };
