@@ -33,7 +33,8 @@ function wrap(owner: object, name: string): void {
   const start = methods[name] as Start;
   methods[name] = function (...args) {
     // The stdio transport makes these two the same. Over HTTP, nothing needs guarding.
-    return start.apply(this, process.stdout === process.stderr ? args.map(redirect) : args);
+    const isOnStdio = Object.is(process.stdout, process.stderr);
+    return start.apply(this, isOnStdio ? args.map(redirect) : args);
   };
 }
 
