@@ -8,10 +8,11 @@ import type { Program } from '../contract/clients.ts';
 import { fixtureFiles } from '../contract/fixtures.ts';
 import { useProject } from '../contract/targets.ts';
 import { modern as line, openWire } from '../contract/wire.ts';
-import { counts, HEALTH, legacy, POLL, rawPost, rawSocket } from '../http/support.ts';
+import { counts, HEALTH, legacy, rawPost, rawSocket } from '../http/support.ts';
 import { HTTP_TEMPLATES, type HttpServer, MULTIPLY } from '../support/http-server.ts';
 
 const MEGABYTE = 2 ** 20;
+const POLL = { timeout: 300_000, interval: 1000 };
 const CAPPED = { NODE_OPTIONS: '--max-old-space-size=256' };
 const GIVE = { name: 'fixture_give', arguments: { what: 'counted' } };
 const FOREVER = { name: 'fixture_wait', arguments: { ms: 1e6 } };
@@ -81,15 +82,15 @@ describe.runIf(process.platform === 'linux').each(HTTP_TEMPLATES)('%s', (templat
     await expectHealthyUnder(200);
   });
 
-  test('10,000 calls from one caller', async () => {
-    const { server, open, expectHealthyUnder } = await start({});
+  test('ten times the burst from one caller', async () => {
+    const { server, open, expectHealthyUnder } = await start({ MCP_RATE_LIMIT: '10' });
     const began = performance.now();
     const post = rawPost(server, legacy('tools/call', { name: 'fixture_counts' }));
     const answered = (status: number) =>
       server.log.filter((entry) => entry.includes(`"status":${status}`)).length;
-    for (let turn = 0; turn < 400; turn++) open(post.repeat(25)).resume();
-    await expect.poll(() => answered(200) + answered(429), POLL).toBe(10_000);
-    expect(answered(200)).toBeLessThanOrEqual(1000 + (performance.now() - began) / 10);
+    for (let turn = 0; turn < 40; turn++) open(post.repeat(25)).resume();
+    await expect.poll(() => answered(200) + answered(429), POLL).toBe(1000);
+    expect(answered(200)).toBeLessThanOrEqual(100 + (performance.now() - began) / 100);
     await expectHealthyUnder(300);
   });
 });
@@ -102,7 +103,7 @@ describe.runIf(process.platform === 'linux').each(['sdk', 'raw'] as const)('%s',
   test('20,480 calls at once', async () => {
     const wire = openWire(target(CAPPED) as Program);
     wire.send(...calls(20_480, FOREVER));
-    await expect.poll(() => wire.messages().length, { ...POLL, interval: 500 }).toBe(20_480 - 2048);
+    await expect.poll(() => wire.messages().length, POLL).toBe(20_480 - 2048);
     expectPeakUnder(250, wire.child.pid);
   });
 

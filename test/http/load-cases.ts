@@ -94,6 +94,14 @@ export function loadCases(setup: Setup) {
     expect((await readAnswer(running)).json.result.structuredContent).toEqual({ waited: 1000 });
   });
 
+  test('lets other clients in between one connection’s queued requests', async () => {
+    const server = await setup.start();
+    const blocking = legacy('tools/call', { name: 'fixture_compute', arguments: { ms: 100 } });
+    const socket = rawSocket(server, rawPost(server, blocking).repeat(30));
+    await once(socket, 'data');
+    expect((await counts(server)).started).toBeLessThan(30);
+  });
+
   test('keeps serving when the reader of its log has gone', async () => {
     const server = await setup.start();
     server.child.stderr.destroy();

@@ -35,6 +35,11 @@ const FILES = {
       await sleep(50);
       return { waited: ms };
     });`,
+  'src/tools/compute.ts': `import { counts, fixture } from './_fixture.ts';
+    export default fixture('compute', { input: { ms: { type: 'number' } } }, ({ ms }) => {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+      return { started: ++counts.started };
+    });`,
   'src/tools/scoped.ts': `import { fixture } from './_fixture.ts';
     const tool = fixture('scoped', {}, (_, { caller }) => ({ caller }));
     export default { ...tool, scopes: ['orders:write'] };`,

@@ -27,7 +27,7 @@ export function readBody(
   return new Promise((resolve, reject) => {
     let body: Buffer = EMPTY;
     let size = 0;
-    const finish = (): void => resolve(body.subarray(0, size));
+    const finish = (): void => resolve(size < body.length ? body.subarray(0, size) : body);
     const collect = (chunk: Buffer): void => {
       try {
         makeRoom(size + chunk.length, 2 * (size + chunk.length));

@@ -38,7 +38,8 @@ export class Endpoint {
     response: ServerResponse,
     facts: RequestFacts,
   ): Promise<void> {
-    const { caller, granted } = await this.#auth.authenticate(bearerToken(request));
+    const access = this.#auth.authenticate(bearerToken(request));
+    const { caller, granted } = access instanceof Promise ? await access : access;
     facts.subject = caller?.subject;
     this.load.enter(response);
     if (request.method === 'GET' && this.#catalog.live) return this.#openChangeStream(response);
@@ -79,8 +80,10 @@ export class Endpoint {
     this.#checkRate(callerName, requests.length);
 
     const needed: string[] = [];
-    for (const request of requests)
-      needed.push(...(targetOf(this.#catalog, request)?.scopes ?? []));
+    for (const request of requests) {
+      const scopes = targetOf(this.#catalog, request)?.scopes;
+      if (scopes) needed.push(...scopes);
+    }
     const missing = missingScopes(needed, granted);
     if (missing.length > 0) throw this.#auth.forbid([...new Set(missing)], needed);
 

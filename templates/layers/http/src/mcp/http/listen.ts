@@ -51,8 +51,8 @@ function inTurn(listener: RequestListener): RequestListener {
     if (count(request.socket, 1) > LIMITS.pipelined) return void request.socket.destroy();
     response.once('socket', () => {
       count(request.socket, -1);
-      // Not at once: Node is still in the middle of handing the connection over.
-      process.nextTick(listener, request, response);
+      // In a later turn, or long queues would keep every other client, and `/health`, waiting.
+      setImmediate(listener, request, response);
     });
   };
 }
