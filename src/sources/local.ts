@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
@@ -12,6 +12,9 @@ import { lastingNode } from './lasting-paths.ts';
 import { type Landmark, nodeLauncher, pythonLauncherFor } from './project-launcher.ts';
 import { commandSpec, serverAsItIs } from './server.ts';
 import type { LocalCode, Source, SourceRequest } from './types.ts';
+
+/** A project from 0.1.0 lacks it until it is upgraded. */
+const PYTHON_RELOADER = 'mcp_support/reload.py';
 
 /** Code on this machine is deployed, linked or, in project scope, found by a launcher. */
 export function fromLocal(found: LocalCode, asked: SourceRequest, host: Host): Source {
@@ -52,6 +55,11 @@ export function fromLocal(found: LocalCode, asked: SourceRequest, host: Host): S
 }
 
 function developing(local: LocalCode): LocalCode | undefined {
+  if (local.project && local.recipe.runtime === 'python') {
+    const source = join(local.project.root, 'src');
+    const reloads = readdirSync(source).some((it) => existsSync(join(source, it, PYTHON_RELOADER)));
+    return reloads ? { ...local, args: [...local.args, '--dev'] } : undefined;
+  }
   const file = local.project && join(local.project.root, SCRIPT_RUNNER);
   return file && existsSync(file) ? { ...local, file, args: ['dev'] } : undefined;
 }

@@ -87,9 +87,11 @@ function portabilityNotes(spec: ServerSpec, host: Host): string[] {
 function refuseUnused({ transport }: ServerSpec, request: SourceRequest): void {
   const some = (given: object | undefined): boolean => Object.keys(given ?? {}).length > 0;
   if (request.dev) {
-    const message =
-      'Only a generated TypeScript stdio project runs its development loop inside an agent.';
-    throw usageError('usage', message, 'Leave --dev out. For an HTTP project, run npm run dev.');
+    const message = 'Only a generated stdio project runs its development loop inside an agent.';
+    const hint =
+      'Leave --dev out. For an HTTP project, run npm run dev. ' +
+      'For a Python project from 0.1.0, first run create-mcp-server upgrade.';
+    throw usageError('usage', message, hint);
   }
   if (transport === 'stdio' && (some(request.headers) || request.transport)) {
     const message = '--header and --transport are for a URL, and this server is a program.';

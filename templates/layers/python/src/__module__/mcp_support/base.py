@@ -1,17 +1,17 @@
-"""The SDK's server, with strict inputs, coded errors and a time limit on every call."""
+"""The SDK's server, with strict inputs, coded errors, scopes and a time limit on every call."""
 
 import functools
-import inspect
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 from mcp import MCPError
 from mcp.server.lowlevel.helper_types import ReadResourceContents
-from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.request_state import RequestStateSecurity
+from mcp.server.subscriptions import InMemorySubscriptionBus
 from mcp.types import (
     INVALID_PARAMS,
     CallToolResult,
@@ -22,8 +22,10 @@ from mcp.types import (
 )
 from pydantic import AnyUrl
 
-from .calls import Serving, is_serving
+from .calls import Kind, Serving, is_serving
+from .catalog import Catalog
 from .failures import (
+    CodedError,
     allowing_errors,
     can_send,
     explain,
@@ -32,40 +34,30 @@ from .failures import (
     reporting_codes,
     timed_out,
 )
-from .settings import PACKAGE, SettingError, number_setting
+from .inputs import AnyContext, asking
+from .scopes import require_scopes
+from .settings import PACKAGE, number_setting, state_secret
 from .skill import read_skill
 
+T = TypeVar("T")
 FIVE_MINUTES_MS = 300_000
+# It outlives a reload, and so do the subscriptions to it.
+CHANGES = InMemorySubscriptionBus()
 
 
-class Server(MCPServer[Any]):
+class Server(Catalog):
     def __init__(self, **options: Any) -> None:
         """Takes the options of MCPServer. Its name and instructions come from skill/SKILL.md."""
         defaults: dict[str, Any] = {
             **read_skill()._asdict(),
             "version": version(PACKAGE.name),
             "log_level": "WARNING",
-            # Most servers never change while they run, and a subscription holds up shutdown.
-            "subscriptions": False,
+            "subscriptions": CHANGES,
+            "request_state_security": RequestStateSecurity(keys=[state_secret()]),
         }
         super().__init__(**defaults | options)
         limit_ms = number_setting("MCP_CALL_TIMEOUT_MS", FIVE_MINUTES_MS, range(1, 2**31))
         self.call_limit_seconds = limit_ms / 1000
-
-    def add_tool(
-        self,
-        fn: Callable[..., Any],
-        name: str | None = None,
-        title: str | None = None,
-        description: str | None = None,
-        *args: Any,
-        **options: Any,
-    ) -> None:
-        name = name or fn.__name__
-        if self._tool_manager.get_tool(name):
-            raise SettingError(f"Two tools are named {name}. Rename the one in {fn.__module__}.")
-        description = description or inspect.getdoc(fn)
-        super().add_tool(interruptible(fn), name, title, description, *args, **options)
 
     async def list_tools(self) -> list[Tool]:
         tools = await super().list_tools()
@@ -75,7 +67,7 @@ class Server(MCPServer[Any]):
         return tools
 
     async def call_tool(
-        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+        self, name: str, arguments: dict[str, Any], context: AnyContext | None = None
     ) -> CallToolResult | InputRequiredResult:
         tool = self._tool_manager.get_tool(name)
         if tool is None:
@@ -84,11 +76,9 @@ class Server(MCPServer[Any]):
         if unknown := sorted(arguments.keys() - tool.parameters.get("properties", {}).keys()):
             return invalid_input([f"{key}: Unknown argument" for key in unknown]).to_result()
 
+        run = functools.partial(super().call_tool, name, arguments)
         try:
-            with Serving(context), anyio.fail_after(self.call_limit_seconds):
-                result = await super().call_tool(name, arguments, context)
-        except TimeoutError:
-            return timed_out(name, self.call_limit_seconds).to_result()
+            result = await self._run("tool", name, run, context)
         # A library that gives up by exiting must not take the server with it.
         except (ToolError, SystemExit) as error:
             result = explain(name, error).to_result()
@@ -101,32 +91,39 @@ class Server(MCPServer[Any]):
         return result
 
     async def read_resource(
-        self, uri: AnyUrl | str, context: Context[Any, Any] | None = None
+        self, uri: AnyUrl | str, context: AnyContext | None = None
     ) -> Iterable[ReadResourceContents] | InputRequiredResult:
+        run = functools.partial(super().read_resource, uri)
         # A tool that reads a resource is still the call, and fails as a tool does.
         if is_serving():
-            return await super().read_resource(uri, context)
-        with Serving(context), reporting_codes():
-            return await super().read_resource(uri, context)
+            require_scopes(str(uri), self.scopes_of("resource", str(uri)))
+            return await run(context)
+        with reporting_codes():
+            return await self._run("resource", str(uri), run, context)
 
     async def get_prompt(
-        self,
-        name: str,
-        arguments: dict[str, Any] | None = None,
-        context: Context[Any, Any] | None = None,
+        self, name: str, arguments: dict[str, Any] | None = None, context: AnyContext | None = None
     ) -> GetPromptResult | InputRequiredResult:
-        with Serving(context), reporting_codes():
-            return await super().get_prompt(name, arguments, context)
+        run = functools.partial(super().get_prompt, name, arguments)
+        with reporting_codes():
+            return await self._run("prompt", name, run, context)
 
+    def timeout_of(self, kind: Kind, name: str) -> CodedError:
+        """A late call may have taken effect, so only one that is safe to repeat is retryable."""
+        tool = self._tool_manager.get_tool(name)
+        hints = tool and tool.annotations
+        safe = kind != "tool" or bool(hints and (hints.read_only_hint or hints.idempotent_hint))
+        return timed_out(name, self.call_limit_seconds, repeatable=safe)
 
-def interruptible(fn: Callable[..., Any]) -> Callable[..., Any]:
-    """A thread cannot be stopped, so a call that is cancelled or late stops waiting for it."""
-    if inspect.iscoroutinefunction(fn):
-        return fn
-
-    @functools.wraps(fn)
-    async def in_thread(**arguments: object) -> object:
-        call = functools.partial(fn, **arguments)
-        return await anyio.to_thread.run_sync(call, abandon_on_cancel=True)
-
-    return in_thread
+    async def _run(
+        self,
+        kind: Kind,
+        name: str,
+        run: Callable[[AnyContext | None], Awaitable[T]],
+        context: AnyContext | None,
+    ) -> T:
+        # HTTP has checked the request, but middleware may since have named something else.
+        require_scopes(name, self.scopes_of(kind, name))
+        with Serving(context), anyio.move_on_after(self.call_limit_seconds):
+            return await asking(run, context)
+        raise self.timeout_of(kind, name)

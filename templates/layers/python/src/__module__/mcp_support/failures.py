@@ -25,8 +25,16 @@ ERROR_SCHEMA = {
 
 
 class CodedError(sdk.ToolError):
-    def __init__(self, code: str, message: str, *, retryable: bool = False) -> None:
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        *,
+        retryable: bool = False,
+        details: dict[str, Any] | None = None,
+    ) -> None:
         super().__init__(message)
+        self.details = details
         self.code = code
         self.retryable = retryable
 
@@ -48,7 +56,8 @@ class CodedError(sdk.ToolError):
         return f"{self.code}: {self}" + (" (retryable)" if self.retryable else "")
 
     def _fields(self) -> dict[str, object]:
-        return {"code": self.code, "retryable": self.retryable, "message": str(self)}
+        fields = {"code": self.code, "retryable": self.retryable, "message": str(self)}
+        return {**fields, "details": self.details} if self.details else fields
 
 
 @contextmanager
@@ -63,11 +72,15 @@ def reporting_codes() -> Iterator[None]:
             if isinstance(inner, CodedError):
                 raise inner.to_protocol_error() from error
         raise
+    except CodedError as error:
+        raise error.to_protocol_error() from error
 
 
 def explain(tool: str, error: sdk.ToolError | SystemExit) -> CodedError:
     """The SDK wraps what was raised. Only what was meant for the model gets through."""
     cause = error.__cause__
+    if isinstance(error, CodedError):
+        return error
     if isinstance(error, sdk.UnexpectedToolError | SystemExit):
         logger.error("Tool %s failed", tool, exc_info=cause or error)
         return internal_error(tool)
@@ -82,13 +95,14 @@ def internal_error(tool: str) -> CodedError:
     return CodedError("INTERNAL_ERROR", f"{tool} failed. The server's log has the cause.")
 
 
-def timed_out(name: str, seconds: float) -> CodedError:
-    message = f"{name} did not finish within {seconds:g} s. Ask for less."
-    return CodedError("TIMEOUT", message, retryable=True)
+def timed_out(name: str, seconds: float, *, repeatable: bool = False) -> CodedError:
+    advice = "Ask for less." if repeatable else "It may have taken effect: check before repeating."
+    message = f"{name} did not finish within {seconds:g} s. {advice}"
+    return CodedError("TIMEOUT", message, retryable=repeatable)
 
 
 def can_send(message: BaseModel) -> bool:
-    """Text that is not Unicode, such as a file name in another encoding, would end the server."""
+    """Text that is not Unicode, such as a file name in another encoding, cannot be sent."""
     try:
         message.model_dump_json()
     except ValueError as error:

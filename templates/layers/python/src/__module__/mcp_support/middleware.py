@@ -13,7 +13,7 @@ from mcp.types import Result as Result
 
 from .base import Server
 from .calls import Call, call_in
-from .failures import CodedError, internal_error, timed_out
+from .failures import CodedError, internal_error
 from .settings import SettingError
 
 logger = logging.getLogger(__name__)
@@ -35,12 +35,14 @@ def define_middleware(function: Middleware) -> Middleware:
 def install_middleware(server: Server) -> None:
     # A server that has none pays nothing for it.
     if defined:
-        server.middleware.append(Chain(server.call_limit_seconds))
+        server.middleware.append(Chain(server))
 
 
 class Chain(MethodMiddleware):
-    def __init__(self, limit_seconds: float) -> None:
-        self.limit_seconds = limit_seconds
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        # A copy, as a reload defines others while this server still has calls.
+        self.middleware = list(defined)
 
     async def run(
         self, ctx: ServerRequestContext[Any], params: Any, call_next: MethodHandler[Any, Result]
@@ -54,13 +56,13 @@ class Chain(MethodMiddleware):
 
         asked = call_in(ctx)
         outermost: Next = handle
-        for middleware in reversed(defined):
+        for middleware in reversed(self.middleware):
             outermost = functools.partial(step, middleware, outermost)
         try:
             # The extra second lets middleware see the TIMEOUT of a tool that overruns.
-            with anyio.move_on_after(self.limit_seconds + 1):
+            with anyio.move_on_after(self.server.call_limit_seconds + 1):
                 return await outermost(asked)
-            failure = timed_out(asked.name, self.limit_seconds)
+            failure = self.server.timeout_of(asked.kind, asked.name)
         except CodedError as error:
             failure = error
         except MCPError:

@@ -12,6 +12,7 @@ import anyio
 
 from .failures import CodedError
 from .settings import SettingError, is_verifying
+from .threads import NO_LIMITER
 
 logger = logging.getLogger(__name__)
 
@@ -112,8 +113,8 @@ def in_threads(function: Callable[[], Any]) -> Callable[[], AbstractAsyncContext
     @asynccontextmanager
     async def manager() -> AsyncIterator[Any]:
         blocking = contextmanager(function)()
-        yield await anyio.to_thread.run_sync(blocking.__enter__)
-        await anyio.to_thread.run_sync(blocking.__exit__, None, None, None)
+        yield await anyio.to_thread.run_sync(blocking.__enter__, limiter=NO_LIMITER)
+        await anyio.to_thread.run_sync(blocking.__exit__, None, None, None, limiter=NO_LIMITER)
 
     return manager
 
@@ -150,3 +151,11 @@ async def stop_services(seconds: float) -> None:
         await asyncio.wait([run.task], timeout=share)
     for run in runs[:]:
         await asyncio.wait([run.task])
+
+
+def allow_restart() -> None:
+    """After `stop_services`, for the code that a reload brings."""
+    for task in kept.values():
+        task.cancel()
+    kept.clear()
+    stopping.clear()

@@ -1,145 +1,181 @@
-"""Serves on stdio. Unlike the SDK's own loop, it answers calls still running when stdin closes."""
+"""Serves on stdio, deciding the era for each message and reading no faster than the client does."""
 
 import asyncio
 import functools
-import signal
-from collections.abc import AsyncIterator, Callable
+import os
+from collections.abc import AsyncIterator, Awaitable
 from typing import Any
 
 import anyio
-from mcp.server.stdio import stdio_server
-from mcp.shared.message import SessionMessage
-from mcp.types import (
-    INTERNAL_ERROR,
-    INVALID_REQUEST,
-    ErrorData,
-    JSONRPCError,
-    JSONRPCMessage,
-    JSONRPCNotification,
-    JSONRPCRequest,
-    JSONRPCResponse,
+from mcp import MCPError
+from mcp.server.connection import Connection, NotifyOnlyOutbound
+from mcp.types import INVALID_REQUEST
+from mcp_types.version import LATEST_HANDSHAKE_VERSION
+
+from .calls import KINDS
+from .exchange import Channel, Exchange, Pending, modern_connection, take_answer
+from .failures import CodedError
+from .host import Host
+from .lifespan import STOP_SECONDS, on_signal
+from .limits import KILOBYTE, LIMITS, MEGABYTE
+from .messages import (
+    EDGE_BYTES,
+    Message,
+    check_batch,
+    check_message,
+    encode_reply,
+    error_reply,
+    failure_reply,
+    id_at_edges,
+    id_of,
+    is_cancellation,
+    is_modern,
+    is_request,
+    parse,
 )
+from .pipes import LineWriter, Pipes
+from .rate import RateLimit
 
-from .base import Server
-from .failures import can_send
-from .lifespan import STOP_SECONDS, exit_within, manage_lifespan
-from .pipes import Pipes
+# The size of a result is known only once it is made. So calls start a few at a time, and the next
+# few when those end or prove slow: by then it shows whether the client is keeping up.
+CALLS_AT_ONCE = 16
+SLOW_SECONDS = 0.025
 
-LONGEST_MESSAGE = 16 * 1024 * 1024
-TOO_LONG = JSONRPCError.model_construct(
-    jsonrpc="2.0", error=ErrorData(code=INVALID_REQUEST, message="The message is over 16 MB.")
-)
-UNSENDABLE = ErrorData(code=INTERNAL_ERROR, message="The server's log has the cause.")
+Outcome = Pending | Message | None
 
 
-def serve_stdio(server: Server, pipes: Pipes) -> None:
-    manage_lifespan(server, start_services=False)
-    anyio.run(relay, server, pipes)
+async def serve_stdio(host: Host, pipes: Pipes, rate: RateLimit) -> bool:
+    with anyio.CancelScope() as serving:
+        signals = ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"]
+        on_signal(signals, STOP_SECONDS, lambda _: serving.cancel())
+        # A client that has gone is a reason to stop, and no failure.
+        writer = LineWriter(pipes.replies, on_closed=serving.cancel)
+        await Conversation(host, writer, rate).hold(pipes.requests)
+    await host.abort()
+    return True
 
 
-async def relay(server: Server, pipes: Pipes) -> None:
-    """Stands between the pipes and the server, which stops as soon as its input ends."""
-    to_server, server_input = anyio.create_memory_object_stream[SessionMessage | Exception]()
-    server_output, from_server = anyio.create_memory_object_stream[SessionMessage]()
-    unanswered = Unanswered()
-    # Ending the input, rather than cancelling the server, lets a lifespan run to its end.
-    reading = anyio.CancelScope()
-    on_signal(reading.cancel)
-
-    class BoundedLines(anyio.AsyncFile[str]):
-        async def __aiter__(self) -> AsyncIterator[str]:
-            read = functools.partial(self.wrapped.readline, LONGEST_MESSAGE + 1)
-            refused = False
-            while line := await anyio.to_thread.run_sync(read, abandon_on_cancel=True):
-                is_cut = len(line) > LONGEST_MESSAGE and not line.endswith("\n")
-                if is_cut and not refused:
-                    await server_output.send(SessionMessage(TOO_LONG))
-                elif not refused:
-                    yield line
-                refused = is_cut
-
-    class Replies(anyio.AsyncFile[str]):
-        async def write(self, text: Any) -> int:
-            send = functools.partial(print, text, end="", file=self.wrapped, flush=True)
-            try:
-                await anyio.to_thread.run_sync(send)
-            except OSError:
-                # The client has gone, which is a reason to stop and no failure.
-                reading.cancel()
-            return len(text)
-
-        async def flush(self) -> None:
-            """Done by `write`, which saves a second trip to a thread."""
-
-    transport = stdio_server(BoundedLines(pipes.requests), Replies(pipes.replies))
-    async with anyio.create_task_group() as tasks, transport as (incoming, outgoing):
-
-        async def pass_requests() -> None:
-            with to_server, reading:
-                async for item in incoming:
-                    if isinstance(item, SessionMessage):
-                        unanswered.received(item.message)
-                    await to_server.send(item)
-                with anyio.move_on_after(server.call_limit_seconds + 1):
-                    await unanswered.none_left()
-
-        async def pass_replies() -> None:
-            async with outgoing:
-                async for item in from_server:
-                    if can_send(item.message):
-                        await outgoing.send(item)
-                    elif isinstance(item.message, JSONRPCResponse | JSONRPCError):
-                        failure = JSONRPCError(jsonrpc="2.0", id=item.message.id, error=UNSENDABLE)
-                        await outgoing.send(SessionMessage(failure))
-                    unanswered.sent(item.message)
-
-        tasks.start_soon(pass_requests)
-        tasks.start_soon(pass_replies)
-        # MCPServer has no public way to serve a pair of streams.
-        core = server._lowlevel_server
-        await core.run(server_input, server_output, core.create_initialization_options())
-        if reading.cancel_called:
-            # The transport would wait for stdin to close.
-            tasks.cancel_scope.cancel()
+async def read_lines(descriptor: int) -> AsyncIterator[tuple[bytes, int]]:
+    """Each line with its length. Of one that is too long, only the two ends are kept."""
+    read = functools.partial(os.read, descriptor, 64 * KILOBYTE)
+    # Its own, so that tools cannot use up the threads that it needs.
+    limiter = anyio.CapacityLimiter(1)
+    line, length = bytearray(), 0
+    while chunk := await anyio.to_thread.run_sync(read, abandon_on_cancel=True, limiter=limiter):
+        for index, part in enumerate(chunk.split(b"\n")):
+            if index:
+                yield bytes(line), length
+                line, length = bytearray(), 0
+            line += part
+            length += len(part)
+            if length > LIMITS.line_bytes:
+                del line[EDGE_BYTES:-EDGE_BYTES]
+    yield bytes(line), length
 
 
-def on_signal(stop: Callable[[], None]) -> None:
-    loop = asyncio.get_running_loop()
+class Conversation:
+    def __init__(self, host: Host, writer: LineWriter, rate: RateLimit) -> None:
+        self.host = host
+        self.writer = writer
+        self.rate = rate
+        self.channel = Channel(writer, None, can_ask=True)
+        self.handshake = Connection.from_envelope(
+            LATEST_HANDSHAKE_VERSION, None, None, outbound=self.channel
+        )
+        host.lasting.add(self.handshake)
+        # The lines being served, with their lengths, and those among them that have just begun.
+        self.open: dict[asyncio.Future[Any], int] = {}
+        self.held_bytes = 0
+        self.fresh: set[asyncio.Future[Any]] = set()
 
-    def handle(*_: object) -> None:
-        # Set here, since a tool that blocks the event loop would keep `stop` from running.
-        exit_within(STOP_SECONDS)
-        if not loop.is_closed():
-            loop.call_soon_threadsafe(stop)
+    async def hold(self, descriptor: int) -> None:
+        async for line, length in read_lines(descriptor):
+            await self.pace()
+            if line.strip():
+                await self.receive(line, length)
+        # Calls that are running when the input ends are still answered.
+        self.channel.can_send_request = False
+        while self.open:
+            await asyncio.wait(self.open, timeout=SLOW_SECONDS)
+            self.host.wind_down()
+        await self.writer.caught_up()
 
-    for number in signal.Signals:
-        if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
-            signal.signal(number, handle)
+    async def pace(self) -> None:
+        if len(self.fresh) >= CALLS_AT_ONCE:
+            await asyncio.wait(self.fresh, timeout=SLOW_SECONDS)
+            self.fresh = set()
+        await self.writer.caught_up(LIMITS.unsent_bytes // 4)
+
+    async def receive(self, line: bytes, length: int) -> None:
+        try:
+            if length > LIMITS.line_bytes:
+                limit = LIMITS.line_bytes // MEGABYTE
+                raise MCPError(INVALID_REQUEST, f"A message can be at most {limit} MB.")
+            value = parse(line)
+            if isinstance(value, list):
+                check_batch(value, self.handshake.protocol_version)
+        except MCPError as error:
+            return self.reply(error_reply(id_at_edges(line), error.error))
+
+        if isinstance(value, list):
+            return self.track(replies_to([self.begin(part, length) for part in value]), length)
+        outcome = self.begin(value, length)
+        if not isinstance(outcome, asyncio.Future):
+            return self.reply(outcome)
+        self.track(outcome, length)
+        # It sets the revision of what follows.
+        if value["method"] == "initialize":
+            await asyncio.wait([outcome])
+
+    def begin(self, value: object, length: int) -> Outcome:
+        try:
+            message = check_message(value)
+            if "method" not in message:
+                take_answer(None, message)
+            elif is_cancellation(message):
+                self.host.cancel(None, message)
+            elif refusal := self.refusal_of(message, length):
+                return failure_reply(message, refusal) if is_request(message) else None
+            else:
+                exchange = Exchange(message, self.writer, None, can_ask=True)
+                return self.host.start(exchange, self.connection_for(message))
+        except MCPError as error:
+            return error_reply(id_of(value), error.error)
+        return None
+
+    def connection_for(self, message: Message) -> Connection:
+        if is_request(message) and is_modern(message):
+            return modern_connection(message, NotifyOnlyOutbound(self.channel))
+        return self.handshake
+
+    def refusal_of(self, message: Message, length: int) -> CodedError | None:
+        fits = length <= LIMITS.small_body_bytes or self.held_bytes + length <= LIMITS.held_bytes
+        if not (fits and self.host.has_room([message])):
+            return CodedError("UNAVAILABLE", "The server is too busy. Try again.", retryable=True)
+        # A client that is refused its handshake or its lists gives the server up.
+        if message["method"] in KINDS and (seconds := self.rate.spend("", 1)):
+            advice, details = self.rate.explain(1, seconds), {"retryAfter": seconds}
+            return CodedError("RATE_LIMITED", advice, retryable=True, details=details)
+        return None
+
+    def track(self, work: Awaitable[Any], length: int) -> None:
+        task = asyncio.ensure_future(work)
+        self.open[task] = length
+        self.held_bytes += length
+        self.fresh.add(task)
+        task.add_done_callback(self.finish)
+
+    def finish(self, task: asyncio.Future[Any]) -> None:
+        self.held_bytes -= self.open.pop(task)
+        self.fresh.discard(task)
+        if not task.cancelled():
+            self.reply(task.result())
+
+    def reply(self, reply: Message | list[Message] | None) -> None:
+        if reply:
+            self.writer.write(encode_reply(reply))
 
 
-class Unanswered:
-    """The ids of the requests that are owed a reply."""
-
-    def __init__(self) -> None:
-        self.ids: set[object] = set()
-        self.changed = anyio.Event()
-
-    def received(self, message: JSONRPCMessage) -> None:
-        match message:
-            # A subscription stays open for as long as the input does.
-            case JSONRPCRequest() if message.method != "subscriptions/listen":
-                self.ids.add(message.id)
-            case JSONRPCNotification(
-                method="notifications/cancelled", params={"requestId": int() | str() as request_id}
-            ):
-                self.ids.discard(request_id)
-
-    def sent(self, message: JSONRPCMessage) -> None:
-        if isinstance(message, JSONRPCResponse | JSONRPCError) and message is not TOO_LONG:
-            self.ids.discard(message.id)
-            self.changed.set()
-
-    async def none_left(self) -> None:
-        while self.ids:
-            self.changed = anyio.Event()
-            await self.changed.wait()
+async def replies_to(batch: list[Outcome]) -> list[Message]:
+    replies = [await it if isinstance(it, asyncio.Future) else it for it in batch]
+    return [reply for reply in replies if reply]
