@@ -148,7 +148,8 @@ export function userArguments({ spec, record }: Existing, next: Incoming): Value
   if (recorded.length > 0 || next.kind === 'snippet') return recorded;
   const [was, is] = [targetOf(spec), targetOf(next.spec)];
   // The development loop's own word is not the user's.
-  const rest = next.generated && /^(--)?dev$/.test(was.rest[0] ?? '') ? was.rest.slice(1) : was.rest;
+  const rest =
+    next.generated && /^(--)?dev$/.test(was.rest[0] ?? '') ? was.rest.slice(1) : was.rest;
   const isOursWhole = record?.sourceId !== undefined;
   const hasOwnFirst = is.rest.every((word, index) => word === rest[index]);
   const count = isOursWhole || !hasOwnFirst ? 0 : rest.length - is.rest.length;

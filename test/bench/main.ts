@@ -1,7 +1,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { openLoopback } from '../e2e/support/loopback.ts';
-import { debianTool, npmTool } from '../e2e/support/tools.ts';
+import { debianTool, npmTool, pypiTool } from '../e2e/support/tools.ts';
 import { setup as build } from '../support/build.ts';
 import { createSandbox, ROOT } from '../support/sandbox.ts';
 import type { Installed } from './measure.ts';
@@ -21,8 +21,11 @@ const PEERS = [
 ];
 
 await build();
+const python = createSandbox({ installs: true, path: [await pypiTool('uv==0.14.0')] });
+await python.createMcpServer(['shop', '-t', 'python', '--no-git'], { reject: true });
 const installed: Installed = {
   peers: await npmTool(PEERS),
+  pythonProject: python.at('shop'),
   claude: join(await npmTool(['@anthropic-ai/claude-code@2.1.358']), 'node_modules/.bin/claude'),
   github: join(
     await npmTool(['@octokit/openapi@24.0.0']),
@@ -46,4 +49,5 @@ const run = await network.run(process.execPath, args, {
 });
 await network.close();
 sandbox.remove();
+python.remove();
 process.exitCode = run.exitCode;

@@ -5,6 +5,8 @@ import type { Sandbox } from '../support/sandbox.ts';
 export interface Installed {
   /** The folder that holds the peers and their servers. */
   peers: string;
+  /** An installed project of the Python template. */
+  pythonProject: string;
   claude: string;
   wrk: string;
   time: string;

@@ -12,8 +12,13 @@ const WARM_UP_CALLS = 20_000;
 const CALLS = 150_000;
 
 /** A handshake-era client that does as little as it can, so that the server is what is timed. */
-export async function connectStdio({ cwd, env }: Sandbox, entry: string, args: string[] = []) {
-  const child = spawn(process.execPath, [entry, ...args], {
+export async function connectStdio(
+  { cwd, env }: Sandbox,
+  entry: string,
+  args: string[] = [],
+  program = process.execPath,
+) {
+  const child = spawn(program, [entry, ...args], {
     cwd,
     env,
     stdio: ['pipe', 'pipe', 'ignore'],
@@ -48,6 +53,7 @@ export async function connectStdio({ cwd, env }: Sandbox, entry: string, args: s
   equal(tools[0].name, 'calculator');
 
   return {
+    pid: child.pid!,
     tools,
     request,
     nextMessage,

@@ -1,6 +1,7 @@
 import { cpus } from 'node:os';
 import { benchFeatures } from './features.ts';
 import { benchHttp } from './http.ts';
+import { benchPython } from './python.ts';
 import { benchRegister } from './register.ts';
 import { benchStdio } from './stdio.ts';
 
@@ -8,6 +9,7 @@ const SUITES = {
   register: benchRegister,
   stdio: benchStdio,
   http: benchHttp,
+  python: benchPython,
   features: benchFeatures,
 };
 

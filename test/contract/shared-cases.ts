@@ -7,8 +7,6 @@ const FOREVER = { ms: 600_000 };
 export interface Subject {
   target: Target;
   transport: 'stdio' | 'http';
-  /** Over HTTP, it can tie a handshake-era cancellation to its call. */
-  sessions?: boolean;
   /** A call of the template's own sample tool, and part of what it gives. */
   sample: { name: string; args: object; gives: object };
 }
@@ -27,7 +25,7 @@ function useSession(target: Target, kind: ClientKind) {
  * What every template does, in any language. The project is called `shop`, and has the tools
  * `fixture_wait`, `fixture_counts`, `fixture_fail` and `fixture_noise` as in ./fixtures/tools.
  */
-export function sharedCases({ target, transport, sessions, sample }: Subject, kind: ClientKind) {
+export function sharedCases({ target, transport, sample }: Subject, kind: ClientKind) {
   const session = useSession(target, kind);
 
   test('takes its identity and instructions from SKILL.md', () => {
@@ -86,7 +84,6 @@ export function sharedCases({ target, transport, sessions, sample }: Subject, ki
     const options = { signal: stop.signal, onprogress: (progress: object) => stop.abort(progress) };
     await expect(session.call('fixture_wait', FOREVER, options)).rejects.toThrow();
     expect(stop.signal.reason).toMatchObject({ progress: 1, total: 2 });
-    if (transport === 'http' && kind.era === 'legacy' && !sessions) return;
     await expect.poll(stopped, PATIENTLY).toBe(before + 1);
   });
 

@@ -1,10 +1,11 @@
 import { describe } from 'vitest';
 import { hasFeature } from '../../src/core/project.ts';
 import { CLIENTS } from './clients.ts';
+import { inputCases, resourceAndPromptCases, toolCases } from './feature-cases.ts';
 import { fixtureFiles } from './fixtures.ts';
+import { javascriptCases } from './javascript-cases.ts';
 import { sharedCases, stressCases } from './shared-cases.ts';
 import { TYPESCRIPT_TEMPLATES, useProject } from './targets.ts';
-import { inputCases, resourceAndPromptCases, toolCases } from './typescript-cases.ts';
 
 const sample = {
   name: 'calculator',
@@ -14,12 +15,13 @@ const sample = {
 
 describe.each(TYPESCRIPT_TEMPLATES)('%s', (template) => {
   const { target, transport } = useProject(template, fixtureFiles(template));
-  const subject = { target, transport, sessions: true, sample };
+  const subject = { target, transport, sample };
 
   describe.each(CLIENTS)('$label', (kind) => {
     const session = sharedCases(subject, kind);
     stressCases(subject, kind, session);
     toolCases(session);
+    javascriptCases(session, hasFeature({ template }, 'sdk'));
     inputCases(subject, kind, session);
     if (hasFeature({ template }, 'sdk')) resourceAndPromptCases(subject, kind, session);
   });

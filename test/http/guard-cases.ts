@@ -102,9 +102,10 @@ export function guardCases(setup: Setup) {
   });
 }
 
-export function settingCases(setup: Setup) {
+/** `plumbing` gives the text of the code that reads the settings. */
+export function settingCases(setup: Setup, plumbing: () => string) {
   const run = (env: Record<string, string>) =>
-    setup.sandbox.run(process.execPath, [setup.project.entry], { env: { PORT: '0', ...env } });
+    setup.sandbox.run(...setup.command, { env: { PORT: '0', ...env } });
   const KEY = 'k'.repeat(32);
 
   test.each([
@@ -155,7 +156,7 @@ export function settingCases(setup: Setup) {
   test('keeps its key private, and lists every setting in .env.example', () => {
     const { project } = setup;
     if (process.platform !== 'win32') expect(statSync(project.at('.env')).mode & 0o777).toBe(0o600);
-    const read = project.read('dist/index.js').matchAll(/(?:\("|env\.)(MCP_\w+|HOST|PORT)\b/g);
+    const read = plumbing().matchAll(/(?:\("|env\.)(MCP_\w+|HOST|PORT)\b/g);
     const listed = new Set([...project.read('.env.example').match(/\w+/g)!, 'MCP_OAUTH_ISSUER']);
     const names = [...read].map((match) => match[1]!);
     expect(names).toContain('MCP_ALLOWED_HOSTS');

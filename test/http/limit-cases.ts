@@ -157,7 +157,8 @@ export function shutdownCases(setup: Setup) {
     expect(await server.exited).toBe(0);
   });
 
-  withSignals('does not outlive npm start', async () => {
+  withSignals('does not outlive npm start', async ({ skip }) => {
+    skip(!setup.project.exists('package.json'));
     const npm = setup.project.script('start', { env: { PORT: '0' }, reject: false });
     await once(npm.stderr!, 'data');
     npm.kill('SIGTERM');

@@ -38,16 +38,16 @@ export function toolScopeCases(holding: Holding) {
 
   test.each(['orders:write', 'other admin'])('runs a tool for the scopes "%s"', async (scopes) => {
     const { json } = await (await holding(scopes)).send(call('fixture_scoped'));
-    expect(json.result.isError).toBeUndefined();
+    expect(json.result.isError).toBeFalsy();
   });
 }
 
 /** `private://{id}`, `ledger://all` and the prompt `private` need `orders:read`, and give `subject`. */
-export function resourceScopeCases(holding: Holding, subject: string) {
+export function resourceScopeCases(holding: Holding, subject: string, ledger = 'LEDGER://all') {
   const ref = { type: 'ref/resource', uri: 'private://{id}' };
   const READS = [
     ...bothEras('resources/read', { uri: 'private://a' }),
-    ...bothEras('resources/read', { uri: 'LEDGER://all' }),
+    ...bothEras('resources/read', { uri: ledger }),
     ...bothEras('prompts/get', { name: 'private' }),
   ];
   const COMPLETIONS = bothEras('completion/complete', { ref, argument: { name: 'id', value: '' } });

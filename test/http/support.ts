@@ -72,6 +72,8 @@ const SDK_FILES = {
 export interface Setup {
   sandbox: Sandbox;
   project: TestProject;
+  /** The program that serves the project, and its arguments. */
+  command: [string, string[]];
   /** Shared by the tests of one block. */
   server: HttpServer;
   /** A server that ends with the running test. */
@@ -107,7 +109,7 @@ export function useHttpProject(
       onTestFinished(async () => void (await server.stop()));
       return server;
     }
-    Object.assign(setup, { sandbox, project, start });
+    Object.assign(setup, { sandbox, project, start, command: [process.execPath, [project.entry]] });
     setup.server = await startHttpServer(sandbox, project, env);
   });
   afterAll(async () => {

@@ -104,8 +104,9 @@ export async function startHttpServer(
   project: TestProject,
   env: Record<string, string> = {},
   args = [project.entry],
+  program = process.execPath,
 ) {
-  const child = spawn(process.execPath, args, {
+  const child = spawn(program, args, {
     cwd: sandbox.home,
     env: { ...sandbox.env, PORT: '0', ...env },
     stdio: ['ignore', 'ignore', 'pipe'],

@@ -155,6 +155,14 @@ const CHANGES: Change[] = [
     describe: () =>
       'A call that times out is now retryable only if its tool is read-only or idempotent, and a setting that the server cannot honour stops it.',
   },
+  ...[
+    'Security: over HTTP, a caller may now make 100 calls a second. Behind a proxy, all who use the key count as one: raise MCP_RATE_LIMIT, or set it to 0.',
+    'Over HTTP, each request is now logged, unless MCP_LOG_REQUESTS is false.',
+    'Resources and prompts now have the time limit of tools.',
+  ].map((text) => ({
+    revision: 5,
+    describe: (project: Project) => hasFeature(project, 'python') && text,
+  })),
 ];
 
 export const REVISION = Math.max(...CHANGES.map(({ revision }) => revision));

@@ -49,9 +49,6 @@ class Catalog(MCPServer[Any]):
             raise SettingError(f"Two tools are named {name}. Rename the one in {fn.__module__}.")
         description = description or inspect.getdoc(fn)
         super().add_tool(interruptible(fn), name, title, description, *args, **options)
-        tool = self._tool_manager.get_tool(name)
-        for plan in tool.resolver_plans.values() if tool else ():
-            plan.fn, plan.is_async = interruptible(plan.fn), True
 
     def scopes_of(self, kind: Kind, name: str) -> list[str]:
         if kind != "resource":

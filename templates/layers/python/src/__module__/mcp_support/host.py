@@ -23,6 +23,10 @@ logger = logging.getLogger(__name__)
 LISTEN = "subscriptions/listen"
 # Tools and middleware have their own limits, which end a little sooner.
 GRACE_SECONDS = 2
+# The size of a result is known only once it is made. So calls start a few at a time, and the next
+# few when those end or prove slow: by then it shows whether the client is keeping up.
+CALLS_AT_ONCE = 16
+SLOW_SECONDS = 0.025
 
 
 class Host:
@@ -35,6 +39,9 @@ class Host:
         self.listening: dict[Exchange, object] = {}
         # The connections that outlive a request, which is that of a handshake on stdio.
         self.lasting: set[Connection] = set()
+        self._fresh: set[Pending] = set()
+        self._turn = asyncio.Lock()
+        self._queued = 0
 
     @asynccontextmanager
     async def started(self) -> AsyncIterator[None]:
@@ -45,9 +52,20 @@ class Host:
     def has_room(self, messages: list[Message]) -> bool:
         streams = sum(message["method"] == LISTEN for message in messages)
         return (
-            len(self.running) + len(messages) <= LIMITS.requests
+            len(self.running) + self._queued + len(messages) <= LIMITS.requests
             and len(self.listening) + streams <= LIMITS.subscriptions
         )
+
+    async def take_turn(self, messages: int = 0) -> None:
+        """Waits until more calls may start, and keeps a place for that many meanwhile."""
+        self._queued += messages
+        try:
+            async with self._turn:
+                if len(self._fresh) >= CALLS_AT_ONCE:
+                    await asyncio.wait(self._fresh, timeout=SLOW_SECONDS)
+                    self._fresh = set()
+        finally:
+            self._queued -= messages
 
     def start(self, exchange: Exchange, connection: Connection) -> Pending:
         """Serves a message. Its work counts until it ends, even if the reply went long before."""
@@ -55,6 +73,7 @@ class Host:
             entry = self.server._lowlevel_server.get_request_handler(LISTEN)
             self.listening[exchange] = entry and entry.handler
         self.running[exchange] = asyncio.create_task(self._serve(exchange, connection))
+        self._fresh.add(exchange.reply)
         return exchange.reply
 
     def cancel(self, client: Hashable, notice: Message) -> None:
@@ -101,6 +120,7 @@ class Host:
                 exchange.finish(failure_reply(exchange.message, internal_error(exchange.method)))
         finally:
             timer.cancel()
+            self._fresh.discard(exchange.reply)
             del self.running[exchange]
             self.listening.pop(exchange, None)
 

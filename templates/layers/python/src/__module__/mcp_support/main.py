@@ -1,8 +1,10 @@
 """Reads the command line and the settings, loads the project's modules, and serves them."""
 
 import argparse
+import atexit
 import contextlib
 import functools
+import os
 import sys
 from collections.abc import Awaitable, Callable
 
@@ -35,7 +37,7 @@ def run() -> None:
             # Both secrets leave the environment before the project's code can start a program.
             state_secret()
             host, serve = prepare(over_http=options.http)
-            sys.exit(0 if anyio.run(live, host, serve, options.dev) else 1)
+            sys.exit(anyio.run(live, host, serve, options.dev))
     except SettingError as error:
         sys.exit(str(error))
 
@@ -60,9 +62,14 @@ def checked_server() -> Server:
     return server
 
 
-async def live(host: Host, serve: Serve, reload: bool) -> bool:
+async def live(host: Host, serve: Serve, reload: bool) -> int:
     async with reloading(host) if reload else host.started():
         try:
-            return await serve()
+            status = 0 if await serve() else 1
         finally:
             exit_within(STOP_SECONDS)
+    if host.running:
+        # Python would wait for these calls, which ignore being cancelled. All else has stopped.
+        atexit._run_exitfuncs()
+        os._exit(status)
+    return status

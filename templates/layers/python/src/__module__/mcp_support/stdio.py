@@ -36,10 +36,7 @@ from .messages import (
 from .pipes import LineWriter, Pipes
 from .rate import RateLimit
 
-# The size of a result is known only once it is made. So calls start a few at a time, and the next
-# few when those end or prove slow: by then it shows whether the client is keeping up.
-CALLS_AT_ONCE = 16
-SLOW_SECONDS = 0.025
+POLL_SECONDS = 0.05
 
 Outcome = Pending | Message | None
 
@@ -83,28 +80,22 @@ class Conversation:
             LATEST_HANDSHAKE_VERSION, None, None, outbound=self.channel
         )
         host.lasting.add(self.handshake)
-        # The lines being served, with their lengths, and those among them that have just begun.
+        # The lines being served, with their lengths.
         self.open: dict[asyncio.Future[Any], int] = {}
         self.held_bytes = 0
-        self.fresh: set[asyncio.Future[Any]] = set()
 
     async def hold(self, descriptor: int) -> None:
         async for line, length in read_lines(descriptor):
-            await self.pace()
+            await self.host.take_turn()
+            await self.writer.caught_up(LIMITS.unsent_bytes // 4)
             if line.strip():
                 await self.receive(line, length)
         # Calls that are running when the input ends are still answered.
         self.channel.can_send_request = False
         while self.open:
-            await asyncio.wait(self.open, timeout=SLOW_SECONDS)
+            await asyncio.wait(self.open, timeout=POLL_SECONDS)
             self.host.wind_down()
         await self.writer.caught_up()
-
-    async def pace(self) -> None:
-        if len(self.fresh) >= CALLS_AT_ONCE:
-            await asyncio.wait(self.fresh, timeout=SLOW_SECONDS)
-            self.fresh = set()
-        await self.writer.caught_up(LIMITS.unsent_bytes // 4)
 
     async def receive(self, line: bytes, length: int) -> None:
         try:
@@ -162,12 +153,10 @@ class Conversation:
         task = asyncio.ensure_future(work)
         self.open[task] = length
         self.held_bytes += length
-        self.fresh.add(task)
         task.add_done_callback(self.finish)
 
     def finish(self, task: asyncio.Future[Any]) -> None:
         self.held_bytes -= self.open.pop(task)
-        self.fresh.discard(task)
         if not task.cancelled():
             self.reply(task.result())
 

@@ -40,6 +40,7 @@ def is_backed_up() -> bool:
 
 class Connection(H11Protocol):
     on_lost: Callable[[], None] | None = None
+    lost_output = False
     _stage: str | None = None
     _sending: asyncio.TimerHandle | None = None
     _reading: asyncio.TimerHandle | None = None
@@ -79,6 +80,7 @@ class Connection(H11Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
         waiting.pop(self, None)
+        self.lost_output = self in behind
         behind.discard(self)
         cancel(self._sending)
         cancel(self._reading)

@@ -89,7 +89,7 @@ class Post:
             messages = [check_message(it) for it in (value if is_batch else [value])]
             self.note(messages[0])
             work = [it for it in messages if "method" in it and not is_cancellation(it)]
-            self.admit(work)
+            await self.admit(work)
             prepared = [self.prepare(message) for message in work]
         except MCPError as error:
             status = inbound.ERROR_CODE_HTTP_STATUS[error.error.code]
@@ -104,9 +104,13 @@ class Post:
             elif not ("method" in message or take_answer(self.client, message) or is_batch):
                 raise Refusal(400, "unknown_question", UNKNOWN_QUESTION)
         replies = await self.run(prepared)
+        if is_batch and self.reply.status:
+            # A stream has begun, on which each reply is an event.
+            while replies:
+                await self.reply.send(encode_reply(replies.pop(0)))
         if not replies:
-            was_cancelled = any(map(is_request, messages))
-            await (self.reply.end_stream() if was_cancelled else self.reply.end(202))
+            had_requests = any(map(is_request, messages))
+            await (self.reply.end_stream() if had_requests else self.reply.end(202))
         elif is_batch:
             await self.reply.end(200, encode_reply(replies))
         else:
@@ -122,16 +126,19 @@ class Post:
             case {"method": method}:
                 self.reply.facts["method"] = method[:LONGEST_NAME]
 
-    def admit(self, work: list[Message]) -> None:
+    async def admit(self, work: list[Message]) -> None:
         """Answers and cancellations are no work: they end it, so they pass whatever the load."""
+        if not work:
+            return
         rate, calls = self.endpoint.rate, sum(map(is_request, work))
         if seconds := rate.spend(self.caller, calls):
             advice = rate.explain(calls, seconds)
             raise Refusal(429, "rate_limited", advice, {"retry-after": str(seconds)})
         self.endpoint.access.authorize(self.host.server, work)
-        if work and not self.host.has_room(work):
+        if not self.host.has_room(work):
             raise overloaded("has too many open requests")
-        if work and is_backed_up():
+        await self.host.take_turn(len(work))
+        if is_backed_up():
             raise overloaded("has too many answers waiting to be read")
 
     def prepare(self, message: Message) -> tuple[Exchange, Connection]:

@@ -49,9 +49,11 @@ class Reply:
     def is_behind(self) -> bool:
         return self.connection.flow.write_paused
 
-    @property
-    def was_left(self) -> bool:
-        return bool(self._cycle.disconnected)
+    async def is_delivered(self) -> bool:
+        """Waits for a client that is behind, and says whether it took the whole answer."""
+        if self.is_behind:
+            await self.connection.flow.drain()
+        return not (self._cycle.disconnected or self.connection.lost_output)
 
     async def forward(self, event: Message) -> None:
         """An ASGI `send` that adds this reply's headers, whichever route answers."""
@@ -84,7 +86,7 @@ class Reply:
             await self._stream(data and EVENT % data, more=False)
 
     async def end_stream(self) -> None:
-        """For a request that was cancelled, which gets no response."""
+        """For requests that are owed nothing more, such as cancelled ones."""
         await self._stream(b"", more=False)
 
     async def refuse(self, refusal: Refusal) -> None:

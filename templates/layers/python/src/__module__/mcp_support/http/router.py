@@ -57,7 +57,7 @@ class Router:
         except Refusal as refusal:
             await reply.refuse(refusal)
         finally:
-            self.record(reply, is_probe=scope["path"] == HEALTH_PATH)
+            await self.record(reply, is_probe=scope["path"] == HEALTH_PATH)
 
     async def route(self, scope: Scope, receive: Receive, reply: Reply) -> None:
         headers, path = Headers(scope=scope), scope["path"]
@@ -79,9 +79,9 @@ class Router:
             check_key(headers, self.key)
         await self.app(scope, receive, reply.forward)
 
-    def record(self, reply: Reply, *, is_probe: bool) -> None:
+    async def record(self, reply: Reply, *, is_probe: bool) -> None:
         status = reply.status or CLIENT_LEFT
-        if reply.was_left and status < 400:
+        if status < 400 and not await reply.is_delivered():
             status = CLIENT_LEFT
         is_wanted = status >= 400 or (self.logs_served and not is_probe)
         # A log that nobody reads loses lines rather than holding up the server.

@@ -37,7 +37,6 @@ class HttpServer(uvicorn.Server):
             access_log=False,
             # Its warnings are of malformed requests, which anyone can send without end.
             log_level="error",
-            backlog=min(LIMITS.connections // 8, 512),
             timeout_keep_alive=LIMITS.idle_ms // 1000,
         )
         super().__init__(config)

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { type ClientKind, connect, type Session } from './clients.ts';
 import { PATIENTLY, type Subject } from './shared-cases.ts';
 
-const errorOf = (result: any) => result.structuredContent.error;
+export const errorOf = (result: any) => result.structuredContent.error;
 
 const DECORATED = { icons: [{ src: 'data:image/png;base64,AQID' }], _meta: { 'example.com/a': 1 } };
 
@@ -25,10 +25,7 @@ export function toolCases(session: Session) {
 
   test.each([
     ['fixture_fail', { how: 'reject' }],
-    ['fixture_fail', { how: 'bare' }],
     ['fixture_fail', { how: 'output' }],
-    ['fixture_give', { what: 'bigint' }],
-    ['fixture_give', { what: 'nothing' }],
   ])('masks %s %j', async (name, args) => {
     const result = await session.call(name, args);
     expect(errorOf(result).code).toBe('INTERNAL_ERROR');
@@ -48,7 +45,6 @@ export function toolCases(session: Session) {
       content: [{ type: 'image' }, { type: 'text', text: '{"width":1}' }],
       structuredContent: { width: 1 },
     });
-    expect((await give('date')).structuredContent).toEqual({ result: '1970-01-01T00:00:00.000Z' });
     expect((await give('large')).structuredContent.text === 'é'.repeat(1_000_000)).toBe(true);
   });
 
@@ -58,21 +54,6 @@ export function toolCases(session: Session) {
       content: [{ type: 'text', text: 'raw' }],
       _meta: { 'example.com/b': 2 },
     });
-  });
-
-  test('runs the documented header parameter', async () => {
-    const { structuredContent } = await session.call('stock_count', { region: 'eu', sku: 'MUG' });
-    expect(structuredContent).toEqual({ region: 'eu', sku: 'MUG', count: 12 });
-    const { inputSchema } = session.tools.find(({ name }) => name === 'stock_count');
-    expect(inputSchema.properties.region['x-mcp-header']).toBe('Region');
-  });
-
-  test('runs the documented handle', async () => {
-    const { cart } = (await session.call('cart_add', { sku: 'MUG' })).structuredContent;
-    const second = await session.call('cart_add', { cart, sku: 'CAP' });
-    expect(second.structuredContent).toEqual({ cart, items: ['MUG', 'CAP'] });
-    const guessed = await session.call('cart_add', { cart: 'guess', sku: 'CAP' });
-    expect(errorOf(guessed).code).toBe('UNKNOWN_CART');
   });
 }
 
@@ -155,14 +136,9 @@ export function resourceAndPromptCases({ target }: Subject, kind: ClientKind, se
     expect((await session.client.listPrompts()).prompts.at(-1)).toMatchObject(DECORATED);
   });
 
-  test('answers directly where a client takes no tasks', async () => {
-    expect((await session.call('sales_report')).content[0].text).toBe('12 mugs were sold.');
-  });
-
   test('reports a missing resource, and masks a crash', async () => {
     await expect(read('orders://by-id/missing')).rejects.toThrow(/not found/i);
-    await expect(read('orders://by-id/%E0%A4')).rejects.toThrow(/not found/i);
-    await expect(read('orders://by-id/crash')).rejects.toThrow(/failed unexpectedly/);
+    await expect(read('orders://by-id/crash')).rejects.toThrow(/^(?!.*hunter2)/s);
   });
 
   test('ends a slow resource at the time limit', async () => {

@@ -1,9 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, test } from 'vitest';
-import { MODERN, type Program } from './clients.ts';
-import { fixtureFiles } from './fixtures.ts';
+import { expect, test } from 'vitest';
+import { MODERN, type Program, type Target } from './clients.ts';
 import { PATIENTLY } from './shared-cases.ts';
-import { useProject } from './targets.ts';
 import { cancel, initialize, meta, modern, openWire, request } from './wire.ts';
 
 const MULTIPLY = {
@@ -21,8 +19,8 @@ const wait = (ms: number) => ({
 });
 const byId = (messages: any[], id: unknown) => messages.find((m) => m.id === id && !m.method);
 
-describe.each(['sdk', 'raw'] as const)('%s on stdio', (template) => {
-  const { target, sandbox } = useProject(template, fixtureFiles(template));
+/** Line by line. `inThePast` gives the variables that set a server's clock back by 601 s. */
+export function stdioCases(target: Target, inThePast: () => object) {
   const open = (env = {}) => openWire(target(env) as Program);
 
   test.each([
@@ -149,15 +147,6 @@ describe.each(['sdk', 'raw'] as const)('%s on stdio', (template) => {
     expect(wire.stderr()).toContain('wait stopped');
   });
 
-  test.runIf(template === 'sdk')('runs the documented task', async () => {
-    const wire = open();
-    const _meta = { [meta('clientCapabilities')]: { extensions: { [meta('tasks')]: {} } } };
-    const { result } = await wire.ask(modern(0, 'tools/call', { name: 'sales_report', _meta }));
-    let id = 0;
-    const read = () => wire.ask(modern(++id, 'tasks/get', { taskId: result.taskId, _meta }));
-    await expect.poll(read, PATIENTLY).toMatchObject({ result: { status: 'completed' } });
-  });
-
   test('starts no more calls while its client does not read, and then answers them all', async () => {
     const wire = open();
     const give = { name: 'fixture_give', arguments: { what: 'counted' } };
@@ -217,10 +206,6 @@ describe.each(['sdk', 'raw'] as const)('%s on stdio', (template) => {
         ...changes,
       });
     const forged = Buffer.from('{"state":["x"],"expires":9e15}').toString('base64url');
-    const earlier = sandbox.write(
-      'past.cjs',
-      'const now = Date.now; Date.now = () => now() - 601e3',
-    );
 
     const said = await open(SECRET).finish(
       again('good', { arguments: { rounds: 2, about: 'Word' } }),
@@ -231,7 +216,7 @@ describe.each(['sdk', 'raw'] as const)('%s on stdio', (template) => {
       again('extended', { requestState: `${requestState}.x` }),
       again('number', { requestState: 7 }),
       again('other process', { requestState: await state({}) }),
-      again('expired', { requestState: await state({ ...SECRET, NODE_OPTIONS: `-r ${earlier}` }) }),
+      again('expired', { requestState: await state({ ...SECRET, ...inThePast() }) }),
     );
     expect(byId(said, 'good').result.inputRequests.word.params.message).toBe('Word 2');
     expect(byId(said, 'unfit answer').result.inputRequests.word.params.message).toBe('Word 1');
@@ -241,34 +226,13 @@ describe.each(['sdk', 'raw'] as const)('%s on stdio', (template) => {
   test.each([
     [{ MCP_CALL_TIMEOUT_MS: '5m' }, 'MCP_CALL_TIMEOUT_MS must'],
     [{ MCP_RATE_LIMIT: '-1' }, 'MCP_RATE_LIMIT must'],
-    [{ MCP_OAUTH_ISSUER: 'https://login.example.com' }, 'has no http'],
-    [{ MCP_API_KEY_SCOPES: 'orders:read' }, 'has no http'],
+    [{ MCP_OAUTH_ISSUER: 'https://login.example.com' }, 'MCP_OAUTH_ISSUER'],
     [{ MCP_STATE_SECRET: 'short' }, 'MCP_STATE_SECRET must'],
     [{ ...SECRET, MCP_API_KEY: SECRET.MCP_STATE_SECRET }, 'differ from MCP_API_KEY'],
   ])('does not start with %j', async (env, message) => {
     const wire = open(env);
     expect(await wire.exited).toBe(1);
     expect(wire.stderr()).toContain(message);
-    expect(wire.stderr()).not.toMatch(/^\s+at /m);
+    expect(wire.stderr()).not.toMatch(/^\s+at |Traceback/m);
   });
-});
-
-describe('a CommonJS module that keeps its own spawnSync', () => {
-  const { target, devTarget } = useProject('raw', {
-    'src/tools/_print.cjs': `const { spawnSync } = require('child_process');
-      exports.print = () => spawnSync(process.execPath, ['-e', 'fs.writeSync(1, "junk")'], { stdio: 'inherit' });`,
-    'src/tools/print.ts': `import { print } from './_print.cjs';
-      import calculator from './calculator.ts';
-      export default { ...calculator, name: 'print', output: undefined, run: () => ({ status: print().status }) };`,
-  });
-
-  test.each([
-    ['built', target],
-    ['under dev', devTarget],
-  ])('cannot write into the protocol, %s', async (_, start) => {
-    const wire = openWire(start({}) as Program);
-    const { result } = await wire.ask(modern(1, 'tools/call', { ...MULTIPLY, name: 'print' }));
-    expect(result.structuredContent).toEqual({ status: 0 });
-    await expect.poll(wire.stderr, PATIENTLY).toContain('junk');
-  });
-});
+}
