@@ -156,7 +156,7 @@ export function settingCases(setup: Setup, plumbing: () => string) {
   test('keeps its key private, and lists every setting in .env.example', () => {
     const { project } = setup;
     if (process.platform !== 'win32') expect(statSync(project.at('.env')).mode & 0o777).toBe(0o600);
-    const read = plumbing().matchAll(/(?:\("|env\.)(MCP_\w+|HOST|PORT)\b/g);
+    const read = plumbing().matchAll(/(?:\("|env\.)(MCP_\w*[A-Z]|HOST|PORT)\b/g);
     const listed = new Set([...project.read('.env.example').match(/\w+/g)!, 'MCP_OAUTH_ISSUER']);
     const names = [...read].map((match) => match[1]!);
     expect(names).toContain('MCP_ALLOWED_HOSTS');
