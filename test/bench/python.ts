@@ -13,7 +13,7 @@ import { connectStdio } from './stdio.ts';
 const KEY = 'a-key-for-the-benchmark-and-nothing-else';
 const CONNECTIONS = 32;
 const WARM_UP_CALLS = 300;
-const CALLS = 3000;
+const CALLS = 2000;
 
 interface Client {
   pid: number;
