@@ -43,7 +43,12 @@ describe('a CommonJS module that keeps its own spawnSync', () => {
     ['under dev', devTarget],
   ])('cannot write into the protocol, %s', async (_, start) => {
     const wire = openWire(start({}) as Program);
-    const { result } = await wire.ask(modern(1, 'tools/call', { name: 'print', arguments: { operation: 'add', operand1: 1, operand2: 2 } }));
+    const { result } = await wire.ask(
+      modern(1, 'tools/call', {
+        name: 'print',
+        arguments: { operation: 'add', operand1: 1, operand2: 2 },
+      }),
+    );
     expect(result.structuredContent).toEqual({ status: 0 });
     await expect.poll(wire.stderr, PATIENTLY).toContain('junk');
   });
