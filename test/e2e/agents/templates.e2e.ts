@@ -1,9 +1,10 @@
 import { createInterface } from 'node:readline';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import type { TemplateId } from '../../../src/core/project.ts';
 import { fixtureFiles } from '../../contract/fixtures.ts';
 import { HTTP_TEMPLATES } from '../../support/http-server.ts';
 import { builtProject } from '../../support/projects.ts';
+import { usePythonProject } from '../python/support.ts';
 import { type Machine, machineWith, modelSees } from './support.ts';
 
 const POLL = { timeout: 60_000, interval: 50 };
@@ -44,55 +45,69 @@ async function startCodex({ network, cwd }: Machine) {
   return { send, next, request, call };
 }
 
-test.each(HTTP_TEMPLATES)(
-  'Codex is asked for input by %s, and cancels a call',
-  async (template) => {
-    const { machine, project } = await machineWithShop('codex', template);
-    const key = 'k'.repeat(32);
-    const env = { PORT: '0', MCP_API_KEY: key };
-    const server = machine.network.run('node', [project.entry], { env });
-    onTestFinished(() => void server.kill());
-    const log: string[] = [];
-    createInterface(server.stderr).on('line', (line) => log.push(line));
-    await expect.poll(() => log[0], POLL).toContain('listening');
-    machine.write(
-      '~/.codex/config.toml',
-      `model = "stand-in"
+async function askAndCancel(machine: Machine, command: [string, string[]]) {
+  const key = 'k'.repeat(32);
+  const env = { PORT: '0', MCP_API_KEY: key };
+  const server = machine.network.run(...command, { env });
+  onTestFinished(() => void server.kill());
+  const log: string[] = [];
+  createInterface(server.stderr).on('line', (line) => log.push(line));
+  await expect.poll(() => log.join(), POLL).toContain('listening');
+  machine.write(
+    '~/.codex/config.toml',
+    `model = "stand-in"
 model_provider = "local"
 [model_providers.local]
 name = "local"
 base_url = "${machine.model}/v1"
 wire_api = "responses"
 [mcp_servers.shop]
-url = "${JSON.parse(log[0]!).url}"
+url = "${JSON.parse(log.find((line) => line.includes('listening'))!).url}"
 http_headers = { Authorization = "Bearer ${key}" }
 default_tools_approval_mode = "approve"
 required = true
 `,
-    );
-    const codex = await startCodex(machine);
+  );
+  const codex = await startCodex(machine);
 
-    await codex.call('fixture_ask', { about: 'Word', rounds: 2 });
-    for (const word of ['Word 1', 'Word 2']) {
-      const { id, params } = await codex.next(
-        ({ method }) => method === 'mcpServer/elicitation/request',
-      );
-      expect(params.message).toBe(word);
-      codex.send({ id, result: { action: 'accept', content: { word } } });
-    }
-    const { params } = await codex.next(
-      ({ method, params }) => method === 'item/completed' && params.item.type === 'agentMessage',
+  await codex.call('fixture_ask', { about: 'Word', rounds: 2 });
+  for (const word of ['Word 1', 'Word 2']) {
+    const { id, params } = await codex.next(
+      ({ method }) => method === 'mcpServer/elicitation/request',
     );
-    expect(params.item.text).toContain('{"words":["Word 1","Word 2"]}');
-    expect(log.join()).toContain('"method":"initialize"');
+    expect(params.message).toBe(word);
+    codex.send({ id, result: { action: 'accept', content: { word } } });
+  }
+  const { params } = await codex.next(
+    ({ method, params }) => method === 'item/completed' && params.item.type === 'agentMessage',
+  );
+  expect(params.item.text).toMatch(/"words":\s*\[\s*"Word 1",\s*"Word 2"\s*\]/);
+  expect(log.join()).toContain('"method":"initialize"');
 
-    const turn = await codex.call('fixture_wait', { ms: 600_000 });
-    await expect.poll(() => log, POLL).toContain('wait started');
-    await codex.request('turn/interrupt', turn);
-    await expect.poll(() => log, POLL).toContain('wait stopped');
-    await expect.poll(() => log.join(), POLL).toContain('notifications/cancelled');
+  const turn = await codex.call('fixture_wait', { ms: 600_000 });
+  await expect.poll(() => log, POLL).toContain('wait started');
+  await codex.request('turn/interrupt', turn);
+  await expect.poll(() => log, POLL).toContain('wait stopped');
+  await expect.poll(() => log.join(), POLL).toContain('notifications/cancelled');
+}
+
+test.each(HTTP_TEMPLATES)(
+  'Codex is asked for input by %s, and cancels a call',
+  async (template) => {
+    const { machine, project } = await machineWithShop('codex', template);
+    await askAndCancel(machine, ['node', [project.entry]]);
   },
 );
+
+describe('python', () => {
+  const { setup } = usePythonProject();
+
+  test('asks Codex for input, and has a call cancelled by it', async () => {
+    const machine = await machineWith('codex');
+    onTestFinished(machine.remove);
+    await askAndCancel(machine, setup.command);
+  });
+});
 
 test.each(['sdk', 'raw'] as const)(
   'Claude Code gets its answer when a child of %s inherits stdout',

@@ -111,6 +111,7 @@ async def fixture_fail(how: str) -> dict[str, bool]:
 @fixture
 async def fixture_wait(ms: int, context: Context) -> dict[str, int]:
     counts["started"] += 1
+    print("wait started", file=sys.stderr)
     try:
         await context.report_progress(1, 2, "started")
         await context.report_progress(1, 2, "not rising")

@@ -85,6 +85,14 @@ describe.skipIf(!dist)('a project from 0.1.0 (needs git history)', () => {
     expect(sandbox.readJson('shop/mcp-server.json').bundle).toEqual(['@a/used', 'pg']);
   });
 
+  test('tells a Python project of the rate limit, and gives it a Dockerfile', async () => {
+    const sandbox = testSandbox();
+    const project = await old(sandbox, '-t', 'python');
+    expect((await upgrade(sandbox, '--no-install')).changes.join()).toContain('MCP_RATE_LIMIT');
+    expect(project.read('Dockerfile')).toContain('"shop_mcp", "--http"');
+    expect(project.exists('src/shop_mcp/mcp_support/http.py')).toBe(false);
+  });
+
   test("gives the steps for the key's scopes and the rate limit", async () => {
     const sandbox = testSandbox();
     const project = await old(sandbox, '-t', 'raw-http');
