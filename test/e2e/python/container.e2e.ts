@@ -40,7 +40,12 @@ test.each(['uv', 'pip'])(
     // The image's user has to reach its files.
     chmodSync(sandbox.root, 0o755);
     const port = await freePort();
-    const env = { REPLAY_STATE: state, REPLAY_PORT: String(port), MCP_API_KEY: KEY };
+    const env = {
+      REPLAY_STATE: state,
+      REPLAY_PORT: String(port),
+      MCP_API_KEY: KEY,
+      PIP_COMPILE: '0',
+    };
     const docker = (...args: string[]) => sandbox.run(REPLAY, args, { cwd: project.root, env });
     const stateOf = async (name: string) =>
       JSON.parse((await docker('inspect', name)).stdout)[0].State;
