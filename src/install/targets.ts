@@ -7,7 +7,7 @@ import { CodedError, expected } from '../core/errors.ts';
 import type { Scope } from '../core/server.ts';
 import { type Step, skipped, stepAt } from './plan.ts';
 import type { Session } from './session.ts';
-import { readLocations, switchReader, type Views } from './views.ts';
+import { blockReader, readLocations, switchReader, type Views } from './views.ts';
 
 /** Where one agent has a server's entry, or would get it. */
 export interface Slot {
@@ -19,6 +19,8 @@ export interface Slot {
   overlay?: { location: Location; entry: JsonObject };
   /** The name is on the agent's list of servers that are off. */
   isListedOff: boolean;
+  /** Another of the agent's settings keeps a server of this name off. */
+  isBlocked: boolean;
 }
 
 /** An agent that is to get servers, with its files as they are now. */
@@ -100,7 +102,8 @@ export function slotsFor(
     const overlay = other && { location: other, entry: entryAt(other) as JsonObject };
     const isListedOff =
       Boolean(holder) && scope !== 'user' && switchReader(location, views, host)(name);
-    return { agent, location, view, overlay, isListedOff };
+    const isBlocked = blockReader(location, views, host)(name).length > 0;
+    return { agent, location, view, overlay, isListedOff, isBlocked };
   });
   const refusals = [...lacking].map(
     ([{ id }, reason]): Step => ({

@@ -105,6 +105,8 @@ export function upsertStep(
   const isOff = off && 'field' in off && entry[off.field] === off.value;
   if (isOff || (parked && isSame) || (old && slot.isListedOff)) {
     notes.push(`${name} stays disabled where it was: mcp-install enable ${name} switches it on.`);
+  } else if (slot.isBlocked) {
+    notes.push(`${agent.name}'s settings keep ${name} off: mcp-install enable ${name} changes that.`);
   }
   const plain = plainEdits(location, name, server.secrets, server.plain);
   const common = recording(slot, server, { entry, old: isSame ? old : undefined }, session);

@@ -23,7 +23,7 @@ export async function readLocations(
     want(location.file, pathsToRead(location));
     const list = switches && offList(location, host);
     if (list) want(list.file, [list.path]);
-    for (const { file, path } of switches ? nameSwitches(location, host) : []) {
+    for (const { file, path } of nameSwitches(location, host)) {
       want({ path: file, format: 'json' }, [path]);
     }
   }

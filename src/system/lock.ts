@@ -29,7 +29,9 @@ export async function withLock<T>(
 }
 
 async function acquire(path: string, signal?: AbortSignal): Promise<() => void> {
-  const folder = `${path}.lock`;
+  // Copilot CLI leaves a plain file of that name behind for good, and it must stay.
+  const isTaken = statSync(`${path}.lock`, { throwIfNoEntry: false })?.isFile();
+  const folder = `${path}.lock${isTaken ? '.d' : ''}`;
   const deadline = Date.now() + TIMEOUT_MS;
   for (let pause = 4; Date.now() < deadline; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     signal?.throwIfAborted();
