@@ -26,20 +26,32 @@ interface Swap {
 
 /** Its text is also written out as a program, so it uses nothing but its parameters. */
 function runMoves(files: typeof fs, paths: typeof path, moves: Move[], swapFile: string): void {
+  const isWindows = process.platform === 'win32';
   for (const { from, to, watch, stamp, rescue } of moves) {
     try {
       // In this order: while `from` is still there, nobody has yet moved it over `watch`.
       const now = watch ? files.lstatSync(watch, { throwIfNoEntry: false }) : undefined;
-      const isLink = files.lstatSync(from).isSymbolicLink();
+      const arriving = files.lstatSync(from);
       if (watch && now && `${now.ino}:${now.size}:${now.mtimeMs}` !== stamp) {
         if (!rescue) continue;
         files.mkdirSync(paths.dirname(rescue), { recursive: true });
         if (!files.existsSync(rescue)) files.cpSync(watch, rescue, { recursive: true });
       }
       // Windows renames nothing over a link to a folder.
-      if (isLink && process.platform === 'win32') files.rmSync(to, { force: true });
+      if (arriving.isSymbolicLink() && isWindows) files.rmSync(to, { force: true });
       files.mkdirSync(paths.dirname(to), { recursive: true });
-      files.renameSync(from, to);
+      try {
+        files.renameSync(from, to);
+      } catch (error) {
+        // Nor over a file that a running server has open, though that file may itself be renamed.
+        const isRefused = isWindows && (error as NodeJS.ErrnoException).code === 'EPERM';
+        if (!isRefused || !files.lstatSync(to, { throwIfNoEntry: false })?.isFile()) throw error;
+        // Named for this move, so that a process that races us does not displace the new file.
+        const name = `work-${arriving.ino}_${Math.round(arriving.ctimeMs)}`;
+        const displaced = paths.join(paths.dirname(swapFile), name);
+        if (!files.existsSync(displaced)) files.renameSync(to, displaced);
+        files.renameSync(from, to);
+      }
     } catch (error) {
       if (!/^(ENOENT|ENOTDIR)$/.test((error as NodeJS.ErrnoException).code ?? '')) throw error;
     }
