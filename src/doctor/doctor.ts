@@ -13,7 +13,7 @@ import { orphanFinding } from './deleted-projects.ts';
 import { duplicates } from './duplicates.ts';
 import { type CheckedEntry, fileFindings, findingsOf, type Status } from './entry-findings.ts';
 import { applyFixes, type FixRequest } from './fix.ts';
-import { untrustedLocations } from './folder-trust.ts';
+import { readDistrust } from './folder-trust.ts';
 import { misplacedServers } from './misplaced.ts';
 import { deploymentFindings } from './paths.ts';
 import { probeAll } from './probes.ts';
@@ -88,16 +88,14 @@ async function withInitialStatus(
   host: Host,
 ): Promise<CheckedEntry[]> {
   const refused = maps.filter(({ location, view }) => fileProblem(location.agent, view));
-  const untrusted = await untrustedLocations(
-    entries.map(({ location }) => location),
-    host,
-  );
+  const agents = entries.map(({ location }) => location.agent);
+  const distrustOf = await readDistrust(agents, host);
   const repeated = duplicates(everyEntry);
   return entries.flatMap((registered): CheckedEntry[] => {
-    const { location, entry, spec, state } = registered;
+    const { name, location, entry, spec, state } = registered;
     // A file that the agent does not load hides nothing.
     const winner = registered.shadowedBy;
-    const shadowedBy = winner && untrusted.has(winner) ? undefined : winner;
+    const shadowedBy = winner && distrustOf(winner, name) ? undefined : winner;
     const isRejected = entryProblems(location.agent, entry).some(({ kind }) => kind === 'rejected');
     // An agent's built-ins share the map with its servers.
     if (!spec && !isRejected) return [];
@@ -108,7 +106,7 @@ async function withInitialStatus(
     ];
     const [status = 'not-probed'] = statuses.find(([, holds]) => holds) ?? [];
     const start = spec && launchOf(location, entry, host);
-    const [distrust, repeats] = [untrusted.get(location), repeated.get(registered)];
+    const [distrust, repeats] = [distrustOf(location, name), repeated.get(registered)];
     return [{ ...registered, shadowedBy, status, start, distrust, repeats }];
   });
 }

@@ -14,10 +14,12 @@ import { type Finding, warningFinding } from '../probe/findings.ts';
 
 /** `undefined` where the user has not been asked yet. */
 type Verdict = boolean | undefined;
+/** Most agents give one verdict for the folder, whatever the server's name. */
+type Verdicts = Verdict | ((name: string) => Verdict);
 
 interface TrustRule {
   /** `file` is the agent's user file. */
-  read: (file: ConfigFile, host: Host) => Promise<Verdict>;
+  read: (file: ConfigFile, host: Host) => Promise<Verdicts>;
   /** In a folder that the user refused, it starts no user-scope server either. */
   stopsAll?: boolean;
   command: string;
@@ -27,32 +29,41 @@ const RULES: Record<string, TrustRule> = {
   codex: { read: codexTrusts, command: 'codex' },
   gemini: { read: geminiTrusts, command: 'gemini', stopsAll: true },
   copilot: { read: copilotTrusts, command: 'copilot' },
+  qwen: { read: qwenApproves, command: 'qwen' },
 };
 
-/** The locations whose servers their agent would not start in the working folder, and why. */
-export async function untrustedLocations(
-  locations: Location[],
-  host: Host,
-): Promise<Map<Location, Finding>> {
-  const found = new Map<Location, Finding>();
-  const verdicts = new Map<Agent, Verdict>();
-  for (const location of new Set(locations)) {
-    const { agent, scope } = location;
+/** Gives the finding for a server that its agent would not start in the working folder. */
+export type Distrust = (location: Location, name: string) => Finding | undefined;
+
+export async function readDistrust(agents: Agent[], host: Host): Promise<Distrust> {
+  const read = new Map<Agent, Verdicts>();
+  for (const agent of new Set(agents)) {
+    read.set(agent, await RULES[agent.id]?.read(locate(agent, 'user', host).file, host));
+  }
+  return ({ agent, scope, root = host.cwd }, name) => {
     const rule = RULES[agent.id];
-    if (!rule || (scope === 'user' && !rule.stopsAll)) continue;
-    if (!verdicts.has(agent)) {
-      verdicts.set(agent, await rule.read(locate(agent, 'user', host).file, host));
-    }
-    const verdict = verdicts.get(agent);
-    if (verdict || (scope === 'user' && verdict === undefined)) continue;
-    const message = `${agent.name} does not trust ${projectRoot(host)}, so it will not start the server there.`;
+    const verdicts = read.get(agent);
+    const verdict = typeof verdicts === 'function' ? verdicts(name) : verdicts;
+    if (!rule || verdict) return undefined;
+    if (scope === 'user' && !(rule.stopsAll && verdict === false)) return undefined;
+    const message = `${agent.name} will not start it in ${root} until you give your trust there.`;
     const hint =
       verdict === undefined
-        ? `Run ${rule.command} in that folder, and trust it when asked.`
-        : `It is marked as untrusted in ${agent.name}'s settings: change that there if you now trust it.`;
-    found.set(location, warningFinding('folder-untrusted', message, hint));
-  }
-  return found;
+        ? `Run ${rule.command} in that folder, and agree when it asks.`
+        : `${agent.name} has your refusal on record: change that in its settings if you now trust the folder.`;
+    return warningFinding('folder-untrusted', message, hint);
+  };
+}
+
+/** Qwen Code asks again once an entry changes, which this does not foresee. */
+async function qwenApproves(file: ConfigFile, host: Host): Promise<Verdicts> {
+  const root = projectRoot(host);
+  const key = host.platform === 'win32' ? root.toLowerCase() : root;
+  const approvals = await valueAt(beside(file, 'mcpApprovals.json'), [key]);
+  return (name) => {
+    const approval = isObject(approvals) && approvals[name];
+    return isObject(approval) ? approval.status === 'approved' : undefined;
+  };
 }
 
 async function codexTrusts(file: ConfigFile, host: Host): Promise<Verdict> {

@@ -106,7 +106,9 @@ export function upsertStep(
   if (isOff || (parked && isSame) || (old && slot.isListedOff)) {
     notes.push(`${name} stays disabled where it was: mcp-install enable ${name} switches it on.`);
   } else if (slot.isBlocked) {
-    notes.push(`${agent.name}'s settings keep ${name} off: mcp-install enable ${name} changes that.`);
+    notes.push(
+      `${agent.name}'s settings keep ${name} off: mcp-install enable ${name} changes that.`,
+    );
   }
   const plain = plainEdits(location, name, server.secrets, server.plain);
   const common = recording(slot, server, { entry, old: isSame ? old : undefined }, session);

@@ -47,16 +47,20 @@ test('register says so when a setting keeps the new server off', async () => {
   const { write, mcpInstall } = home();
   write(GEMINI, JSON.stringify({ mcp: { allowed: ['other'] } }));
   const register = async (name: string) =>
-    (await mcpInstall(['register', '--name', name, '-a', 'gemini', '--no-verify', '--', 'node'])).stdout;
+    (await mcpInstall(['register', '--name', name, '-a', 'gemini', '--no-verify', '--', 'node']))
+      .stdout;
   expect(await register('shop')).toContain('mcp-install enable shop');
   expect(await register('other')).not.toContain('mcp-install enable');
 });
 
-test("enable gets past the lock file that Copilot leaves behind, and keeps it", async () => {
+test('enable gets past the lock file that Copilot leaves behind, and keeps it', async () => {
   const { servers, entry, write, mcpInstall, readJson, exists } = home();
   servers('~/.copilot/mcp-config.json', { shop: entry() });
   write('~/.copilot/settings.json', JSON.stringify({ disabledMcpServers: ['shop'] }));
   const lock = write('~/.copilot/settings.json.lock', '');
   await mcpInstall(['enable', 'shop'], { reject: true });
-  expect([readJson('~/.copilot/settings.json'), exists(lock)]).toEqual([{ disabledMcpServers: [] }, true]);
+  expect([readJson('~/.copilot/settings.json'), exists(lock)]).toEqual([
+    { disabledMcpServers: [] },
+    true,
+  ]);
 });

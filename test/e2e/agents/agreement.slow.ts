@@ -80,6 +80,8 @@ const OWN: Record<string, Record<string, Row>> = {
   qwen: {
     foreign: foreign('env', '{env:SHOP_MODE}'),
     excluded: off('~/.qwen/settings.json', ['mcp', 'excluded'], ['excluded']),
+    slow: slow({ discoveryTimeoutMs: 2000 }),
+    project: UNTRUSTED,
   },
   opencode: {
     foreign: foreign('environment', '${SHOP_MODE}'),
@@ -95,10 +97,14 @@ const OWN: Record<string, Record<string, Row>> = {
 };
 
 /** What the user's yes to the agent's question leaves behind. */
-const TRUST: Record<string, (folder: string) => Row['setting']> = {
-  codex: (folder) => ['~/.codex/config.toml', ['projects', folder], { trust_level: 'trusted' }],
-  gemini: (folder) => ['~/.gemini/trustedFolders.json', [folder], 'TRUST_FOLDER'],
-  copilot: (folder) => ['~/.copilot/config.json', ['trustedFolders'], [folder]],
+const TRUST: Record<string, (machine: Machine, folder: string) => Promise<unknown>> = {
+  codex: (machine, folder) =>
+    set(machine, ['~/.codex/config.toml', ['projects', folder], { trust_level: 'trusted' }]),
+  gemini: (machine, folder) =>
+    set(machine, ['~/.gemini/trustedFolders.json', [folder], 'TRUST_FOLDER']),
+  qwen: ({ network }) => network.run('qwen', ['mcp', 'approve', 'project'], { reject: true }),
+  copilot: (machine, folder) =>
+    set(machine, ['~/.copilot/config.json', ['trustedFolders'], [folder]]),
 };
 
 const ENV = {
@@ -160,7 +166,7 @@ describe.each(Object.keys(OWN))('doctor and %s agree', (id) => {
 
   test('on each set-up, and again after --fix and enable', async () => {
     const machine = await setUp(id, rows);
-    if (TRUST[id]) await set(machine, TRUST[id](machine.cwd)!);
+    await TRUST[id]?.(machine, machine.cwd);
 
     const { connected, saidOf } = await verdicts(machine, id, names);
     expect(connected).toEqual(saying(undefined, 'folder-untrusted'));
