@@ -17,8 +17,8 @@ import {
   quotedList,
   warningFinding,
 } from '../probe/findings.ts';
+import { agentSchemaFindings } from '../probe/rules/agent-schemas.ts';
 import { nameFindings } from '../probe/rules/names.ts';
-import { agentSchemaFindings } from '../probe/rules/schemas.ts';
 import type { Verification } from '../probe/verify.ts';
 import { secretsOf } from '../secrets/detect.ts';
 import { holdsPlaceholder } from '../secrets/shapes.ts';
@@ -168,9 +168,9 @@ function probeFindings({ name, location, spec, status, verification }: CheckedEn
     ];
   }
   const { findings = [], tools = [] } = verification ?? {};
-  const refused = tools
-    .flatMap(agentSchemaFindings)
-    .filter(({ breaks }) => breaks?.includes(location.agent.id));
+  const refused = agentSchemaFindings(tools).filter(({ breaks }) =>
+    breaks?.includes(location.agent.id),
+  );
   // One probe serves every name that a server is registered under, and the name is the prefix.
   return [
     ...findings.filter(({ rule }) => rule !== 'tool-name'),

@@ -4,14 +4,13 @@ import type { Location, Place } from '../agents/types.ts';
 import type { Environment, Host } from '../core/host.ts';
 import { mapValues } from '../core/objects.ts';
 import { type Launch, type ServerSpec, valuesIn } from '../core/server.ts';
-import { expandValue, partsOf, referencesIn, type Value } from '../core/values.ts';
+import { expandValue, partsOf, referencesIn, showValue, type Value } from '../core/values.ts';
 import { errorFinding, type Finding, warningFinding } from '../probe/findings.ts';
+import { programOf } from '../sources/program.ts';
 
 /** A reference in the syntax of some agent. A bare `$NAME` counts only where it stands alone. */
 const ANY_REFERENCE =
   /(?:\$\{(?:env:)?|\{env:)([A-Za-z_]\w*)(?::-[^}]{0,200})?\}|(?<=^|[=\s])\$([A-Z_][A-Z\d_]*)(?=$|\/)/;
-/** Programs that expand references in their own arguments. */
-const EXPANDS_ARGUMENTS = /(^|[\\/])((ba|z|da|fi)?sh|pwsh|powershell|mcp-remote(@.*)?)(\.exe)?$/;
 
 /** As a shell in the working folder would start it. */
 export function launchHere(given: ServerSpec, host: Host): Launch {
@@ -75,8 +74,10 @@ export function foreignReferences(location: Location, spec: ServerSpec): Finding
   );
 }
 
+/** Code given inline has variables of its own, and mcp-remote fills in its headers. */
 function expandsItself(words: Value[]): boolean {
-  return words.some((word) => typeof word === 'string' && EXPANDS_ARGUMENTS.test(word));
+  const { kind, via } = programOf(words.map(showValue));
+  return ['inline', 'launcher', 'url'].includes(kind) || /^(pwsh|powershell|fish)$/.test(via);
 }
 
 export function unsetFinding(variable: string): Finding {

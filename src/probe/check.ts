@@ -12,6 +12,7 @@ import {
 } from './findings.ts';
 import { findTool } from './invoke.ts';
 import type { Era, Tool } from './protocol.ts';
+import { agentSchemaFindings } from './rules/agent-schemas.ts';
 import { type CallOutcome, type PlannedCall, tryCalls } from './rules/calls.ts';
 import { contractFindings } from './rules/contract.ts';
 import { descriptionFindings, hiddenFindings } from './rules/descriptions.ts';
@@ -125,6 +126,7 @@ async function staticFindings(
   return [
     ...(remote ? await exposureFindings(launch, settings) : []),
     ...hiddenFindings('The text of the instructions', connection.instructions),
+    ...agentSchemaFindings(list.tools),
     ...list.tools.flatMap((tool) =>
       [...schemaFindings(tool, remote), ...descriptionFindings(tool, byName)].map((finding) => ({
         ...finding,

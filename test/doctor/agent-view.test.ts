@@ -105,6 +105,7 @@ test.for([
   [`command = 'node'\nenv = { A = '$X' }`, true],
   [`url = 'http://127.0.0.1:9/\${X}'`, true],
   [`command = 'node'\nenv = { A = 'pa$SWORD', B = '$5', C = '$ref' }`, false],
+  [`command = 'node'\nargs = ['-e', 'import(\`\${root}/a.js\`)']`, false],
   [`command = 'sh'\nargs = ['-c', 'exec server \${X}']`, false],
   [`command = 'npx'\nargs = ['mcp-remote', 'http://127.0.0.1:9', '--header', 'A:\${X}']`, false],
 ] as const)('a reference that Codex takes for text: %j', async ([body, isFound]) => {
@@ -192,7 +193,7 @@ test('a schema is held against the agents that it breaks', async () => {
   servers('~/.config/Claude/claude_desktop_config.json', { shop });
   expect((await doctor()).findings).toMatchObject([
     { tool: 'a', places: [{ agent: 'claude-code' }], hint: expect.stringContaining('Rename') },
-    { tool: 'b', places: [{ agent: 'claude-desktop' }] },
+    { evidence: ['"b"'], places: [{ agent: 'claude-desktop' }] },
   ]);
 });
 

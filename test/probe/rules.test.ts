@@ -106,7 +106,6 @@ describe('schema', () => {
     [object({}, { oneOf: [object()] }), /^warning.*"oneOf" at the top/],
     [object({ a: { type: 'array' } }), /^warning.*without "items"/],
     [object({ a: object({ b: true }) }), /^warning.*bare true/],
-    [object({ 'a[b]': string }), /^warning.*Claude Code leave/],
     [object({ a: { $ref: 'https://example.com/a' } }), /^warning.*never fetched/],
     [object({ a: header('A', 'number') }), /^error.*x-mcp-header.*not a string, integer/],
     [object({ a: header('A'), b: header('a') }), /^error.*twice/],

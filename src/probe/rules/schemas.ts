@@ -1,7 +1,7 @@
 import { isObject, itemsOf } from '../../core/objects.ts';
 import { errorFinding, type Finding, quote, quotedList, warningFinding } from '../findings.ts';
 import { HEADER_KEYWORD, headerParameters, isHeaderName } from '../header-parameters.ts';
-import { type Fields, fieldsOf, stringOf, type Tool } from '../protocol.ts';
+import { type Fields, fieldsOf, type Tool } from '../protocol.ts';
 import { nodesOf, propertiesOf, requiredOf, resolveReference, type SchemaNode } from '../schema.ts';
 
 const RULE = 'schema';
@@ -82,35 +82,7 @@ export function schemaFindings(tool: Tool, remote: boolean): Finding[] {
     'Mark only string, integer and boolean properties, each with a header name of its own.',
     headerProblems(inputSchema, input),
   );
-  return [...findings, ...agentSchemaFindings(tool), ...annotationFindings(tool)];
-}
-
-/** Valid schemas that one agent or another will not take. */
-export function agentSchemaFindings({ name, inputSchema, outputSchema }: Tool): Finding[] {
-  const findings: Finding[] = [];
-  const add = (agent: string, problem: string, hint: string, evidence: string): void => {
-    const finding = warningFinding(RULE, `${quote(name)} ${problem}.`, hint, [evidence]);
-    findings.push({ ...finding, tool: name, breaks: [agent] });
-  };
-  const odd = Object.keys(propertiesOf(inputSchema)).filter((key) => !/^[\w.-]{1,64}$/.test(key));
-  if (odd.length > 0) {
-    add(
-      'claude-code',
-      'has a parameter name that makes Claude Code leave the tool out',
-      'Rename the parameter, with 1 to 64 letters, digits, _ . or -.',
-      `inputSchema: ${quotedList(odd)}`,
-    );
-  }
-  const dialect = stringOf(fieldsOf(outputSchema).$schema);
-  if (/\/draft-0\d\//.test(dialect)) {
-    add(
-      'claude-desktop',
-      'has an output schema in a draft before 2020-12, for which some releases of Claude Desktop refuse every call',
-      'Take "$schema" out of the output schema, or move the server to version 2 of its MCP SDK.',
-      `outputSchema.$schema: ${dialect}`,
-    );
-  }
-  return findings;
+  return [...findings, ...annotationFindings(tool)];
 }
 
 function located(
