@@ -5,7 +5,7 @@ export const qwen: Agent = {
   id: 'qwen',
   name: 'Qwen Code',
   evidence: 'run',
-  version: '0.15.10',
+  version: '0.24.4',
   programs: ['qwen'],
   ...GEMINI_FAMILY,
   userFiles: (at) => [

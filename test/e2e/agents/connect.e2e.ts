@@ -14,7 +14,7 @@ const STARTS_IN: Record<string, string> = {
   copilot: 'sub',
 };
 
-async function registerInProject({ at, write, run, mcpInstall }: Machine, id: string) {
+async function registerInProject({ at, write, run, network, mcpInstall }: Machine, id: string) {
   await run('git', ['init'], { reject: true });
   write('sub/file', '');
   write('~/.copilot/config.json', JSON.stringify({ trustedFolders: [at('.')] }));
@@ -22,6 +22,7 @@ async function registerInProject({ at, write, run, mcpInstall }: Machine, id: st
   write('tools/witness.mjs', `process.argv[2] = ${log};\n${readFileSync(WITNESS)}`);
   const args = ['register', 'tools/witness.mjs', '-a', id, '-s', 'project', '--no-verify'];
   await mcpInstall(args, { reject: true });
+  if (id === 'qwen') await network.run('qwen', ['mcp', 'approve', 'witness'], { reject: true });
 }
 
 const ran = AGENTS.filter(({ evidence }) => evidence === 'run').map(({ id }) => id);
