@@ -3,10 +3,11 @@ import { CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import { type ServerSpec, splitCommand, valuesIn } from '../core/server.ts';
 import { joinValue, parseValue, referencesIn, showValue, type Value } from '../core/values.ts';
-import { bodyOf, ignoresFolder, listAt, objectAt } from './fields.ts';
+import { bodyOf, ignoresFolder, listAt, objectAt, wordsAt } from './fields.ts';
 import { fitServer } from './fit.ts';
 import { FOLDER_VARIABLE, folderVariablesIn, pathsIn } from './folder-variables.ts';
 import { anyToolFilter, NEEDED, RESTRICTING, unreadFields } from './other-fields.ts';
+import { shellSyntax } from './shell-line.ts';
 import { readText, specialText, verbatimPieces } from './syntax.ts';
 import { mapTexts } from './texts.ts';
 import type { Agent, Location } from './types.ts';
@@ -54,12 +55,14 @@ function wordsOf(command: Value): Value[] {
   return typeof command === 'string' ? words : words.map((word) => parseValue(word));
 }
 
-/** Variables that come from somewhere other than the agent's environment. */
+/** Values that come from somewhere other than the agent's environment. */
 function sourceObstacle(
   { name, dialect }: Agent,
   entry: JsonObject,
   spec: ServerSpec,
 ): string | undefined {
+  const shell = dialect.shellLine && shellSyntax(wordsAt(entry, 'command').map(String));
+  if (shell) return `uses ${shell}, which ${name} leaves to a shell`;
   const items = listAt(entry, dialect.naming?.passed);
   if (items.some((item) => objectAt({ item }, ['item']).source === 'remote')) {
     return `takes a variable from ${name}'s remote machine`;

@@ -12,6 +12,7 @@ import { referencesIn, type Value } from '../core/values.ts';
 import { bodyOf, dropsVariable, migrated, objectAt, setIn, setListed, wordsAt } from './fields.ts';
 import { writeOAuth } from './oauth.ts';
 import { lacksField, transportFieldsFor } from './refusals.ts';
+import { quoteForShell } from './shell-line.ts';
 import {
   checkReferenced,
   type EntryField,
@@ -115,9 +116,10 @@ function writeStdio(draft: Draft, field: string, spec: StdioTransport<Value>): v
   }
 
   const before = wordsAt(body, field);
-  const [program = '', ...rest] = [command, ...args].map((word, at) =>
-    textFor(draft, { place: at === 0 ? 'command' : 'args' }, word, before[at]),
-  );
+  const [program = '', ...rest] = [command, ...args].map((word, at) => {
+    const text = textFor(draft, { place: at === 0 ? 'command' : 'args' }, word, before[at]);
+    return dialect.shellLine ? quoteForShell(agent, text, host.platform) : text;
+  });
   body[field] = dialect.commandList ? [program, ...rest] : program;
   if (dialect.commandList) delete body.args;
   else if (rest.length > 0 || before[0] === undefined || 'args' in body) body.args = rest;

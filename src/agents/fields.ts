@@ -1,7 +1,7 @@
 import { isObject, verbatimText } from '../config/tree.ts';
 import type { Json, JsonObject } from '../config/types.ts';
 import { mapValues } from '../core/objects.ts';
-import type { Launch, OAuthClient } from '../core/server.ts';
+import { type Launch, type OAuthClient, splitWords } from '../core/server.ts';
 import type { Agent, Dialect } from './types.ts';
 
 // An entry's fields as they are written, before any reference is read.
@@ -65,7 +65,8 @@ export function wordsAt(body: JsonObject, field: string): (Json | undefined)[] {
 /** The transport as written, or nothing if the entry is not an MCP server. */
 export function writtenTransport(dialect: Dialect, entry: JsonObject): Launch | undefined {
   const body = bodyOf(dialect, migrated(dialect, entry));
-  const [command, ...args] = wordsAt(body, dialect.stdio.field);
+  const words = wordsAt(body, dialect.stdio.field);
+  const [command, ...args] = dialect.shellLine ? splitWords(words.map(textOf).join(' ')) : words;
   const field = urlFields(dialect).find((name) => typeof body[name] === 'string');
   if (typeof command === 'string' && !(field && saysRemote(typeOf(dialect, body)))) {
     const env = textsOf(objectAt(body, [dialect.env]));

@@ -53,7 +53,7 @@ export function locationsIn(agent: Agent, scope: Scope, host: Host): Location[] 
   const section = scope === 'local' ? projectSection(agent, host) : undefined;
   const files =
     root && !section ? filesInProject(agent, scope, root, host) : userFiles(agent, host);
-  const key = [...(section ?? []), agent.key];
+  const key = [...(section ?? []), ...(agent.outerKey ? [agent.outerKey] : []), agent.key];
   const keys = agent.innerKey ? [key, [...key, agent.innerKey]] : [key];
   return files.flatMap((path) =>
     keys.map((key) => ({ agent, scope, file: { path, format: agent.format }, key, root })),

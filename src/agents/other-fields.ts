@@ -9,10 +9,11 @@ import type { Agent } from './types.ts';
 // What an entry holds beside the fields that `decodeEntry` reads.
 
 /** Without one of these a server could do more than it was allowed to. */
-export const RESTRICTING = /^(toolExposure|exposure|sandboxEnabled|sandbox)$/;
+export const RESTRICTING =
+  /^(toolExposure|exposure|sandboxEnabled|sandbox|toolFilter|tools\.(in|ex)clude)$/;
 /** Without one of these it would run elsewhere, or connect in another way or not at all. */
 export const NEEDED =
-  /^(oauth|auth|requestOptions)\.|^(headersHelper|http_headers_helper|bearer_?token\w*|apiKey|scopes|oauth_?(resource|client\w+|scope|redirect\w+)|authProviderType|target(Audience|ServiceAccount)|experimental_environment)$/i;
+  /^(oauth|auth|requestOptions|requestInit)\.|^(headersHelper|http_headers_helper|bearer_?token\w*|apiKey|scopes|oauth_?(resource|client\w+|scope|redirect\w+)|authProviderType|target(Audience|ServiceAccount)|experimental_environment|client_?(cert|key)|ssl_?verify|workingDirectory)$/i;
 /** Fields whose meaning the copy has in any case. */
 const IMPLIED = ['args', 'cwd', 'envFile', 'name', 'type', 'source'];
 const TOOL_FIELDS = AGENTS.flatMap(({ dialect }) => dialect.tools ?? []);
@@ -56,7 +57,9 @@ export function unreadFields(agent: Agent, entry: JsonObject, spec: ServerSpec):
     ),
   ]);
   const spread = ([field, value]: [string, Json]): [string, Json][] =>
-    isObject(value) && NEEDED.test(`${field}.`)
+    isObject(value) &&
+    (NEEDED.test(`${field}.`) ||
+      Object.keys(value).some((it) => RESTRICTING.test(`${field}.${it}`)))
       ? Object.entries(value).map(([inner, it]) => [`${field}.${inner}`, it])
       : [[field, value]];
   const saysNothing = (field: string, value: Json): boolean =>

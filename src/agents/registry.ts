@@ -2,24 +2,28 @@ import { usageError } from '../core/errors.ts';
 import { suggest } from '../core/suggest.ts';
 import { amp } from './definitions/amp.ts';
 import { antigravity } from './definitions/antigravity.ts';
+import { auggie } from './definitions/auggie.ts';
 import { claudeCode } from './definitions/claude-code.ts';
 import { claudeDesktop } from './definitions/claude-desktop.ts';
 import { cline } from './definitions/cline.ts';
 import { codex } from './definitions/codex.ts';
 import { continueDev } from './definitions/continue.ts';
 import { copilot } from './definitions/copilot.ts';
+import { copilotJetBrains } from './definitions/copilot-jetbrains.ts';
 import { crush } from './definitions/crush.ts';
 import { cursor } from './definitions/cursor.ts';
 import { fx } from './definitions/fx.ts';
 import { gemini } from './definitions/gemini.ts';
 import { goose } from './definitions/goose.ts';
 import { grok } from './definitions/grok.ts';
+import { hermes } from './definitions/hermes.ts';
 import { junie } from './definitions/junie.ts';
 import { kilo } from './definitions/kilo.ts';
 import { kimi } from './definitions/kimi.ts';
 import { kiro } from './definitions/kiro.ts';
 import { mastra } from './definitions/mastra.ts';
 import { mcporter } from './definitions/mcporter.ts';
+import { openclaw } from './definitions/openclaw.ts';
 import { opencode } from './definitions/opencode.ts';
 import { pi } from './definitions/pi.ts';
 import { qwen } from './definitions/qwen.ts';
@@ -56,6 +60,10 @@ export const AGENTS: readonly Agent[] = [
   fx,
   mastra,
   mcporter,
+  openclaw,
+  auggie,
+  copilotJetBrains,
+  hermes,
 ];
 
 /** The agent with this id or alias. */

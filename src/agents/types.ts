@@ -90,6 +90,8 @@ export interface Dialect {
   commandList?: 'required' | 'preferred';
   /** It also loads the older `command: { path, args, env }`. */
   commandObject?: boolean;
+  /** It joins them with spaces, unquoted, and has a shell run that line. */
+  shellLine?: boolean;
   env: string;
   /** Variables, in capitals, that it removes from an entry without a word. */
   droppedVariables?: string[];
@@ -162,6 +164,8 @@ export interface Agent {
   format: Format;
   /** The key of its server map. */
   key: string;
+  /** The key of the object that holds its server map, where that is not the top level. */
+  outerKey?: string;
   /** A second map, inside the first, that it loads too. */
   innerKey?: string;
   /** The map is a list of entries, each with a `name`. */

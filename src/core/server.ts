@@ -64,6 +64,11 @@ export function valuesIn(spec: ServerSpec): Value[] {
 /** The words of a `command` that is a whole command line. A path with a space in it stays one. */
 export function splitCommand(command: string): string[] {
   if (!/^[\w.-]+ /.test(command) || /\.(exe|cmd|bat)$/i.test(command)) return [command];
-  const words = command.match(/(?:"[^"]*"|'[^']*'|[^\s"'])+/g) ?? [];
+  return splitWords(command);
+}
+
+/** The words that a shell makes of a command line. */
+export function splitWords(line: string): string[] {
+  const words = line.match(/(?:"[^"]*"|'[^']*'|[^\s"'])+/g) ?? [];
   return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
 }

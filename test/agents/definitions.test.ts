@@ -14,9 +14,9 @@ import { testSandbox } from '../support/test-sandbox.ts';
 import { ROWS, SSE_URL } from './rows.ts';
 import { encode, http, LINUX, MAC, refusal, stdio, TOKEN, WINDOWS } from './support.ts';
 
-test('every one of the 26 agents has a row', () => {
+test('every one of the 30 agents has a row', () => {
   expect(AGENTS.map(({ id }) => id)).toEqual(Object.keys(ROWS));
-  expect(AGENTS).toHaveLength(26);
+  expect(AGENTS).toHaveLength(30);
 });
 
 test('docs/agents.md is current: run npx tsx scripts/agent-tables.ts', () => {
@@ -50,7 +50,7 @@ describe.each(Object.entries(ROWS))('%s', (id, row) => {
       `/no/home/${mac}`,
       `Q:\\No\\Home\\${windows!.replaceAll('/', '\\')}`,
     ]);
-    expect(locate(agent, 'user', LINUX).key).toEqual([row.key]);
+    expect(locate(agent, 'user', LINUX).key).toEqual([row.within ?? [], row.key].flat());
     const project = () => locate(agent, 'project', LINUX).file.path;
     if (row.project) expect(project()).toBe(`/no/work/${row.project}`);
     else expect(project).toThrow(refusal('no-scope'));

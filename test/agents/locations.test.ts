@@ -57,6 +57,11 @@ describe('relocating variables', () => {
     ['pi', 'PI_CODING_AGENT_DIR', '/x/mcp.json'],
     ['mcporter', 'MCPORTER_CONFIG', '/x'],
     ['mcporter', 'XDG_CONFIG_HOME', '/x/mcporter/mcporter.json'],
+    ['openclaw', 'OPENCLAW_CONFIG_PATH', '/x'],
+    ['openclaw', 'OPENCLAW_STATE_DIR', '/x/openclaw.json'],
+    ['openclaw', 'OPENCLAW_HOME', '/x/.openclaw/openclaw.json'],
+    ['copilot-jetbrains', 'XDG_CONFIG_HOME', '/x/github-copilot/intellij/mcp.json'],
+    ['hermes', 'HERMES_HOME', '/x/config.yaml'],
   ] as const;
 
   test.each(MOVES)('%s follows %s unless it is empty', (id, variable, path) => {
@@ -194,12 +199,12 @@ test('detection is not fooled by shared folders, and looks on PATH', () => {
 
 test('mcp-install agents shows what is detected, its files and the evidence', async () => {
   const { mcpInstall, at } = sandboxWith('~/.codex/config.toml');
-  const { stdout } = await mcpInstall(['agents', '-a', 'zed,codex']);
-  expect(stdout).toMatch(/✔ codex .* ran 0\.177\.4\n +zed .* read source/);
+  const { stdout } = await mcpInstall(['agents', '-a', 'cursor,codex']);
+  expect(stdout).toMatch(/✔ codex .* ran 0\.177\.4\n +cursor .* read docs/);
   expect(stdout).toContain('~/.codex/config.toml, .codex/config.toml');
 
   const { agents } = JSON.parse((await mcpInstall(['agents', '-s', 'user', '--json'])).stdout);
-  expect(agents).toHaveLength(26);
+  expect(agents).toHaveLength(30);
   expect(agents.find(({ id }: any) => id === 'codex')).toMatchObject({
     detected: true,
     files: [{ scope: 'user', path: at('~/.codex/config.toml'), exists: true }],

@@ -93,7 +93,7 @@ const REASONS: Record<string, (spec: any, to: Agent, from: Agent) => unknown> = 
   'no-folder-variable': (spec, to) => spec.folderVariables && !to.syntax?.folders,
   'relative-path': (spec, to, from) =>
     spec.cwd === 'sub' && (to.startsBesideFile || from.startsBesideFile),
-  'dropped-variable': (spec, to) => spec.env.PYTHONPATH && to.id === 'goose',
+  'dropped-variable': (spec, to) => spec.env.PYTHONPATH && ['goose', 'openclaw'].includes(to.id),
   'no-tool-filter': ({ tools }, { dialect }) =>
     tools.deny
       ? !dialect.tools?.deny
@@ -146,4 +146,4 @@ test('between any two agents, a copy is the same server or is refused for a true
     expect(copiedTo.size).toBe(AGENTS.length);
   }
   expect([...seen].sort()).toEqual(Object.keys(REASONS).sort());
-}, 60_000);
+});

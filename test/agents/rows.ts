@@ -4,6 +4,8 @@ interface Row {
   user: string | [string, string, string];
   project?: string;
   key: string;
+  /** The object that holds `key`, where that is not the top level. */
+  within?: string;
   /** For `node a.js` with LEVEL=debug, a 90 s call timeout and a 45 s start-up timeout. */
   stdio: object;
   /** For URL with the header X-Team: blue. */
@@ -116,4 +118,16 @@ export const ROWS: Record<string, Row> = {
   mastra: { user: '.mastracode/mcp.json', project: '.mastracode/mcp.json', key, stdio: plain, ...negotiating, ...braces },
   mcporter: { user: '.mcporter/mcporter.json', project: 'config/mcporter.json', key,
     stdio: plain, ...negotiating, ...braces },
+  openclaw: { user: '.openclaw/openclaw.json', within: 'mcp', key: 'servers',
+    stdio: { ...plain, requestTimeoutMs: 90_000, connectionTimeoutMs: 45_000 },
+    http: { transport: 'streamable-http', ...remote }, sse: { transport: 'sse', url: SSE_URL },
+    ...braces, off: notEnabled },
+  auggie: { user: '.augment/settings.json', project: '.augment/settings.json', key,
+    stdio: plain, ...typed, reference: braces.reference, off: disabled },
+  'copilot-jetbrains': {
+    user: ['.config/github-copilot/intellij/mcp.json', '.config/github-copilot/intellij/mcp.json', 'AppData/Local/github-copilot/intellij/mcp.json'],
+    key: 'servers', stdio: plain, http: { url: URL, requestInit: { headers } } },
+  hermes: { user: ['.hermes/config.yaml', '.hermes/config.yaml', 'AppData/Local/hermes/config.yaml'],
+    key: 'mcp_servers', stdio: { ...plain, timeout: 90, connect_timeout: 45 }, http: remote,
+    sse: { transport: 'sse', url: SSE_URL }, ...braces, off: notEnabled },
 };

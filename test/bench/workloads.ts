@@ -174,9 +174,13 @@ export const WORKLOADS: Workload[] = [
       isRight: () => sandbox.exists('shop/src/tools/calculator.ts'),
     }),
   },
-  { title: '`sync` N servers to 25 other agents', sizes: [50, 500], setUp: syncEverywhere },
   {
-    title: '`list` N servers in each of 26 agents',
+    title: `\`sync\` N servers to ${AGENTS.length - 1} other agents`,
+    sizes: [50, 500],
+    setUp: syncEverywhere,
+  },
+  {
+    title: `\`list\` N servers in each of ${AGENTS.length} agents`,
     sizes: [50, 500],
     async setUp(sandbox, count) {
       const { prepare, command } = syncEverywhere(sandbox, count);

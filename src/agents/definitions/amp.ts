@@ -4,7 +4,8 @@ import type { Agent } from '../types.ts';
 export const amp: Agent = {
   id: 'amp',
   name: 'Amp',
-  evidence: 'docs',
+  evidence: 'run',
+  version: '0.0.1790142911-g7618fb',
   programs: ['amp'],
   format: 'json',
   key: 'amp.mcpServers',

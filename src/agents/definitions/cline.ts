@@ -4,7 +4,8 @@ import type { Agent } from '../types.ts';
 export const cline: Agent = {
   id: 'cline',
   name: 'Cline',
-  evidence: 'source',
+  evidence: 'run',
+  version: '3.0.76',
   desktop: true,
   programs: ['cline'],
   markers: (at) => [

@@ -8,7 +8,8 @@ const continueFolder = (at: Folders): string =>
 export const continueDev: Agent = {
   id: 'continue',
   name: 'Continue',
-  evidence: 'source',
+  evidence: 'run',
+  version: '1.5.47',
   desktop: true,
   format: 'yaml',
   key: 'mcpServers',

@@ -4,7 +4,8 @@ import type { Agent } from '../types.ts';
 export const crush: Agent = {
   id: 'crush',
   name: 'Crush',
-  evidence: 'source',
+  evidence: 'run',
+  version: '0.46.1',
   programs: ['crush'],
   format: 'json',
   key: 'mcp',

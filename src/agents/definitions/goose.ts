@@ -10,7 +10,8 @@ const DROPPED_VARIABLES = `
 export const goose: Agent = {
   id: 'goose',
   name: 'Goose',
-  evidence: 'source',
+  evidence: 'run',
+  version: '1.52.0',
   desktop: true,
   format: 'yaml',
   key: 'extensions',

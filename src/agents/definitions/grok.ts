@@ -4,7 +4,8 @@ import type { Agent } from '../types.ts';
 export const grok: Agent = {
   id: 'grok',
   name: 'Grok Build',
-  evidence: 'source',
+  evidence: 'run',
+  version: '1.0.41',
   format: 'toml',
   key: 'mcp_servers',
   userFiles: (at) => [

@@ -4,7 +4,8 @@ import type { Agent } from '../types.ts';
 export const kilo: Agent = {
   id: 'kilo',
   name: 'Kilo Code',
-  evidence: 'source',
+  evidence: 'run',
+  version: '7.7.9',
   desktop: true,
   programs: ['kilo'],
   format: 'json',

@@ -4,7 +4,8 @@ import type { Agent } from '../types.ts';
 export const kimi: Agent = {
   id: 'kimi',
   name: 'Kimi Code',
-  evidence: 'docs',
+  evidence: 'run',
+  version: '2.11.1',
   programs: ['kimi'],
   ...MCP_SERVERS,
   userFiles: (at) => [

@@ -4,7 +4,8 @@ import type { Agent } from '../types.ts';
 export const mastra: Agent = {
   id: 'mastra',
   name: 'Mastra Code',
-  evidence: 'source',
+  evidence: 'run',
+  version: '0.32.1',
   programs: ['mastracode'],
   ...MCP_SERVERS,
   userFiles: (at) => [at.join(at.home, '.mastracode/mcp.json')],

@@ -4,7 +4,8 @@ import type { Agent } from '../types.ts';
 export const mcporter: Agent = {
   id: 'mcporter',
   name: 'MCPorter',
-  evidence: 'docs',
+  evidence: 'run',
+  version: '0.12.3',
   programs: ['mcporter'],
   ...MCP_SERVERS,
   userFiles: (at) => {

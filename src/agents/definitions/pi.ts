@@ -4,7 +4,8 @@ import type { Agent } from '../types.ts';
 export const pi: Agent = {
   id: 'pi',
   name: 'Pi',
-  evidence: 'docs',
+  evidence: 'run',
+  version: '1.11.0',
   ...MCP_SERVERS,
   userFiles: (at) => [
     at.join(at.variable('PI_CODING_AGENT_DIR') ?? at.join(at.home, '.pi/agent'), 'mcp.json'),

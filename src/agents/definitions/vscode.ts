@@ -4,7 +4,8 @@ import type { Agent } from '../types.ts';
 export const vscode: Agent = {
   id: 'vscode',
   name: 'VS Code',
-  evidence: 'docs',
+  evidence: 'run',
+  version: '1.114.0',
   desktop: true,
   programs: ['code', 'code-insiders'],
   format: 'json',

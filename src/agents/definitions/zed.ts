@@ -4,7 +4,8 @@ import type { Agent } from '../types.ts';
 export const zed: Agent = {
   id: 'zed',
   name: 'Zed',
-  evidence: 'source',
+  evidence: 'run',
+  version: '0.226.4',
   desktop: true,
   format: 'json',
   key: 'context_servers',

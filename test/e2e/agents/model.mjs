@@ -1,10 +1,23 @@
-// Stands in for a model, and prints its URL. Anthropic's API and OpenAI's Responses: a prompt that
-// holds `CALL tool {arguments}` gets that tool call, and a tool result is said back word for word.
-// OpenAI's Chat Completions: it only says "done".
+// Stands in for a model, and prints its URL. A prompt that holds `CALL tool {arguments}` gets that
+// tool call. Anthropic's API and OpenAI's Responses then say the result back word for word.
+//   node model.mjs LOG    LOG gets the milliseconds from the first call to its result
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 
 const usage = { input_tokens: 1, output_tokens: 1 };
+let calledAt;
+let waited;
+
+function noteResult() {
+  waited ??= Date.now() - calledAt;
+  writeFileSync(process.argv[2], String(waited));
+}
+
+function textOf(content = []) {
+  const parts = [content].flat();
+  return parts.map((part) => part.text ?? part).join('\n');
+}
 
 function nextBlock({ messages, tools = [] }) {
   const blocks = messages.flatMap(({ content }) => content);
@@ -12,11 +25,12 @@ function nextBlock({ messages, tools = [] }) {
   const prompt = blocks.map((block) => block.text ?? block).join('\n');
   const [, name, input] = /CALL (\S+) (\{.*\})/.exec(prompt) ?? [];
   if (!result && tools.some((tool) => tool.name === name)) {
+    calledAt ??= Date.now();
     const block = { type: 'tool_use', id: 'toolu_1', name, input: {} };
     return [block, { type: 'input_json_delta', partial_json: input }, 'tool_use'];
   }
-  const parts = [result?.content ?? 'The tool was not offered.'].flat();
-  const text = parts.map((part) => part.text ?? part).join('\n');
+  if (result) noteResult();
+  const text = textOf(result?.content ?? 'The tool was not offered.');
   return [{ type: 'text', text: '' }, { type: 'text_delta', text }, 'end_turn'];
 }
 
@@ -33,40 +47,65 @@ function anthropicEvents(body) {
   ].map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
 }
 
-function openAiEvents({ model }) {
-  const delta = { role: 'assistant', content: 'done' };
-  const choices = [{ index: 0, delta, finish_reason: 'stop' }];
-  const chunk = { id: 'chat_1', object: 'chat.completion.chunk', created: 0, model, choices };
-  return [`data: ${JSON.stringify(chunk)}\n\n`, 'data: [DONE]\n\n'];
+/** The call to make or the text to say, for a request in any API. */
+function nextStep(body, resultMark) {
+  const request = JSON.stringify(body);
+  if (request.includes(resultMark)) {
+    noteResult();
+    return { text: 'done' };
+  }
+  const [, name, input] = /CALL ([\w.-]+) (\{(?:[^"\\]|\\[^n])*\})/.exec(request) ?? [];
+  // Agents also ask for titles and summaries, with no tools.
+  if (!name || !body.tools?.length) return { text: 'done' };
+  calledAt ??= Date.now();
+  return { name, input: JSON.parse(`"${input}"`) };
 }
 
-function responsesEvents({ input }) {
-  const result = input.find(({ type }) => type === 'function_call_output');
-  const prompt = input.flatMap(({ content = [] }) => content.map(({ text }) => text)).join('\n');
-  const [, namespace, name, args] = /CALL (\S+)__(\S+) (\{.*\})/.exec(prompt) ?? [];
-  const text = [result?.output ?? 'done']
-    .flat()
-    .map((part) => part.text ?? part)
-    .join('\n');
-  const item =
-    name && !result
-      ? { type: 'function_call', call_id: 'call_1', namespace, name, arguments: args }
-      : { type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] };
+const data = (event) => `data: ${JSON.stringify(event)}\n\n`;
+
+function chatEvents(body) {
+  const { text, name, input } = nextStep(body, '"role":"tool"');
+  const call = { index: 0, id: 'call_1', type: 'function', function: { name, arguments: input } };
+  const chunk = { id: 'chat_1', object: 'chat.completion.chunk', created: 0, model: body.model };
+  const choices = [
+    { delta: { role: 'assistant', ...(name ? { tool_calls: [call] } : { content: text }) } },
+    { delta: {}, finish_reason: name ? 'tool_calls' : 'stop' },
+  ];
+  const events = choices.map((choice) => data({ ...chunk, choices: [{ index: 0, ...choice }] }));
+  return [...events, 'data: [DONE]\n\n'];
+}
+
+function responsesEvents(body) {
+  const step = nextStep(body, '"function_call_output"');
+  const [, namespace, name] = /(.+)__(.+)/.exec(step.name) ?? [];
+  const result = body.input.find(({ type }) => type === 'function_call_output');
+  const [text, input] = [textOf(result?.output ?? step.text), step.input];
+  const item = name
+    ? { type: 'function_call', call_id: 'call_1', namespace, name, arguments: input }
+    : { type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] };
   return [
     { type: 'response.created', response: { id: 'resp_1' } },
     { type: 'response.output_item.done', item },
     { type: 'response.completed', response: { id: 'resp_1' } },
-  ].map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+  ].map(data);
+}
+
+function geminiEvents(body) {
+  const { text, name, input } = nextStep(body, '"functionResponse"');
+  const part = name ? { functionCall: { name, args: JSON.parse(input) } } : { text };
+  const content = { role: 'model', parts: [part] };
+  return [data({ candidates: [{ content, finishReason: 'STOP' }] })];
 }
 
 const APIS = {
-  '/v1/responses': responsesEvents,
-  '/v1/messages': anthropicEvents,
-  '/v1/chat/completions': openAiEvents,
+  messages: anthropicEvents,
+  completions: chatEvents,
+  responses: responsesEvents,
+  streamGenerateContent: geminiEvents,
 };
 
 const server = createServer(async (request, response) => {
-  const events = APIS[request.url.split('?')[0]];
+  const events = APIS[request.url.split('?')[0].split(/[/:]/).at(-1)];
   if (!events) return response.writeHead(404).end();
   const body = await json(request);
   response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events(body).join(''));

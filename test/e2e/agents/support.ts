@@ -3,29 +3,24 @@ import { findAgent } from '../../../src/agents/registry.ts';
 import { createSandbox } from '../../support/sandbox.ts';
 import { openLoopback } from '../support/loopback.ts';
 import { packed } from '../support/packed.ts';
-import { npmTool } from '../support/tools.ts';
+import { PROGRAMS } from './programs.ts';
 
 export const WITNESS = join(import.meta.dirname, 'witness.mjs');
 
-const PACKAGES: Record<string, string> = {
-  'claude-code': '@anthropic-ai/claude-code',
-  codex: '@openai/codex',
-  gemini: '@google/gemini-cli',
-  qwen: '@qwen-code/qwen-code',
-  opencode: 'opencode-ai',
-  copilot: '@github/copilot',
-};
+export const AWKWARD = ['two words', 'say "hi"', "it's", 'C:\\a\\b', 'naïve', '--flag=a=b'];
 
 export type Machine = Awaited<ReturnType<typeof machineWith>>;
 
 /** A throwaway home with our tarball, one real agent at the version on its record, and a model. */
-export async function machineWith(id: string) {
-  const installed = await npmTool([`${PACKAGES[id]}@${findAgent(id).version}`]);
-  const path = [join(installed, 'node_modules/.bin')];
+export async function machineWith(id: string, version = findAgent(id).version!) {
+  const path = await PROGRAMS[id]!(version);
   // Only our own commands install anything, so only they get the package managers' settings.
   const sandbox = createSandbox(packed({ path }));
   const network = await openLoopback(sandbox);
-  const model = await network.start('node', [join(import.meta.dirname, 'model.mjs')]);
+  const model = await network.start('node', [
+    join(import.meta.dirname, 'model.mjs'),
+    sandbox.at('model.log'),
+  ]);
   return {
     ...sandbox,
     network,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { chromium, type Page } from 'playwright-core';
 import { vi } from 'vitest';
 import type { Sandbox } from '../../support/sandbox.ts';
-import { openLoopback } from './loopback.ts';
+import { type Loopback, openLoopback } from './loopback.ts';
 import { condaTool, debianTool } from './tools.ts';
 
 /** Free, as the network namespace is ours alone. */
@@ -15,10 +15,10 @@ const SETTINGS = {
 };
 
 /** code-server and a browser, in a throwaway home, with loopback as their only network. */
-export async function openEditor(sandbox: Sandbox) {
+export async function openEditor(sandbox: Sandbox, existing?: Loopback) {
   const bin = await condaTool('code-server=4.114.0');
   const browserFile = await debianTool('chromium', '/usr/bin/chromium');
-  const network = await openLoopback(sandbox);
+  const network = existing ?? (await openLoopback(sandbox));
   const inside = await network.start('sh', ['-c', 'echo $$; exec sleep infinity']);
   const wrapper = sandbox.write(
     '~/chromium',
