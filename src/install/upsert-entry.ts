@@ -133,7 +133,11 @@ export function upsertStep(
   const secrets = unlessPlain(written, { location, name }, session.installations, plain);
   notes.push(...retentionNotes(old, old && decodeEntry(agent, entry)));
   const left = isSame && old && !deploymentOf(spec, host) && deploymentOf(old, host);
-  if (left) notes.push(`What ${name} saved beside its deployed code stays in ${left}.`);
+  if (left) {
+    notes.push(
+      `${name} no longer uses the data that it saved while deployed, which stays in ${left}.`,
+    );
+  }
   refuseInProjectFile(secrets, location, host);
   refuseClash(slot, name, entry);
   if (parked && isSame) {

@@ -25,7 +25,8 @@ function first(parts: Node[], keyword: string): unknown {
 }
 
 function isFile({ type, format, contentMediaType, contentEncoding }: Node): boolean {
-  return type === 'file' || format === 'binary' || Boolean(contentMediaType && !contentEncoding);
+  if (type === 'file' || format === 'binary' || contentEncoding === 'binary') return true;
+  return Boolean(contentMediaType && !contentEncoding);
 }
 
 export function enumOf(parts: Node[], notes: Set<string>): Scalar[] | undefined {

@@ -128,6 +128,12 @@ const CHANGES: Change[] = [
       'A build now keeps to the programs in config.json, wherever it is shipped. Pack and publish again: earlier packages allow the whole list in src/commands/defaults.ts.',
   },
   {
+    revision: 3,
+    describe: ({ addons }) =>
+      addons.includes('fetch') &&
+      'Fetched pages are now decoded and parsed as a browser does, with the packages parse5 and @exodus/bytes.',
+  },
+  {
     revision: 4,
     describe: (project, own) =>
       hasFeature(project, 'http') &&

@@ -37,6 +37,7 @@ test.for([
     { type: 'object', minProperties: 1 },
     expect.objectContaining({ description: 'Give at least 1 field.' }),
   ],
+  [{ type: 'string', contentEncoding: 'binary' }, expect.objectContaining({ isFile: true })],
   [{ const: 3 }, { type: 'number', enum: [3] }],
   [
     { type: 'number', minimum: 0, exclusiveMinimum: true },

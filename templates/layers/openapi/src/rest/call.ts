@@ -1,8 +1,8 @@
 import type { ToolContext } from '../mcp/index.ts';
-import { readVariable, sign } from './credentials.ts';
+import { readVariable, type Signature, sign } from './credentials.ts';
 import { encodeBody, expandPath, headerValue, pairsOf } from './encode.ts';
 import { apiError } from './errors.ts';
-import { type Attempt, refused, unreachable } from './failures.ts';
+import { type Attempt, redirectNote, refused, unreachable } from './failures.ts';
 import { readResult } from './response.ts';
 import type { Api, ApiRequest, ApiResult, Parameter } from './types.ts';
 
@@ -25,20 +25,22 @@ export async function callApi(
   const { method, parameters = [], repeatable = method !== 'POST' && method !== 'PATCH' } = request;
   const path = expandPath(request.path, parameters, repeatable && /^(GET|HEAD)$/.test(method));
   const baseUrl = baseUrlOf(api, request);
-  const { credentials, mask } = sign(api, request.security ?? []);
+  const signature = sign(api, request.security ?? []);
+  const { credentials, mask } = signature;
   const outgoing = prepare(baseUrl, { ...request, path }, [...parameters, ...credentials]);
 
-  const attempt: Attempt = { method, path, repeatable, wasRedirected: false };
+  const attempt: Attempt = { method, path, repeatable };
   let result: ApiResult;
   try {
-    const response = await send(outgoing, credentials, signal, attempt);
+    const response = await send(outgoing, signature, signal, attempt);
     result = await readResult(response, mask, request);
   } catch (error) {
     signal.throwIfAborted();
     throw unreachable(attempt, error, api.baseUrlVariable);
   }
   if (result.status >= 400 || REDIRECTS.includes(result.status)) throw refused(attempt, result);
-  return result;
+  const note = [redirectNote(attempt), result.note].filter(Boolean).join(' ');
+  return note ? { ...result, note } : result;
 }
 
 function baseUrlOf(api: Api, { server }: ApiRequest): URL {
@@ -96,7 +98,7 @@ function pairsIn(place: Parameter['in'], parameters: Parameter[]): string[] {
 /** Follows redirects within the origin only, so neither credentials nor data go anywhere else. */
 async function send(
   first: Outgoing,
-  credentials: Parameter[],
+  { credentials, mask }: Signature,
   signal: AbortSignal,
   attempt: Attempt,
 ): Promise<Response> {
@@ -111,7 +113,6 @@ async function send(
     if (status === 302 && /^(PUT|PATCH|DELETE)$/.test(method)) return response;
 
     await response.body?.cancel();
-    attempt.wasRedirected = true;
     url = next;
     for (const { in: place, name, value } of credentials) {
       if (place === 'query' && !url.searchParams.has(name))
@@ -122,5 +123,6 @@ async function send(
       [method, body] = ['GET', undefined];
       headers.delete('content-type');
     }
+    attempt.redirectedTo = `${method} ${mask(url.pathname)}`;
   }
 }

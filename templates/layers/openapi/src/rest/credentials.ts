@@ -4,6 +4,8 @@ import type { Api, Credential, Parameter } from './types.ts';
 
 /** Masking anything shorter would garble ordinary words and numbers. */
 const SHORTEST_MASKED = 8;
+/** What some APIs want before a key, such as `Bot ` or `Token token=`, and leave out in errors. */
+const SCHEME = /^[\w-]+ +([a-z]+=)?/;
 
 export interface Signature {
   credentials: Parameter[];
@@ -27,7 +29,9 @@ export function sign(api: Api, security: string[][]): Signature {
   const secrets = chosen
     .flatMap((credential) => {
       const secret = secretOf(credential);
-      return credential.type === 'basic' ? [userAndPassword(secret), secretPartOf(secret)] : secret;
+      return credential.type === 'basic'
+        ? [userAndPassword(secret), secretPartOf(secret)]
+        : [secret, secret.replace(SCHEME, '')];
     })
     .flatMap((secret) => [
       secret,

@@ -2,6 +2,7 @@
 // comes only with the last piece, so that following it skips nothing.
 
 import { createHash } from 'node:crypto';
+import type { ApiRequest } from './types.ts';
 
 /** Agents refuse, or quietly cut, a result much longer than this. */
 const MOST_CHARACTERS = 30_000;
@@ -9,6 +10,8 @@ const PAGING_WORD =
   /(^|_)(next|cursors?|continue|continuation|marker|bookmark|scroll|offset|after|more|paging|pagination|links?|page_(token|info)|(last|max)_(id|key|page|evaluated)|is_(last|truncated))(_|$)/;
 
 type Fields = Record<string, unknown>;
+/** Tells whether a field of this name may lead to the next page. */
+type LeadsOn = (key: string) => boolean;
 
 export interface Piece {
   body: unknown;
@@ -37,12 +40,17 @@ export function isPagingName(name: string): boolean {
   return PAGING_WORD.test(words.replace(/[^a-z]+/g, '_'));
 }
 
-/** Undefined for a body that fits. `wanted` is the `next` of an earlier piece of `request`. */
-export function pieceOf(body: unknown, request: string, wanted?: string): Piece | undefined {
+/** Undefined for a body that fits. `continueAt` is the `next` of an earlier piece. */
+export function pieceOf(body: unknown, request: ApiRequest): Piece | undefined {
   if (sizeOf(body) <= MOST_CHARACTERS) return undefined;
-  const { unit, length, where, landmark, slice } = byItems(body) ?? byCharacters(body);
+  const { path, parameters = [], continueAt: wanted } = request;
+  // A field that can be sent back in the query may be a cursor, whatever it is called.
+  const leadsOn: LeadsOn = (key) =>
+    isPagingName(key) || parameters.some((one) => one.in === 'query' && one.name === key);
+  const { unit, length, where, landmark, slice } =
+    byItems(body, leadsOn) ?? byCharacters(body, leadsOn);
   const nameOf = (position: number): string => {
-    const facts = JSON.stringify([request, unit, landmark(position)]);
+    const facts = JSON.stringify([path, parameters, request.body, unit, landmark(position)]);
     return `${position}-${createHash('sha256').update(facts).digest('hex').slice(0, 6)}`;
   };
   const asked = Number.parseInt(wanted ?? '', 10);
@@ -73,7 +81,7 @@ function listsIn(value: unknown, path: string[]): { path: string[]; list: unknow
 }
 
 /** Whole items of the longest list, so that each piece is valid data. */
-function byItems(body: unknown): Division | undefined {
+function byItems(body: unknown, leadsOn: LeadsOn): Division | undefined {
   const [longest] = listsIn(body, [])
     .map((found) => ({ ...found, size: sizeOf(found.list) }))
     .sort((a, b) => b.size - a.size);
@@ -87,7 +95,7 @@ function byItems(body: unknown): Division | undefined {
     if (value === list) return items;
     if (!isFields(value)) return value;
     const kept = Object.entries(value).flatMap(([key, field]) => {
-      if (!withheld || !isPagingName(key) || path.includes(key)) {
+      if (!withheld || !leadsOn(key) || path.includes(key)) {
         return [[key, rebuilt(field, items, withheld)]];
       }
       withheld.push(key);
@@ -116,8 +124,8 @@ function identityOf(item: unknown): unknown {
   return id ?? sid ?? uid ?? uuid ?? sha ?? key ?? name ?? ts ?? (metadata && identityOf(metadata));
 }
 
-function byCharacters(body: unknown): Division {
-  const text = typeof body === 'string' ? body : JSON.stringify(pagingLast(body));
+function byCharacters(body: unknown, leadsOn: LeadsOn): Division {
+  const text = typeof body === 'string' ? body : JSON.stringify(pagingLast(body, leadsOn));
   return {
     unit: 'characters',
     length: text.length,
@@ -133,11 +141,11 @@ function byCharacters(body: unknown): Division {
 }
 
 /** Long fields first. A cursor is short, under whatever name, and so comes after the rows. */
-function pagingLast(body: unknown): unknown {
+function pagingLast(body: unknown, leadsOn: LeadsOn): unknown {
   if (!isFields(body)) return body;
   const fields = Object.entries(body).map(([key, value]) => ({
     entry: [key, value] as const,
-    rank: sizeOf(value) > MOST_CHARACTERS ? 0 : 1 + Number(isPagingName(key)),
+    rank: sizeOf(value) > MOST_CHARACTERS ? 0 : 1 + Number(leadsOn(key)),
   }));
   return Object.fromEntries(fields.sort((a, b) => a.rank - b.rank).map(({ entry }) => entry));
 }

@@ -37,8 +37,7 @@ export async function readResult(
 
   const text = mask(decode(bytes, type));
   const { value, hasQuoted } = type.includes('json') ? parseJson(text) : asText(text);
-  const { path, parameters, body, continueAt } = request;
-  const piece = pieceOf(value, JSON.stringify([path, parameters, body]), continueAt);
+  const piece = pieceOf(value, request);
   const isOverlong = bytes.length > MOST_BYTES;
   const notes = [
     isOverlong && `Only the first ${MOST_MEGABYTES} MB of the response were read.`,
@@ -67,7 +66,7 @@ function aboutPiece(piece: Piece, request: ApiRequest): (string | false)[] {
 
 function adviceFor(request: ApiRequest, next: string): string {
   if ('continueAt' in request) {
-    return `For the rest, call again with the same arguments and continue_at "${next}".`;
+    return `For the rest, call again with continue_at "${next}" among the same arguments.`;
   }
   return request.method === 'GET' && request.repeatable !== false
     ? 'Ask again for a smaller page that starts at the same item, or use a filter.'

@@ -81,6 +81,22 @@ test('so may a POST whose result cannot be fetched', async () => {
   await expect(call({ method: 'POST' })).rejects.toMatchObject(MAY_HAVE_RUN);
 });
 
+test('the answer after a redirect says whose it is', async () => {
+  mock.respond = (response, { method }) =>
+    method === 'POST'
+      ? response.writeHead(302, { location: '/login' }).end()
+      : sendJson(response, 'Sign in');
+  expect((await call({ method: 'POST' })).note).toBe(
+    'POST /pets was redirected, and this is the answer to GET /login. Check that the request took effect.',
+  );
+});
+
+test.for(['Bot ', 'Token token='])('a key after "%s" is hidden without it too', async (scheme) => {
+  vi.stubEnv('TEST_KEY', scheme + SECRET);
+  mock.respond = (response) => sendJson(response, SECRET);
+  expect((await call({ security: [['key']] })).body).toBe('***');
+});
+
 test('a DELETE is not sent again to the page that it leads back to', async () => {
   mock.respond = (response) => response.writeHead(302, { location: '/owner' }).end();
   await expect(call({ method: 'DELETE' })).rejects.toMatchObject({ code: 'API_REDIRECT' });

@@ -40,6 +40,12 @@ test.for<[string, (items: unknown) => unknown]>([
   for (const { body } of results) expect(JSON.stringify(body).length).toBeLessThanOrEqual(30_000);
 });
 
+test('a field that can be sent back in the query waits for the last piece too', async () => {
+  const parameters = [{ in: 'query' as const, name: 'sync', value: undefined }];
+  const { body } = await read({ sync: CURSOR, total: 100, rows }, { parameters });
+  expect(Object.keys(body as object)).toEqual(['total', 'rows']);
+});
+
 test('what cannot be cut between items comes as text, with nothing lost', async () => {
   const body = { next: CURSOR, items: [{ text: '😀'.repeat(40_000) }, 1] };
   const results = await readAll(body);
