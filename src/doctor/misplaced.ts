@@ -11,7 +11,8 @@ export async function misplacedServers({ maps }: Inventory): Promise<[Location, 
   const found: [Location, Finding][] = [];
   for (const { location, view } of maps) {
     const { agent, file, key } = location;
-    if (key.length > 1 || view.get(key) !== undefined) continue;
+    if (key.length > 1) continue;
+    const own = view.get(key);
     const isRead = (other: string): boolean =>
       maps.some((map) => map.location.file.path === file.path && map.location.key[0] === other);
     const others = USUAL_KEYS.filter((other) => !isRead(other));
@@ -23,7 +24,9 @@ export async function misplacedServers({ maps }: Inventory): Promise<[Location, 
       const map = wider.get([other]);
       const names = Object.entries(isObject(map) ? map : {})
         .filter(([, entry]) => isObject(entry) && (entry.command ?? entry.url))
-        .map(([name]) => name);
+        .map(([name]) => name)
+        // A file that serves several agents lists each server under both keys.
+        .filter((name) => !(isObject(own) && Object.hasOwn(own, name)));
       if (names.length === 0) continue;
       const message = `${agent.name} looks for servers under "${key[0]}", but "${other}" holds ${quotedList(names)}.`;
       const hint = `Register each one for this agent, then delete "${other}".`;

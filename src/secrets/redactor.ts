@@ -15,6 +15,8 @@ const SHORTEST_HIDDEN = 4;
 const LONGEST_WORD = 120;
 /** What the agents call a map of variables or headers. */
 const SETTINGS_MAP = /^(?:envs?|environment|(?:http_)?headers)$/;
+/** Hiding such a credential in the words that it is part of would reveal it. */
+const PLAIN_WORD = /^[a-z]{1,12}$/;
 const URL_LOGIN = /(?<=:\/\/)[^\s/@]+(?=@)/g;
 
 /** A server as people read it: references as `${NAME}`, credentials hidden. */
@@ -72,7 +74,7 @@ function redactorFor(spec: ServerSpec, options: RedactorOptions, launches: Launc
     },
     prose(text): string {
       const { certain, possible } = known();
-      const unlikeWords = [...certain, ...possible].filter((it) => !/^[a-z]{1,12}$/.test(it));
+      const unlikeWords = [...certain, ...possible].filter((it) => !PLAIN_WORD.test(it));
       return hideInText(text, unlikeWords).replace(URL_LOGIN, MASK);
     },
     entry<T>(json: T): T {
@@ -86,7 +88,10 @@ function redactorFor(spec: ServerSpec, options: RedactorOptions, launches: Launc
       const values = declared.map((name) => settings[name]).filter((it) => typeof it === 'string');
       return hideInJson(hideSettings(withReferencesSpelt(spec), shown), values.filter(Boolean));
     },
-    summary: () => summarise(hideInJson(withReferencesSpelt(spec), known().certain)),
+    summary(): string {
+      const unlikeWords = known().certain.filter((it) => !PLAIN_WORD.test(it));
+      return summarise(hideInJson(withReferencesSpelt(spec), unlikeWords));
+    },
     forLaunch: (launch) => redactorFor(spec, options, [...launches, launch]),
   };
 }
@@ -156,6 +161,7 @@ function hideInJson<T>(value: T, known: readonly string[], name = ''): T {
     if (known.includes(value)) return MASK as T;
     const found = secretsIn(name, value).map((secret) => secret.value);
     if (found.length + known.length === 0) return value;
+    if (found.some((it) => PLAIN_WORD.test(it) && value.split(it).length > 2)) return MASK as T;
     return hideInText(hideEach(value, found), known) as T;
   }
   if (typeof value === 'number') return (value > 99_999 && isSecretName(name) ? MASK : value) as T;

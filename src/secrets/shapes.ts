@@ -28,17 +28,28 @@ export const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/i;
 const PUBLIC =
   /^(?:sha\d+[:-]|pk_(?:live|test)_|(?:vs|asst|org|proj|prj|team|acct|cus|file|thread|ws|phc)[_-][A-Za-z\d]+$|0x[\da-f]{40}$|ssh-(?:rsa|ed25519) )|@sha256:/i;
 const PLACEHOLDER =
-  /^<[^<>]+>$|^\{\{?[\w -]+\}\}?$|^\[[A-Z][A-Z_ -]+\]$|(?:^|[\W_])your[-_ ]|[-_ ]here$|x{6}|\*{4}|\.{3}$|(?:^|=)\/(?:absolute\/)?path\/to\//i;
+  /^<<?[^<>]+>>?$|^\{\{?[\w -]+\}\}?$|^\[[A-Z][A-Z_ -]+\]$|^\$input:[\w.-]+$|(?:^|[\W_])your[-_ .]|[-_ ]here$|x{6}|\*{4}|\.{3}$/i;
+const PATH_TO = String.raw`(?:[a-z]:|[.~])?[\\/]?(?:(?:absolute|full)[\\/])?path[\\/]to[\\/]`;
+const PATH_PLACEHOLDER = new RegExp(`(?:^|=)${PATH_TO}`, 'i');
 
 /** What a README shows where the reader is to put a value. */
 export function isPlaceholder(text: string): boolean {
   // A long text is a prompt or a program, whatever words it holds.
-  return text.length < 200 && PLACEHOLDER.test(text) && !hasRandomRun(text);
+  if (text.length >= 200) return false;
+  return (PLACEHOLDER.test(text) || PATH_PLACEHOLDER.test(text)) && !hasRandomRun(text);
 }
 
 /** The placeholders that may be only part of an argument or a URL, as in `/{organization}/mcp`. */
-export const EMBEDDED_PLACEHOLDER =
-  /(?<=^|[/=:@.])(<[A-Za-z][\w -]*>|(?<!\$)\{[A-Za-z][\w-]*\}|(?:YOUR|[Yy]our)[-_][\w-]+)(?=$|[/&:@.?])/g;
+export const EMBEDDED_PLACEHOLDER = new RegExp(
+  `(?<=^|[/=:@.])(${[
+    String.raw`<[a-z][\w -]*>`,
+    String.raw`(?<!\$)\{[a-z][\w-]*\}`,
+    String.raw`your[-_][\w-]+`,
+    `${PATH_TO}[^:,]*`,
+    'username:password(?=@)',
+  ].join('|')})(?=$|[/&:@.?,])`,
+  'gi',
+);
 
 export function holdsPlaceholder(text: string): boolean {
   return (

@@ -21,6 +21,8 @@ export interface PastedEntry {
   entry: JsonObject;
   /** The key of the map that held it, which says whose dialect it is. */
   key?: string;
+  /** VS Code's `inputs`, from beside the map. */
+  inputs?: Json[];
 }
 
 export interface PastedServer {
@@ -36,7 +38,7 @@ const URL_FIELDS = unique(DIALECTS.map(({ http }) => http?.field));
 const NESTING_FIELDS = unique(DIALECTS.map(({ nestedIn }) => nestedIn));
 
 /** The entry on one level, without nulls, and with two spellings that agents have since dropped. */
-function flatten({ transportType, ...entry }: JsonObject): JsonObject {
+export function flatten({ transportType, ...entry }: JsonObject): JsonObject {
   const flat: Record<string, Json | undefined> = { type: transportType, ...entry };
   for (const field of NESTING_FIELDS) {
     if (isObject(entry[field])) Object.assign(flat, { [field]: null }, entry[field]);
@@ -71,7 +73,7 @@ export function readEntry(pasted: PastedEntry, request: SourceRequest): PastedSe
     name,
     likeliest,
     request,
-    new Placeholders(name, request, answers),
+    new Placeholders(name, request, answers, pasted.inputs),
   );
   const read =
     decoded.transport === 'stdio'

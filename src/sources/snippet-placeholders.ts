@@ -1,3 +1,5 @@
+import { isObject } from '../config/tree.ts';
+import type { Json, JsonObject } from '../config/types.ts';
 import { variableName } from '../core/names.ts';
 import { partsOf, type Value } from '../core/values.ts';
 import { isSecretName } from '../secrets/names.ts';
@@ -11,6 +13,8 @@ const INPUT = /\$\{input:([\w.-]+)\}/;
 const SCHEME = /^(?:Bearer|Basic|Token) /i;
 /** As a README writes where a key goes: `--api-key=SHOP_SECRET_KEY`. */
 const VARIABLE_NAME = /^[A-Z]+(?:_[A-Z]+)+$/;
+/** As in `--db=VALUE`, `-Dstore.path=VALUE` and a container's `NAME=VALUE`. */
+const ASSIGNMENT = /^((--?[\w.-]+|[A-Z][A-Z\d_]*)=)(.*)$/s;
 const SHELL_VARIABLE = /^\$([A-Z][A-Z\d_]*)$/;
 
 /** Turns what a README leaves for its reader to fill in into questions. */
@@ -19,13 +23,17 @@ export class Placeholders {
     private readonly server: string,
     private readonly request: SourceRequest,
     private readonly answers: Answers,
+    /** VS Code's `inputs`, which say whether each is a password and what it is by default. */
+    private readonly inputs: Json[] = [],
   ) {}
 
   inProgram(
+    command: Value,
     args: Value[],
     env: Record<string, Value>,
-  ): { args: Value[]; env: Record<string, Value> } {
+  ): { command: Value; args: Value[]; env: Record<string, Value> } {
     return {
+      command: this.inArgument(command, '--command'),
       args: args.map((word, index) => this.inArgument(word, nameBefore(args, index))),
       env: this.answers.settings(Object.entries(env), (value, key) =>
         this.inSetting(value, key, key),
@@ -41,7 +49,7 @@ export class Placeholders {
     const open = Object.entries(headers).filter(([name]) => !given.includes(name.toLowerCase()));
     const filled = this.answers.settings(open, (value, key) => {
       const what = /^authorization$/i.test(key) ? 'token' : key.replace(/^x-/i, '');
-      return this.inSetting(value, key, variableName(this.server, what));
+      return this.inSetting(value, key, this.ownName(what));
     });
     return { url: this.inParts(url), headers: { ...headers, ...filled } };
   }
@@ -53,30 +61,33 @@ export class Placeholders {
     const text = value.slice(scheme.length);
     const named = SHELL_VARIABLE.exec(text)?.[1];
     if (named) return concatenate([scheme, [{ variable: named }]]);
-    const isInput = text.replace(INPUT, '') === '' && text !== '';
+    // A variable cannot be made of a scheme and of itself.
+    const name = scheme && variable === key ? this.ownName('token') : variable;
+    const isSecret = Boolean(scheme) || isSecretName(key);
+    const [input, id = ''] = INPUT.exec(text) ?? [];
+    if (input === text) return concatenate([scheme, this.askInput(name, id, isSecret)]);
     const isOpen =
-      isInput ||
-      holdsPlaceholder(text) ||
-      (isSecretName(key) && (!text || VARIABLE_NAME.test(text)));
+      holdsPlaceholder(text) || (isSecretName(key) && (!text || VARIABLE_NAME.test(text)));
     if (!isOpen) return this.inParts(value);
-    const secret =
-      isInput || Boolean(scheme) || isSecretName(key) || /pass|token|secret|key/i.test(text);
-    return concatenate([scheme, this.ask(variable, text, secret)]);
+    const secret = isSecret || /pass|token|secret|key/i.test(text);
+    return concatenate([scheme, this.ask(name, text, secret)]);
   }
 
   private inArgument(word: Value, flagBefore: string): Value {
     if (typeof word !== 'string') return this.inParts(word);
-    const [, lead = '', flag = flagBefore, text = word] = /^((--?[\w-]+)=)(.*)$/s.exec(word) ?? [];
+    const [, lead = '', flag = flagBefore, text = word] = ASSIGNMENT.exec(word) ?? [];
     const named = SHELL_VARIABLE.exec(text)?.[1];
     if (named) return concatenate([lead, [{ variable: named }]]);
     const secret = isSecretName(flag);
     if (secret && VARIABLE_NAME.test(text)) return concatenate([lead, this.ask(text, text, true)]);
-    const isWhole = isPlaceholder(text) && !/\s|:\/\//.test(text.replace(/<.*>/, ''));
-    if (!isWhole) return this.inParts(word);
-    const name = flag.length > 2 ? flag.replace(/^-+/, '') : nameIn(text);
+    const outside = text.replace(/<[^<>]*>/g, '');
+    // As a mount has, of which only the first is the reader's.
+    const hasFields = /[:,=]/.test(outside) && text.search(EMBEDDED_PLACEHOLDER) >= 0;
+    if (!isPlaceholder(text) || /\s|:\/\//.test(outside) || hasFields) return this.inParts(word);
+    const name = flag.length > 2 ? flag.replace(/^-+(?:.*\.)?/, '') : nameIn(text);
     return concatenate([
       lead,
-      this.ask(secret ? variableName(this.server, name) : name, text, secret || isSecretName(name)),
+      this.ask(secret ? this.ownName(name) : name, text, secret || isSecretName(name)),
     ]);
   }
 
@@ -84,9 +95,7 @@ export class Placeholders {
   private inParts(value: Value): Value {
     const filled = partsOf(value).map((part): Value => {
       if (typeof part !== 'string') return [part];
-      const withInputs = fill(part, INPUT, (id) =>
-        this.ask(variableName(this.server, id), id, true),
-      );
+      const withInputs = fill(part, INPUT, (id) => this.askInput(this.ownName(id), id, false));
       if (withInputs !== part) return withInputs ?? part;
       // Code and JSON have braces of their own.
       if (/["'();]/.test(part)) return part;
@@ -94,21 +103,39 @@ export class Placeholders {
         fill(part, EMBEDDED_PLACEHOLDER, (text) => {
           const name = nameIn(text);
           const secret = isSecretName(name);
-          return this.ask(secret ? variableName(this.server, name) : name, text, secret);
+          return this.ask(secret ? this.ownName(name) : name, text, secret);
         }) ?? part
       );
     });
     return concatenate(filled);
   }
 
-  private ask(name: string, shown: string, secret: boolean): Value {
+  /** An input that the snippet does not declare may be a password. */
+  private askInput(name: string, id: string, isSecret: boolean): Value {
+    const input = this.inputs.find((it): it is JsonObject => isObject(it) && it.id === id);
+    const secret = isSecret || !input || input.password === true || isSecretName(id);
+    const fallback = !secret && typeof input.default === 'string' ? input.default : undefined;
+    return this.ask(name, id, secret, fallback);
+  }
+
+  private ask(name: string, shown: string, secret: boolean, fallback?: string): Value {
     const description = shown && `the snippet has ${shown}`;
-    return this.answers.to({ names: [name], description, required: true, secret }) as Value;
+    const question = { names: [name], description, required: true, secret, default: fallback };
+    return this.answers.to(question) as Value;
+  }
+
+  /** Named after the server, so that it is never given a key that is meant for another. */
+  private ownName(what: string): string {
+    const [server, name] = [variableName(this.server), variableName(what)];
+    return name.startsWith(`${server}_`) ? name : variableName(server, name);
   }
 }
 
 /** `<YOUR_API_KEY>` gives `API_KEY`, and `/path/to/data` gives `data`. */
 function nameIn(placeholder: string): string {
-  const words = placeholder.replace(/^.*\/path\/to\/|your[-_ ]|[-_ ]here|x{6,}/gi, '');
+  const words = placeholder.replace(
+    /^.*path[\\/]to[\\/](?:your[\\/])?|your[-_ ]|[-_ ]here|x{6,}/gi,
+    '',
+  );
   return variableName(words).replace(/_+$/, '') || 'VALUE';
 }

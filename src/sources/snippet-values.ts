@@ -44,10 +44,11 @@ export class ValueReader {
     const [command, ...args] = words[0] === 'cmd' && words[1] === '/c' ? words.slice(2) : words;
     if (!command) throw badSnippet(`"command" of ${this.name} is empty.`);
     const filled = this.placeholders.inProgram(
+      this.value(command.trim(), 'command'),
       args.map((word) => this.value(word, 'args')),
       mapValues(spec.env, (text) => this.value(text, 'env')),
     );
-    return { ...spec, command: this.value(command.trim(), 'command'), ...filled };
+    return { ...spec, ...filled };
   }
 
   remote(spec: RemoteTransport<Value>, type: string): ServerSpec {

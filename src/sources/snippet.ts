@@ -7,16 +7,24 @@ import type { Host } from '../core/host.ts';
 import { deriveName, nameOfPackage, nameOfUrl } from '../core/names.ts';
 import { listOf } from '../core/text.ts';
 import { showValue } from '../core/values.ts';
+import { holdsPlaceholder } from '../secrets/shapes.ts';
 import { findProgram } from '../system/programs.ts';
 import { nameOfProgram, programOf } from './program.ts';
 import { serverAsItIs } from './server.ts';
-import { isEntry, type PastedEntry, type PastedServer, readEntry } from './snippet-entry.ts';
+import {
+  flatten,
+  isEntry,
+  type PastedEntry,
+  type PastedServer,
+  readEntry,
+} from './snippet-entry.ts';
 import { badSnippet, codeBlocksOf, parseBlock } from './snippet-text.ts';
 import type { Source, SourceRequest } from './types.ts';
 
 /** Where agents keep their servers. `mcp` may hold `servers` in turn. */
 const MAP_KEYS = [...new Set(AGENTS.map(({ key }) => key))];
 const CALL_FIELDS = ['arguments', 'params', 'parameters', 'input'];
+const LOCAL_URL = /^https?:\/\/(?:localhost|127\.0\.0\.1|0\.0\.0\.0)\b/;
 const MOST_NAMES_OFFERED = 30;
 
 /** The servers of a pasted snippet, of the first such snippet in a README, or of a `server.json`. */
@@ -43,7 +51,7 @@ export async function fromSnippet(
     }
     const entries = entriesOf(value);
     if (entries.length > 0) choices.push(entries);
-    if (entries.length > 0 && !missingProgram(entries, host) && !runsContainer(entries)) break;
+    if (entries.length > 0 && doubtAbout(entries, choices.length - 1, host) === 0) break;
   }
   if (choices.length > 0) return chosenServers(choices, request, host);
   throw (
@@ -52,29 +60,33 @@ export async function fromSnippet(
 }
 
 function programsOf(entries: PastedEntry[]): string[] {
-  const commands = entries.flatMap(({ entry: { command, cmd } }) =>
-    [command ?? cmd].flat().slice(0, 1),
-  );
+  const commands = entries
+    .map(({ entry }) => flatten(entry))
+    .flatMap(({ command, cmd }) => [command ?? cmd].flat().slice(0, 1));
   return commands.filter((it) => typeof it === 'string').map((line) => line.split(' ')[0] ?? '');
 }
 
-function missingProgram(entries: PastedEntry[], host: Host): string | undefined {
-  return [...new Set(programsOf(entries))].find((it) => !findProgram(it, host));
+/** Zero for a way to run the server that surely works here, and more the less likely that is. */
+function doubtAbout(entries: PastedEntry[], position: number, host: Host): number {
+  const programs = [...new Set(programsOf(entries))];
+  if (programs.some((it) => !findProgram(it, host))) return 3;
+  // After the first way, such a URL is for those who host the server themselves.
+  const isOwn = (url: Json): boolean =>
+    typeof url === 'string' &&
+    (LOCAL_URL.test(url) || (/^http/.test(url) && holdsPlaceholder(url)));
+  if (position > 0 && entries.some(({ entry }) => Object.values(entry).some(isOwn))) return 2;
+  // A container's client may be installed with no engine running behind it.
+  return programs.some((it) => /^(docker|podman)$/.test(it)) ? 1 : 0;
 }
 
-/** Its client may be installed with no engine behind it, and the engine not running at the next start. */
-function runsContainer(entries: PastedEntry[]): boolean {
-  return programsOf(entries).some((it) => /^(docker|podman)$/.test(it));
-}
-
-/** A README may show several ways to run its server. The first that surely works here is taken. */
+/** A README may show several ways to run its server. The first of the likeliest is taken. */
 function chosenServers(choices: PastedEntry[][], request: SourceRequest, host: Host): Source[] {
-  const runnable = choices.filter((entries) => !missingProgram(entries, host));
+  const doubts = choices.map((entries, position) => doubtAbout(entries, position, host));
   const [first = []] = choices;
-  const chosen = runnable.find((entries) => !runsContainer(entries)) ?? runnable[0] ?? first;
+  const chosen = choices[doubts.indexOf(Math.min(...doubts))] ?? first;
   const servers = serversOf(chosen, request, host);
   if (chosen === first) return servers;
-  const [passed, taken = 'a URL'] = [first, chosen].map((entries) => programsOf(entries)[0]);
+  const [passed, taken] = [first, chosen].map((entries) => programsOf(entries)[0] ?? 'a URL');
   const note = `The text shows ${passed} first. Its way with ${taken} was taken: to have the other, paste that block alone.`;
   return servers.map((server) => ({ ...server, notes: [...server.notes, note] }));
 }
@@ -94,7 +106,10 @@ function entriesOf(value: Json | undefined, key?: string): PastedEntry[] {
   const members: Record<string, Json> = value;
   const isMap = (it?: Json): boolean => Array.isArray(it) || (isObject(it) && !isEntry(it));
   const mapKey = MAP_KEYS.find((it) => isMap(members[it]));
-  if (mapKey) return entriesOf(members[mapKey], mapKey);
+  if (mapKey) {
+    const inputs = Array.isArray(members.inputs) ? members.inputs : undefined;
+    return entriesOf(members[mapKey], mapKey).map((it) => ({ ...it, inputs: it.inputs ?? inputs }));
+  }
   // An example of a tool call, whose arguments may well hold a `url` or a `command`.
   if (!key && CALL_FIELDS.some((field) => isObject(members[field]))) return [];
   return Object.entries(members).flatMap(([name, entry]) =>

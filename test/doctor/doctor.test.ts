@@ -89,6 +89,16 @@ describe('finds', () => {
     expect(rulesOf(await doctor())).toEqual(['error schema']);
   });
 
+  test("servers under another agent's key, beside the right one", async () => {
+    const { write, entry, doctor } = home();
+    const both = entry({ timeout: undefined });
+    const file = { mcpServers: { both }, servers: { both, shop: entry() } };
+    write('~/.cursor/mcp.json', JSON.stringify(file));
+    expect((await doctor()).findings).toMatchObject([
+      { rule: 'key-ignored', message: expect.stringMatching(/holds "shop"\.$/) },
+    ]);
+  });
+
   test("servers under another agent's key", async () => {
     const { servers, entry, doctor } = home();
     servers('.vscode/mcp.json', { shop: entry() });

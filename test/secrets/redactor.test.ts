@@ -160,3 +160,9 @@ describe('masking', () => {
     );
   });
 });
+
+it('does not give a plain-word password away by where it hides it', () => {
+  const args = ['server-postgres', 'postgresql://postgres:postgres@db/shop'];
+  const redactor = createRedactor({ transport: 'stdio', command: 'npx', args, env: {} });
+  expect(redactor.summary()).toBe('npx server-postgres ***');
+});

@@ -5,8 +5,8 @@ import { resolveSource } from '../../src/sources/resolve.ts';
 import { machine } from '../install/support.ts';
 
 /** The values of a pasted server, as they would be written. */
-async function paste(entry: object, request = {}, ask?: any) {
-  const text = JSON.stringify({ mcpServers: { shop: entry } });
+async function paste({ inputs, ...entry }: any, request = {}, ask?: any) {
+  const text = JSON.stringify({ inputs, mcpServers: { shop: entry } });
   const [source] = await resolveSource(
     { source: '-', text, scope: 'user', ...request },
     { host: machine().host, ask },
@@ -21,6 +21,11 @@ test.each([
   [{ command: 'x', env: { API_KEY: '$SECRET' } }, 'x ${SECRET}'],
   [{ command: 'x', env: { A_KEY: '${input:apiKey}' } }, 'x ${A_KEY}'],
   [{ command: 'x', env: { DB: 'postgres://app:<password>@db/shop' } }, 'x ${DB}'],
+  [{ command: 'x', env: { A_TOKEN: '<<A_TOKEN_HERE>>' } }, 'x ${A_TOKEN}'],
+  [{ command: 'x', env: { A_KEY: '$input:a_key' } }, 'x ${A_KEY}'],
+  [{ command: 'x', env: { AUTH: 'Bearer ${input:token}' } }, 'x Bearer ${SHOP_TOKEN}'],
+  [{ command: 'x', env: { DB: 'postgres://username:password@db/shop' } }, 'x ${DB}'],
+  [program('-e', 'SHOP_PASSWORD=<pass>'), 'x -e SHOP_PASSWORD=${SHOP_PASSWORD}'],
   [program('--api-key=SHOP_SECRET_KEY'), 'x --api-key=${SHOP_SECRET_KEY}'],
   [program('--token', '<your token>'), 'x --token ${SHOP_TOKEN}'],
   [program('--key', '${input:apiKey}'), 'x --key ${SHOP_APIKEY}'],
@@ -32,6 +37,14 @@ test.each([
 describe.each([
   [{ url: 'https://a.test/{organization}/mcp' }, 'ORGANIZATION', 'https://a.test/%/mcp'],
   [program('/path/to/data'), 'DATA', 'x %'],
+  [program('path/to/data'), 'DATA', 'x %'],
+  [program('C:\\path\\to\\data'), 'DATA', 'x %'],
+  [program('-v', '/ABSOLUTE/PATH/TO/YOUR/APP:/work:rw'), 'APP', 'x -v %:/work:rw'],
+  [program('type=bind,src=/path/to/app,dst=/work'), 'APP', 'x type=bind,src=%,dst=/work'],
+  [program('-Dapp.log.file=/path/to/a.log'), 'FILE', 'x -Dapp.log.file=%'],
+  [program('-e', 'DB_HOST=<hostname>'), 'DB_HOST', 'x -e DB_HOST=%'],
+  [{ command: '/path/to/server' }, 'COMMAND', '%'],
+  [{ command: 'x', env: { LOGIN: 'your.email@example.test' } }, 'LOGIN', 'x %'],
   [program('--db-path=/path/to/my.db'), 'DB_PATH', 'x --db-path=%'],
   [{ command: 'x', env: { SITE: 'https://your-company.example.test' } }, 'SITE', 'x %'],
 ])('the setting in %j', (entry, variable, values) => {
@@ -46,6 +59,28 @@ describe.each([
     expect(await paste(entry, {}, ask)).toBe(values.replace('%', 'typed'));
     expect(ask.mock.calls).toEqual([[expect.stringContaining(variable), { secret: false }]]);
   });
+});
+
+test("VS Code's inputs say which are secret, and give defaults", async () => {
+  const entry = { command: 'x', env: { SITE: '${input:site}' } };
+  const declared = (input: object) => paste({ ...entry, inputs: [{ id: 'site', ...input }] });
+  expect(await declared({ default: 'a.test' })).toBe('x a.test');
+  expect(await declared({ password: true })).toBe('x ${SITE}');
+  await expect(declared({})).rejects.toMatchObject({ code: 'missing-setting' });
+});
+
+test.each([
+  ["Zed's form of a missing program", { command: { path: 'missing', args: [] } }],
+  ['a URL on this machine', { url: 'http://localhost:3333/sse' }],
+  ['a URL to fill in', { url: 'https://your-server/mcp' }],
+])('%s is passed over for a later block that runs', async (_, entry) => {
+  const blocks = [{ command: 'missing' }, entry, { command: process.execPath }];
+  const text = blocks.map((shop) => `\`\`\`json\n${JSON.stringify({ shop })}\n\`\`\`\n`).join('');
+  const [source] = await resolveSource(
+    { source: '-', text, scope: 'user' },
+    { host: machine().host },
+  );
+  expect(source!.spec).toMatchObject({ command: process.execPath });
 });
 
 test('a secret is hidden as it is typed, may be left empty, and is not asked for a project file', async () => {
