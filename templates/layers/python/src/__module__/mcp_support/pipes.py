@@ -59,7 +59,11 @@ def outlive_log_reader() -> None:
 class LineWriter:
     """Writes in a thread, so that a reader that stalls never stalls the event loop."""
 
-    def __init__(self, descriptor: int, on_closed: Callable[[], object] = lambda: None) -> None:
+    def __init__(
+        self, descriptor: int, on_closed: Callable[[], object] = lambda: None, *, delay: float = 0
+    ) -> None:
+        """The lines of `delay` seconds share one write, as waking the thread costs more than a line."""
+        self._delay = delay
         self.unread = 0
         self._descriptor = descriptor
         self._on_closed = on_closed
@@ -79,8 +83,7 @@ class LineWriter:
         self.unread += len(line) + 1
         if not self._is_writing:
             self._is_writing = True
-            # One write takes all the lines of this turn of the loop.
-            self._loop.call_soon(self._hand_over, 0)
+            self._loop.call_later(self._delay, self._hand_over, 0)
 
     async def send(self, data: bytes) -> None:
         await self.caught_up(LIMITS.backlog_bytes)

@@ -47,6 +47,9 @@ class Router:
         # Only behind the guards: to the rate limit, a caller is not who its headers claim.
         proxies = setting("FORWARDED_ALLOW_IPS") or "127.0.0.1"
         self.app: Any = ProxyHeadersMiddleware(app, proxies)  # type: ignore[arg-type]
+        # Under the key, the SDK's application has nothing to add to a call but time.
+        direct = ProxyHeadersMiddleware(endpoint, proxies)  # type: ignore[arg-type]
+        self.mcp: Any = direct if self.key else self.app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         reply = scope["state"]["reply"] = Reply(scope, receive, send)
@@ -77,7 +80,7 @@ class Router:
             raise Refusal(404, "not_found", f"The MCP endpoint is {MCP_PATH}.")
         if self.key:
             check_key(headers, self.key)
-        await self.app(scope, receive, reply.forward)
+        await (self.mcp if path == MCP_PATH else self.app)(scope, receive, reply.forward)
 
     async def record(self, reply: Reply, *, is_probe: bool) -> None:
         status = reply.status or CLIENT_LEFT

@@ -43,7 +43,7 @@ class HttpServer(uvicorn.Server):
         self.listener, self.url = listen()
 
     async def serve_until_stopped(self) -> bool:
-        log = self.router.log = LineWriter(2)
+        log = self.router.log = LineWriter(2, delay=0.05)
         on_signal(["SIGINT", "SIGTERM", "SIGBREAK"], self.drain_seconds + STOP_SECONDS, self.stop)
         log.write(log_line("info", "listening", url=self.url))
         if advice := self.router.endpoint.access.advice_for_key():
