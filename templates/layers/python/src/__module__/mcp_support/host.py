@@ -40,7 +40,7 @@ class Host:
         # The connections that outlive a request, which is that of a handshake on stdio.
         self.lasting: set[Connection] = set()
         self._fresh: set[Pending] = set()
-        self._turn = asyncio.Lock()
+        self._turn: asyncio.Task[None] | None = None
         self._queued = 0
 
     @asynccontextmanager
@@ -60,12 +60,16 @@ class Host:
         """Waits until more calls may start, and keeps a place for that many meanwhile."""
         self._queued += messages
         try:
-            async with self._turn:
-                if len(self._fresh) >= CALLS_AT_ONCE:
-                    await asyncio.wait(self._fresh, timeout=SLOW_SECONDS)
-                    self._fresh = set()
+            while len(self._fresh) >= CALLS_AT_ONCE:
+                self._turn = self._turn or asyncio.create_task(self._end_turn())
+                await asyncio.shield(self._turn)
         finally:
             self._queued -= messages
+
+    async def _end_turn(self) -> None:
+        if self._fresh:
+            await asyncio.wait(self._fresh, timeout=SLOW_SECONDS)
+        self._fresh, self._turn = set(), None
 
     def start(self, exchange: Exchange, connection: Connection) -> Pending:
         """Serves a message. Its work counts until it ends, even if the reply went long before."""

@@ -1,6 +1,7 @@
 """The response to one request: JSON, or a stream once there is something to say before it."""
 
 import asyncio
+import io
 import time
 from collections.abc import Mapping
 
@@ -8,6 +9,7 @@ from pydantic_core import to_json
 from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 
+from ..limits import LIMITS
 from .connections import Connection
 
 EVENT = b"event: message\ndata: %b\n\n"
@@ -74,7 +76,12 @@ class Reply:
     async def end(self, status: int, data: bytes = b"") -> None:
         if self.status is None:
             kind = {"content-type": "application/json"} if data else {}
-            await self._begin(status, {**kind, "content-length": str(len(data))})
+            headers = {**kind, "content-length": str(len(data))}
+            if len(data) <= LIMITS.small_body_bytes and not (
+                self.is_behind or self.connection.is_receiving
+            ):
+                return await self._end_in_one_write(status, headers, data)
+            await self._begin(status, headers)
             if self.connection.is_receiving:
                 await self._write(data, more=True)
                 # Closing now would lose the answer for a client that reads only after sending.
@@ -94,6 +101,18 @@ class Reply:
         self.headers.update(refusal.headers)
         body = {"error": refusal.code, "error_description": str(refusal)}
         await self.end(refusal.status, to_json(body))
+
+    async def _end_in_one_write(self, status: int, headers: Mapping[str, str], data: bytes) -> None:
+        """uvicorn sends the headers and the body apart, and each packet has its cost."""
+        transport, gathered = self._cycle.transport, io.BytesIO()
+        self._cycle.transport = gathered
+        try:
+            await self._begin(status, headers)
+            await self._write(data, more=True)
+        finally:
+            self._cycle.transport = transport
+        transport.write(gathered.getvalue())
+        await self._write(b"", more=False)
 
     async def _stream(self, data: bytes, *, more: bool = True) -> None:
         async with self._turn:
