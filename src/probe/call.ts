@@ -181,7 +181,13 @@ async function complete(
     if (error?.code === MISSING_CAPABILITY) return cannotAnswer();
     if (error) {
       const problem = `was refused with error ${describeError(error).join('\n')}`;
-      return refuse(`${kind}-error`, problem, HINTS[kind]);
+      // Generated servers say here why they refuse, which may have nothing to do with the request.
+      const reason = fieldsOf(error.data).code;
+      const hint =
+        typeof reason === 'string' && reason !== 'INVALID_INPUT'
+          ? `The server gives the code ${quote(redactor.text(reason))}.`
+          : HINTS[kind];
+      return refuse(`${kind}-error`, problem, hint);
     }
     if (result.resultType !== 'input_required') {
       const findings = kind === 'tool' ? shapeFindings(quote(name), result, era) : [];

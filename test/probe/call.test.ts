@@ -19,6 +19,7 @@ describe('resources and prompts', () => {
     'resources/templates/list': () => refuse(-32603, 'Down'),
     'resources/read': ({ uri }) => uri.includes('none')
       ? refuse(-32002, 'No such note')
+      : uri.includes('shut') ? refuse(-32602, 'Not yours', { code: 'BLOCKED' })
       : { contents: [{ uri, text: uri }, { uri, mimeType: 'image/png', blob: 'AAAA' }] },
     'prompts/list': () => ({ prompts: [{ name: 'review', arguments: [{ name: 'id', required: true }] }] }),
     'prompts/get': ({ arguments: args }) =>
@@ -29,6 +30,7 @@ describe('resources and prompts', () => {
     ['server.mjs', 0, /look_up.*notes:\/\/a.*notes:\/\/b.*review.*templates\/list failed/s],
     ['server.mjs --resource n://a?x=1', 0, /^n:\/\/a\?x=1\n\[n:.*image\/png, 3 bytes\]/],
     ['server.mjs --resource n://none', 1, /No such note.*Check the URI/s],
+    ['server.mjs --resource n://shut', 1, /Not yours.*the code "BLOCKED"/s],
     ['server.mjs --resource n://a x=1', 2, /takes no arguments/],
     ['server.mjs --resource n://a --prompt review', 2, /cannot be used with/],
     ['server.mjs notes://a', 2, /--resource URI/],

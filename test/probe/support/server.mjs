@@ -18,7 +18,7 @@ export function tool(name, changes = {}) {
 }
 
 export const text = (text, more) => ({ content: [{ type: 'text', text }], ...more });
-export const refuse = (code, message) => Promise.reject({ code, message });
+export const refuse = (code, message, data) => Promise.reject({ code, message, data });
 export const never = () => new Promise(() => {});
 
 /** `methods` replace the usual answers; `eras` are the ones served. */
