@@ -69,7 +69,7 @@ function programsOf(entries: PastedEntry[]): string[] {
 /** Zero for a way to run the server that surely works here, and more the less likely that is. */
 function doubtAbout(entries: PastedEntry[], position: number, host: Host): number {
   const programs = [...new Set(programsOf(entries))];
-  if (programs.some((it) => !findProgram(it, host))) return 3;
+  if (programs.some((it) => !findProgram(it, host))) return 2;
   // After the first way, such a URL is for those who host the server themselves.
   const isOwn = (url: Json): boolean =>
     typeof url === 'string' &&
