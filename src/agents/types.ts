@@ -1,5 +1,6 @@
 import type { ConfigFile, ConfigView, Format, JsonObject } from '../config/types.ts';
 import type { Scope } from '../core/server.ts';
+import type { Exclusion } from '../system/git-exclude.ts';
 import type { Folders } from './folders.ts';
 
 /** The parts of an entry that hold text. */
@@ -240,4 +241,6 @@ export interface Location {
   key: string[];
   /** The project's root, outside user scope. */
   root?: string;
+  /** Set where it was chosen as this user's alone, with the rule that keeps its file out of git. */
+  personal?: { exclusion?: Exclusion };
 }

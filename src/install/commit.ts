@@ -37,7 +37,7 @@ export async function rehearse(plan: Plan, session: Session): Promise<Plan> {
 
 /** What `commit` would report, for all that is known before anything is built. */
 export async function preview(draft: Plan, session: Session): Promise<Report> {
-  const plan = await confirm(await rehearse(draft, session));
+  const plan = await excluding(await confirm(await rehearse(draft, session)));
   const steps = [...mainSteps(plan), ...cleanUps(plan)];
   // An entry that is cleared away and then written anew is shown as one change.
   const shown = steps.filter(({ phase, quiet }) => !(phase === 'before-release' && quiet));
@@ -60,18 +60,19 @@ export async function preview(draft: Plan, session: Session): Promise<Report> {
 
 /** Writes in the order that never leaves an entry without its code, whenever it is killed. */
 export async function commit(
-  planned: Plan,
+  agreed: Plan,
   session: Session,
   release?: ReadyRelease,
 ): Promise<Report> {
   const { host, installations, lock } = session;
-  const journal = new Journal(planned.command, host);
+  const journal = new Journal(agreed.command, host);
   const write = async (plan: Plan, steps: Step[]): Promise<Plan> => {
     const { failures } = await writeSteps(steps, session, journal);
     return withSkips(plan, (step) => failures.get(step));
   };
   lock?.assertHeld();
   try {
+    const planned = await excluding(agreed, journal);
     const { plan: deployed, deployments } = planned.deploy
       ? await (await import('./commit-release.ts')).commitRelease(
           planned,
@@ -96,6 +97,11 @@ export async function commit(
   } finally {
     installations.save();
   }
+}
+
+async function excluding(plan: Plan, journal?: Journal): Promise<Plan> {
+  if (!plan.steps.some(({ location }) => location?.personal?.exclusion)) return plan;
+  return (await import('./exclusions.ts')).excludePersonalFiles(plan, journal);
 }
 
 /** The state of steps that changed no file. It is worth an `undo` if more than bookkeeping changed. */

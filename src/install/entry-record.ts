@@ -33,6 +33,7 @@ export function recording(
   const isRecorded =
     kind !== 'copy' ||
     folder ||
+    location.personal ||
     (spec.transport === 'stdio' &&
       isPlainCommand(programOf([spec.command, ...spec.args].map(showValue))));
   const record = {
@@ -42,6 +43,7 @@ export function recording(
     start: startWords(spec, ownArgs),
     sourceId: id,
     deployment: folder && basename(folder),
+    personal: location.personal && (true as const),
   };
   const state = isRecorded ? [stateEdit(location, name, 'entries', record)] : [];
   if (kind === 'copy') return { state, notes: [] };

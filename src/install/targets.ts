@@ -46,15 +46,22 @@ interface Wanted {
   configFile?: string;
   /** Maps that get, or have, these servers anyway. Default: those of `agents`. */
   shared?: Location[];
+  /** Each agent's place for this project and this user alone, in place of its file for `scope`. */
+  personal?: boolean;
 }
 
-export async function readTargets(wanted: Wanted, { host, documents }: Session): Promise<Targets> {
+export async function readTargets(wanted: Wanted, session: Session): Promise<Targets> {
+  const { host, documents } = session;
   const { agents, scope, configFile } = wanted;
   const homes: Location[] = [];
   const lacking = new Map<Agent, CodedError>();
   for (const agent of agents) {
     try {
-      homes.push(locate(agent, scope, host, configFile));
+      homes.push(
+        wanted.personal
+          ? await (await import('./personal-location.ts')).personalLocation(agent, session)
+          : locate(agent, scope, host, configFile),
+      );
     } catch (cause) {
       lacking.set(agent, expected(cause));
     }
@@ -63,12 +70,18 @@ export async function readTargets(wanted: Wanted, { host, documents }: Session):
   const targets = homes.map((home): Target => {
     const { agent } = home;
     if (configFile) return { agent, maps: [home], overlays: [] };
+    const others = agent.mergesScopes ? locationsOf(agent, host) : [];
+    const overlays = others.filter((location) => location.scope !== home.scope);
+    if (home.personal) {
+      const inFile = locationsIn(agent, home.scope, host)
+        .filter(({ file }) => file.path === home.file.path)
+        .map((map) => ({ ...map, personal: home.personal }));
+      return { agent, maps: [...inFile, home], overlays };
+    }
     // A new entry joins a file that is shared anyway.
     const borrowed = (
       scope === 'project' && !agent.needsOwnEntry ? borrowedLocations(agent, host) : []
     ).find((location) => location.scope === scope && shared.has(mapId(location)));
-    const others = agent.mergesScopes ? locationsOf(agent, host) : [];
-    const overlays = others.filter((location) => location.scope !== scope);
     return { agent, maps: [...locationsIn(agent, scope, host), borrowed ?? home], overlays };
   });
   const all = targets.flatMap(({ maps, overlays }) => [...maps, ...overlays]);

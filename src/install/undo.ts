@@ -114,7 +114,7 @@ async function revert(
   const notes: string[] = [];
   try {
     for (const [index, step] of [...record.steps.entries()].reverse()) {
-      const { config, state = [], deployment, moved } = step;
+      const { config, state = [], deployment, moved, exclusion } = step;
       // Trust is not taken back: the user did approve that entry.
       const edits = state
         .filter(({ part }) => part !== 'trusted')
@@ -125,6 +125,7 @@ async function revert(
       if (config && state.some(({ part }) => part === 'parked')) installations.save();
       if (config) await revertConfig(config, { signal: context.signal });
       installations.apply(edits);
+      if (exclusion) (await import('../system/git-exclude.ts')).removeExclusion(exclusion);
 
       const folder = (deployment ?? moved)?.folder;
       if (!folder || staying.has(folder)) continue;

@@ -6,6 +6,7 @@ import type { Context } from '../core/host.ts';
 import { pathWithin } from '../core/paths.ts';
 import { findUpward } from '../core/project.ts';
 import { removeTree } from '../system/files.ts';
+import { runGit } from '../system/git.ts';
 
 export interface GitStatus {
   /** The files and folders under the source's root that git ignores. */
@@ -62,10 +63,6 @@ async function statusIn(
   return { ignored, ...(checkout !== root && { around: { commit: lines[0] ?? '', changed } }) };
 }
 
-async function git(args: string[], cwd: string, context: Context): Promise<string | undefined> {
-  const { run } = await import('../system/run.ts');
-  const line = ['git', '--no-optional-locks', '-c', 'core.fsmonitor=false', ...args] as const;
-  // Inside a git hook, these name another repository.
-  const env = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-  return run(line, context, { cwd, env }).catch(ignoreExpected);
+function git(args: string[], cwd: string, context: Context): Promise<string | undefined> {
+  return runGit(args, cwd, context).catch(ignoreExpected);
 }

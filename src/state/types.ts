@@ -1,6 +1,7 @@
 import type { FileChange, Format, Json, JsonObject, KeyPath, Patch } from '../config/types.ts';
 import type { Result } from '../core/result.ts';
 import type { Scope } from '../core/server.ts';
+import type { Exclusion } from '../system/git-exclude.ts';
 
 /** What we know of one name, for the user or in one project. */
 export interface Installation {
@@ -41,6 +42,8 @@ export interface EntryRecord {
   sourceId?: string;
   /** The deployed folder that it runs. */
   deployment?: string;
+  /** It is this user's alone, though its file may lie in the project. */
+  personal?: true;
 }
 
 /** An entry taken out of its file, with its text so that it returns whole. */
@@ -93,6 +96,8 @@ export interface JournalStep {
   deployment?: ReleaseChange;
   /** Another project's files left the folder. */
   moved?: { folder: string; to: string };
+  /** Git was told to ignore a file. */
+  exclusion?: Exclusion;
   results?: Result[];
   /** Set once its credentials are taken out: the variables that now stand for those that are gone. */
   expired?: string[];
