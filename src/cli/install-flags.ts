@@ -55,6 +55,11 @@ export function defineValues(command: Command): Command {
     .option('-H, --header <header>', `'Name: value', in which \${VAR} is a reference`, collect);
 }
 
+export function defineStore(command: Command): Command {
+  const about = 'what guards it: the system keychain (default), or a file that only you can read';
+  return command.addOption(new Option('--store <store>', about).choices(['keychain', 'file']));
+}
+
 export function selectionOf({ agent, scope, configFile }: SelectionFlags): Selection {
   return { agents: agent, scope, configFile };
 }

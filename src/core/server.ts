@@ -1,4 +1,4 @@
-import type { Value } from './values.ts';
+import { secretKeysIn, type Value } from './values.ts';
 
 export const SCOPES = ['user', 'project', 'local'] as const;
 export type Scope = (typeof SCOPES)[number];
@@ -59,6 +59,11 @@ export function valuesIn(spec: ServerSpec): Value[] {
   const { clientId, clientSecret } = spec.oauth ?? {};
   const client = [clientId, clientSecret].filter((value) => value !== undefined);
   return [spec.url, ...Object.values(spec.headers), ...client];
+}
+
+/** The stored secrets that a server refers to. */
+export function secretKeysOf(spec: ServerSpec): string[] {
+  return secretKeysIn(valuesIn(spec));
 }
 
 /** The words of a `command` that is a whole command line. A path with a space in it stays one. */

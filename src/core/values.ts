@@ -12,6 +12,24 @@ export interface Reference {
 export type Value = string | readonly (string | Reference)[];
 
 const REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+const OWN_REFERENCE = /\$\{(secret:\w[\w.-]*(?=\})|[A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+/** No variable's name has a colon, so a reference to a stored secret is never taken for one. */
+const SECRET = 'secret:';
+
+/** `${secret:KEY}`. */
+export function secretReference(key: string): Reference {
+  return { variable: SECRET + key };
+}
+
+/** The KEY of `${secret:KEY}`, and nothing for a variable. */
+export function secretKeyOf({ variable }: Reference): string | undefined {
+  return variable.startsWith(SECRET) ? variable.slice(SECRET.length) : undefined;
+}
+
+/** The stored secrets that these values refer to, each once. */
+export function secretKeysIn(values: readonly Value[]): string[] {
+  return [...new Set(values.flatMap(referencesIn).flatMap((it) => secretKeyOf(it) ?? []))];
+}
 
 export function partsOf(value: Value): readonly (string | Reference)[] {
   return typeof value === 'string' ? [value] : value;
@@ -33,6 +51,14 @@ export function parseValue(text: string, pattern: RegExp = REFERENCE): Value {
   }
   if (parts.length === 0) return text;
   return end < text.length ? [...parts, text.slice(end)] : parts;
+}
+
+/**
+ * Also reads `${secret:KEY}`, which gives the server that secret. So it is only for what the user
+ * typed: in a snippet, a registry's entry or a project's file, the same text stays text.
+ */
+export function parseOwnValue(text: string): Value {
+  return parseValue(text, OWN_REFERENCE);
 }
 
 export function joinValue(value: Value, resolve: (reference: Reference) => string): string {

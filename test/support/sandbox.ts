@@ -43,6 +43,8 @@ export function createSandbox({ installs, path = [], dist }: SandboxOptions = {}
     USERPROFILE: home,
     TMPDIR: temp,
     LANG: 'C.UTF-8',
+    // Without an address, the secret store would look for the real session's keychain.
+    DBUS_SESSION_BUS_ADDRESS: `unix:path=${join(root, 'no-bus')}`,
     PATH: [...path, dirname(process.execPath), '/usr/bin', '/bin'].join(delimiter),
     ...(installs ? installerSettings() : {}),
   };
