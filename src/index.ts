@@ -3,14 +3,14 @@ import { asCodedError, CodedError } from './core/errors.ts';
 import { type Context, currentHost, type Host } from './core/host.ts';
 import { parseValue, type Value } from './core/values.ts';
 import type { Listing } from './install/list.ts';
-import type { RegisterReport, Report } from './install/report.ts';
-import type { NameRequest, Selection } from './install/requests.ts';
+import type { OutdatedReport, RegisterReport, Report, UpdateReport } from './install/report.ts';
+import type { NameRequest, Selection, UpdateRequest } from './install/requests.ts';
 import type { Status, StatusRequest } from './install/status.ts';
 
 export type { Result } from './core/result.ts';
 export type { Scope } from './core/server.ts';
 export type { ListedServer } from './install/list.ts';
-export type { Host, Listing, RegisterReport, Report, Status };
+export type { Host, Listing, OutdatedReport, RegisterReport, Report, Status, UpdateReport };
 export { CodedError, currentHost };
 
 export interface CallOptions {
@@ -66,7 +66,9 @@ export interface RegisterOptions extends Selection, CallOptions {
   /** The limit for one tool call. Default: the entry's present one, else five minutes. */
   timeoutMs?: number;
   startupTimeoutMs?: number;
-  /** Runs the source where it is, with no deployed copy. */
+  /** Which of a package's commands starts the server. */
+  bin?: string;
+  /** Runs the source where it is, or a package through npx or uvx, with no deployed copy. */
   link?: boolean;
   /** The Node that runs the server. Default: one that outlives the shell. */
   node?: string;
@@ -81,6 +83,7 @@ export interface RegisterOptions extends Selection, CallOptions {
 
 export type NameOptions = NameRequest & CallOptions;
 export type ListOptions = Selection & CallOptions;
+export type UpdateOptions = UpdateRequest & CallOptions;
 export type StatusOptions = StatusRequest & CallOptions;
 
 /** A failure that came with a report: some agents may have been changed all the same. */
@@ -138,6 +141,22 @@ export function list(options: ListOptions = {}): Promise<Listing> {
   return call(options, async ({ host }) => {
     const { listServers } = await import('./install/list.ts');
     return listServers(options, host);
+  });
+}
+
+/** Which servers have a newer version, or one that is deprecated or withdrawn. */
+export function outdated(options: ListOptions = {}): Promise<OutdatedReport> {
+  return call(options, async (context) => {
+    const { findOutdated } = await import('./install/outdated.ts');
+    return findOutdated(options, context);
+  });
+}
+
+/** Verifies other versions and moves to them. Without `yes`, its error's report says what would change. */
+export function update(options: UpdateOptions = {}): Promise<UpdateReport> {
+  return call(options, async (context) => {
+    const { updateServers } = await import('./install/update.ts');
+    return succeeded(await updateServers(options, context));
   });
 }
 

@@ -32,6 +32,16 @@ void createProgram(
   )
   .subcommand('sync', "Copy one agent's servers to others", () => import('../cli/commands/sync.ts'))
   .subcommand(
+    'outdated',
+    'Show which servers have a newer version, or a withdrawn one',
+    () => import('../cli/commands/outdated.ts'),
+  )
+  .subcommand(
+    'update',
+    'Verify another version, show what it changes, and move to it',
+    () => import('../cli/commands/update.ts'),
+  )
+  .subcommand(
     'undo',
     'Revert the last command that changed something',
     () => import('../cli/commands/undo.ts'),

@@ -10,6 +10,7 @@ import {
   isChange,
   type RegisterReport,
   type Report,
+  type Verified,
 } from '../install/report.ts';
 import type { Outcome } from './command.ts';
 import { marks, style } from './style.ts';
@@ -38,12 +39,18 @@ export async function reportText(report: Report, headline: string[] = []): Promi
   return sections.join('\n\n') + (failure && sections.length > 0 ? '\n' : '');
 }
 
-function deploymentLine({ folder, action }: DeploymentResult, dryRun: boolean): string {
+function deploymentLine(deployment: DeploymentResult, dryRun: boolean): string {
+  const { folder, action, package: installed } = deployment;
+  const what = printable([installed?.name, installed?.version].filter(Boolean).join(' '));
   const [done, planned] = {
     deployed: ['Deployed to', 'Would deploy to'],
     removed: ['Removed the code in', 'Would remove the code in'],
     reverted: ['Restored the code in', 'Would restore the code in'],
     unchanged: ['Already deployed to', 'Already deployed to'],
+    ...(installed && {
+      deployed: [`Installed ${what} in`, `Would install ${what} in`],
+      unchanged: [`${what} is already in`, `${what} is already in`],
+    }),
   }[action];
   return `${dryRun ? marks.note : marks.done} ${dryRun ? planned : done} ${printable(folder)}`;
 }
@@ -106,6 +113,11 @@ export function headline(report: Report, done: string, planned: string, already:
   return [`${changed && dryRun ? marks.note : marks.done} ${style.bold(printable(text))}`];
 }
 
+function changedTools({ changes = [] }: Verified): string[] {
+  const names = printable(listOf([...new Set(changes.map(({ tool }) => tool))]));
+  return names ? [`${marks.note} Changed since it was last verified: ${names}`] : [];
+}
+
 export function registerHeadline(report: RegisterReport): string[] {
   const taken = new Set(report.results.filter(({ reason }) => !reason).map(({ name }) => name));
   const placed = report.servers.filter(({ name }) => taken.has(name));
@@ -123,6 +135,7 @@ export function registerHeadline(report: RegisterReport): string[] {
     const count = counted(tools.length, 'tool');
     return [
       `${marks.done} ${name} ${verified.earlier ? 'answered when it was deployed' : 'answers'}, with ${count}${list && style.dim(`: ${list}`)}`,
+      ...changedTools(verified),
     ];
   });
   return [

@@ -2,6 +2,7 @@ import { launchOf } from '../agents/launch.ts';
 import { entryProblems, fileProblem } from '../agents/problems.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { Context, Host } from '../core/host.ts';
+import type { ToolChange } from '../core/tool-change.ts';
 import { placementOf, type Registered } from '../install/inventory.ts';
 import type { Placement, Report } from '../install/report.ts';
 import { type Finding, isError, redactFinding } from '../probe/findings.ts';
@@ -19,10 +20,13 @@ import { deploymentFindings } from './paths.ts';
 import { probeAll } from './probes.ts';
 import { chosenLimit, slowStart } from './startup.ts';
 import { type Survey, survey } from './survey.ts';
+import { acceptTools, compareTools, toolsChangedFinding } from './tools-changed.ts';
 import { strayFinding } from './wrong-files.ts';
 
 export interface DoctorRequest extends FixRequest {
   fix?: boolean;
+  /** Approves the tools that the servers have now. */
+  acceptTools?: boolean;
   timeoutMs?: number;
 }
 
@@ -48,6 +52,8 @@ export interface DoctorReport {
   findings: Diagnosis[];
   /** What `fix` did. The rest describes the state after it. */
   fixes?: Report;
+  /** The servers whose tools `acceptTools` approved, with what had changed. */
+  accepted?: { name: string; changes?: ToolChange[] }[];
 }
 
 export async function diagnose(request: DoctorRequest, context: Context): Promise<DoctorReport> {
@@ -56,6 +62,9 @@ export async function diagnose(request: DoctorRequest, context: Context): Promis
   const inventory = await survey(request, host);
   const checked = await withInitialStatus(inventory, host);
   if (!request.dryRun) await probe(checked, request, context);
+  const compared = compareTools(checked, inventory.installations, host);
+  const unapproved = compared.filter(({ changes }) => changes?.length !== 0);
+  if (request.acceptTools && unapproved.length > 0) await acceptTools(unapproved, context);
 
   const byName = groupBy(checked, ({ name }) => name);
   const aboutFiles = [...fileFindings(inventory), ...(await misplacedServers(inventory))].map(
@@ -67,11 +76,23 @@ export async function diagnose(request: DoctorRequest, context: Context): Promis
   );
   const findings = [
     ...aboutFiles,
+    ...(request.acceptTools ? [] : unapproved)
+      .filter(({ changes }) => changes)
+      .map((one) => diagnosisAt(one.entry, toolsChangedFinding(one), false)),
     ...inventory.strays.map((one) => diagnosisAt(one, strayFinding(one), !one.obstacle)),
     ...inventory.orphans.map((one) => diagnosisAt(one, orphanFinding(one), true)),
     ...byName.flatMap((sameName) => diagnosesOf(sameName, host, inventory.installations)),
   ];
-  return { servers: byName.flatMap(healthOf), findings: mergeDuplicates(findings), fixes };
+  const accepted = groupBy(unapproved, ({ entry }) => entry.name).map(([{ entry, changes }]) => ({
+    name: entry.name,
+    changes,
+  }));
+  return {
+    servers: byName.flatMap(healthOf),
+    findings: mergeDuplicates(findings),
+    fixes,
+    ...(request.acceptTools && { accepted }),
+  };
 }
 
 function diagnosisAt(

@@ -10,7 +10,14 @@ import { prune } from '../releases/prune.ts';
 import { removeRelease } from '../releases/remove.ts';
 import type { Journal } from '../state/journal.ts';
 import { moveFile, namesIn } from '../system/files.ts';
-import { type DeployPlan, type Plan, type ReadyRelease, withSkips, withSource } from './plan.ts';
+import {
+  type DeployPlan,
+  deploymentResult,
+  type Plan,
+  type ReadyRelease,
+  withSkips,
+  withSource,
+} from './plan.ts';
 import type { DeploymentResult } from './report.ts';
 import type { Session } from './session.ts';
 import { writeSteps } from './write-steps.ts';
@@ -22,9 +29,10 @@ export async function commitRelease(
   session: Session,
   journal: Journal,
 ): Promise<{ plan: Plan; deployments: DeploymentResult[] }> {
-  const { name, deployment, isUpToDate } = plan.deploy as DeployPlan;
+  const deploy = plan.deploy as DeployPlan;
+  const { name, deployment, isUpToDate } = deploy;
   const { folder } = deployment;
-  if (!ready || isUpToDate) return { plan, deployments: [{ name, folder, action: 'unchanged' }] };
+  if (!ready || isUpToDate) return { plan, deployments: [deploymentResult(deploy, 'unchanged')] };
   try {
     const early = plan.steps.filter(({ phase }) => phase === 'before-release');
     const [failure] = (await writeSteps(early, session, journal)).failures.values();
@@ -47,7 +55,7 @@ export async function commitRelease(
         ...withSource(plan, () => ({ release })),
         notes: [...plan.notes, ...vacated, ...notesOn(ready.staged, activation)],
       },
-      deployments: [{ name, folder, action: isSame ? 'unchanged' : 'deployed' }],
+      deployments: [deploymentResult(deploy, isSame ? 'unchanged' : 'deployed', next?.version)],
     };
   } catch (cause) {
     const error = expected(cause);

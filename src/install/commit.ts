@@ -3,6 +3,7 @@ import { Journal } from '../state/journal.ts';
 import { restoringLayout } from './layout.ts';
 import {
   confirm,
+  deploymentResult,
   isGoingAhead,
   keyOfStep,
   type Plan,
@@ -45,7 +46,7 @@ export async function preview(draft: Plan, session: Session): Promise<Report> {
   const { deploy } = plan;
   const action = deploy?.isUpToDate ? 'unchanged' : 'deployed';
   const deployments: DeploymentResult[] = [
-    ...(deploy ? [{ name: deploy.name, folder: deploy.deployment.folder, action } as const] : []),
+    ...(deploy ? [deploymentResult(deploy, action)] : []),
     ...dueRemovals(plan).map(removed),
   ];
   return {
@@ -58,14 +59,16 @@ export async function preview(draft: Plan, session: Session): Promise<Report> {
   };
 }
 
-/** Writes in the order that never leaves an entry without its code, whenever it is killed. */
+/** Writes in the order that never leaves an entry without its code, whenever it is killed. Plans that share a journal are undone together. */
 export async function commit(
   agreed: Plan,
   session: Session,
   release?: ReadyRelease,
+  journal = new Journal(planned.command, session.host),
 ): Promise<Report> {
   const { host, installations, lock } = session;
   const journal = new Journal(agreed.command, host);
+  const { installations, lock } = session;
   const write = async (plan: Plan, steps: Step[]): Promise<Plan> => {
     const { failures } = await writeSteps(steps, session, journal);
     return withSkips(plan, (step) => failures.get(step));

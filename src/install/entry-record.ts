@@ -44,11 +44,13 @@ export function recording(
     sourceId: id,
     deployment: folder && basename(folder),
     personal: location.personal && (true as const),
+    origin: server.origin,
+    approved: old && installations.entryAt(location, name)?.approved,
   };
   const state = isRecorded ? [stateEdit(location, name, 'entries', record)] : [];
   if (kind === 'copy') return { state, notes: [] };
 
-  const source = { kind, id, version: deployment?.recipe.version };
+  const source = { kind, id, version: deployment?.recipe.version, origin: server.origin };
   state.push({ ...stateEdit(location, name, 'source', source), key: 'current' });
   const isForeign = old && !isTrusted({ location, name, spec: old }, installations, host);
   const tried = isForeign ? encodeFor(location, server, spec, undefined, host).entry : entry;

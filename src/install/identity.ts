@@ -7,6 +7,7 @@ import type { ServerSpec } from '../core/server.ts';
 import { showValue, type Value } from '../core/values.ts';
 import { deploymentOf } from '../releases/layout.ts';
 import { readRecord } from '../releases/record.ts';
+import type { Package } from '../releases/types.ts';
 import { secretsOf } from '../secrets/detect.ts';
 import { type Program, programOf } from '../sources/program.ts';
 import type { EntryRecord } from '../state/types.ts';
@@ -54,13 +55,31 @@ export function recordFor(spec: ServerSpec, record?: EntryRecord): EntryRecord |
 }
 
 export function isSameServer(old: Existing, next: Incoming, host: Host): boolean {
-  const { id, deployment, spec, startFiles = [] } = next;
+  const { id, deployment, spec } = next;
   const folder = deploymentOf(old.spec, host);
   if (folder && folder === deployment?.folder && deployment.replaces) return false;
-  if (folder && folder === deploymentOf(spec, host) && readRecord(folder)) return true;
-  const knownId = (folder && readRecord(folder)?.sourceId) ?? old.record?.sourceId;
-  if (id !== undefined && id === knownId) return true;
+  const release = folder ? readRecord(folder) : undefined;
+  // A package may only carry another server, so it is compared as its runner would start it.
+  const installing = deployment?.recipe.package;
+  if (release?.package || installing) {
+    const isCopy = folder === deploymentOf(spec, host);
+    const was = throughRunner(old.spec, release?.package);
+    const is = throughRunner(spec, installing ?? (isCopy ? release?.package : undefined));
+    return isSameCommand({ ...old, spec: was }, { ...next, spec: is }, host);
+  }
+  if (release && folder === deploymentOf(spec, host)) return true;
+  const knownId = release?.sourceId ?? old.record?.sourceId;
+  return (id !== undefined && id === knownId) || isSameCommand(old, next, host);
+}
 
+/** The command line that would start an installed package through npx or uvx. */
+function throughRunner(spec: ServerSpec, installed: Package | undefined): ServerSpec {
+  if (!installed || spec.transport !== 'stdio') return spec;
+  const command = installed.registry === 'npm' ? 'npx' : 'uvx';
+  return { ...spec, command, args: [installed.name, ...spec.args.slice(1)] };
+}
+
+function isSameCommand(old: Existing, { spec, startFiles = [] }: Incoming, host: Host): boolean {
   const [before, after] = [wordsOf(old.spec), wordsOf(spec)];
   const cwds = [old.spec, spec].map((it) => (it.transport === 'stdio' ? it.cwd : undefined));
   if (sameJson(before, after) && cwds[0] === cwds[1]) return true;
@@ -146,7 +165,10 @@ export function userArguments({ spec, record }: Existing, next: Incoming): Value
   if (spec.transport !== 'stdio') return [];
   const recorded = record?.start ? spec.args.slice(record.start.length - 1) : [];
   if (recorded.length > 0 || next.kind === 'snippet') return recorded;
-  const [was, is] = [targetOf(spec), targetOf(next.spec)];
+  const [was, is] = [
+    targetOf(spec),
+    targetOf(throughRunner(next.spec, next.deployment?.recipe.package)),
+  ];
   // The development loop's own word is not the user's.
   const rest =
     next.generated && /^(--)?dev$/.test(was.rest[0] ?? '') ? was.rest.slice(1) : was.rest;

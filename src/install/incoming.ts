@@ -33,6 +33,8 @@ export interface Incoming
     | 'unchosen'
     | 'signsIn'
     | 'deployment'
+    | 'package'
+    | 'origin'
   > {
   kind: Source['kind'] | 'copy';
   secrets: Secret[];

@@ -5,11 +5,15 @@ import { createRedactor, type ShownServer } from '../secrets/redactor.ts';
 import { placementOf, type Registered, readInventory, unreadableFiles } from './inventory.ts';
 import type { Placement } from './report.ts';
 import type { Selection } from './requests.ts';
+import { provenanceReader } from './versions.ts';
 
 /** One entry, with references as `${NAME}` and credentials masked. */
 export type ListedServer = Placement &
   ShownServer & {
     name: string;
+    /** Where its code came from, if we installed it or it names an exact version. */
+    source?: string;
+    version?: string;
     enabled: boolean;
     /** It is switched off by being kept out of the agent's file. */
     parked: boolean;
@@ -27,8 +31,12 @@ export interface Listing {
 export async function listServers(selection: Selection, host: Host): Promise<Listing> {
   const inventory = await readInventory(selection, host);
   const masked = new Map<string, ShownServer>();
+  const provenanceOf = provenanceReader(inventory, host);
   return {
-    servers: inventory.entries.flatMap((entry) => listed(entry, masked)),
+    servers: inventory.entries.flatMap((entry) => {
+      const { source, version } = provenanceOf(entry) ?? {};
+      return listed(entry, masked).map((it) => (source ? { ...it, source, version } : it));
+    }),
     others: inventory.entries.flatMap(({ name, location, entry, spec }) => {
       const problem = !spec && whyNoServer(location.agent, entry);
       return problem ? [{ name, ...placementOf(location), problem }] : [];

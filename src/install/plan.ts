@@ -9,6 +9,7 @@ import type { ServerSpec } from '../core/server.ts';
 import type { Deployment, Staged } from '../releases/stage.ts';
 import type { TrialCopy } from '../releases/trial.ts';
 import type { SourceRecord, StateEdit } from '../state/types.ts';
+import type { DeploymentResult } from './report.ts';
 
 /** What a command would do, as a value. A dry run prints it, and `commit` carries it out. */
 export interface Plan {
@@ -79,6 +80,19 @@ export interface RemovalPlan {
   folder: string;
   /** The `entryKey` of each entry that runs it. It stays if any of them does. */
   after: string[];
+}
+
+export function deploymentResult(
+  { name, deployment: { folder, recipe } }: DeployPlan,
+  action: DeploymentResult['action'],
+  version = recipe.version,
+): DeploymentResult {
+  return {
+    name,
+    folder,
+    action,
+    ...(recipe.package && { package: { name: recipe.package.name, version } }),
+  };
 }
 
 export function entryKey({ location, name }: { location: Location; name: string }): string {

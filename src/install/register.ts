@@ -3,7 +3,7 @@ import { projectRoot } from '../agents/project-root.ts';
 import type { Context } from '../core/host.ts';
 import { resolveSource } from '../sources/resolve.ts';
 import type { Source } from '../sources/types.ts';
-import { commit, preview, rehearse } from './commit.ts';
+import { commit, preview } from './commit.ts';
 import { refuseAsVariableName } from './credentials.ts';
 import type { RegisterRequest } from './incoming.ts';
 import { confirm } from './plan.ts';
@@ -24,19 +24,15 @@ export function registerServer(
     if (request.dryRun) return { ...(await preview(plan, session)), servers: unverified };
 
     const hasWork = request.verify !== false || sources.some((it) => it.build ?? it.deployment);
-    // Nothing is built, or asked, for a file that would refuse the entry.
-    const agreed = await confirm(hasWork ? await rehearse(plan, session) : plan, context.confirm);
-    if (!hasWork)
-      return withRestartNote({ ...(await commit(agreed, session)), servers: unverified });
+    if (!hasWork) {
+      const report = await commit(await confirm(plan, context.confirm), session);
+      return withRestartNote({ ...report, servers: unverified });
+    }
 
-    const { stage, discardStage } = await import('./stage.ts');
-    const { verify } = await import('./verify.ts');
+    const { prepare } = await import('./prepare.ts');
+    const { discardStage } = await import('./stage.ts');
     try {
-      const staged = await stage(agreed, sources, context);
-      const proven =
-        request.verify === false
-          ? { ...staged, servers: unverified }
-          : await verify(staged, sources, session);
+      const proven = await prepare(plan, sources, request, session);
       const report = await commit(proven.plan, session, proven.release);
       return withRestartNote({ ...report, servers: proven.servers });
     } finally {

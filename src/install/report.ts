@@ -2,6 +2,7 @@ import type { Format, Json, KeyPath } from '../config/types.ts';
 import type { CodedError } from '../core/errors.ts';
 import type { Result } from '../core/result.ts';
 import type { Scope } from '../core/server.ts';
+import type { ToolChange } from '../core/tool-change.ts';
 
 export interface Placement {
   /** The agent's id. */
@@ -22,6 +23,8 @@ export interface DeploymentResult {
   name: string;
   folder: string;
   action: 'deployed' | 'removed' | 'reverted' | 'unchanged';
+  /** For a package: its name and, once that is known, its version. */
+  package?: { name: string; version?: string };
 }
 
 /** What a server said when it was started or contacted as its agents will. */
@@ -31,6 +34,8 @@ export interface Verified {
   startupMs?: number;
   /** Nothing has changed since it last answered, so it was not started again. */
   earlier?: boolean;
+  /** How its tools differ from those that were approved, if any were. */
+  changes?: ToolChange[];
 }
 
 /** What a command did or, in a dry run, would do. It holds no credential. */
@@ -48,6 +53,38 @@ export interface Report {
 export interface RegisterReport extends Report {
   /** One for a source, or as many as a snippet holds. */
   servers: { name: string; verified?: Verified }[];
+}
+
+/** What has become of the version that a server is at. */
+export interface VersionStatus {
+  name: string;
+  scope: Scope;
+  source: string;
+  version: string;
+  /** The version to move to, if there is one. */
+  latest?: string;
+  status?: 'deprecated' | 'withdrawn';
+  /** The publisher's words on that. */
+  message?: string;
+  error?: CodedError;
+}
+
+export interface OutdatedReport {
+  servers: VersionStatus[];
+  /** The names whose version npx or uvx chooses. */
+  unpinned: string[];
+}
+
+export interface Update extends VersionStatus {
+  /** Absent if the server has nowhere to move. */
+  to?: string;
+  updated?: boolean;
+  /** Absent if the tools of either version are not known. */
+  changes?: ToolChange[];
+}
+
+export interface UpdateReport extends Report {
+  updates: Update[];
 }
 
 export function isChange({ action }: Result): boolean {

@@ -15,3 +15,15 @@ export interface NameRequest extends Selection {
   name: string;
   dryRun?: boolean;
 }
+
+export interface UpdateRequest extends Pick<Selection, 'scope'> {
+  /** Default: every server that has a newer version. */
+  names?: readonly string[];
+  /** The version for the one server that is named, newer or older. */
+  to?: string;
+  /** Agrees to whatever changes in the tools. */
+  yes?: boolean;
+  /** Agrees to start the servers of a project's file that the user did not register. */
+  trust?: boolean;
+  dryRun?: boolean;
+}

@@ -8,11 +8,13 @@ import { groupBy } from '../core/group-by.ts';
 import type { Context, Host } from '../core/host.ts';
 import { declaredSecrets } from '../core/project.ts';
 import { type Launch, type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
+import { definitionsOf } from '../probe/tool-changes.ts';
 import type { Verification } from '../probe/verify.ts';
 import type { TrialCopy } from '../releases/trial.ts';
 import { createRedactor } from '../secrets/redactor.ts';
 import { startTrial, withAdvice } from '../sources/trial.ts';
 import type { Source, Trial } from '../sources/types.ts';
+import { approving } from './approved-tools.ts';
 import {
   isGoingAhead,
   type Plan,
@@ -36,6 +38,8 @@ interface Proof {
   verified?: Verified;
   /** The agents in whose environment it fails. */
   failures: Map<Step, CodedError>;
+  /** The other steps, each recording the tools that its entry has. */
+  approved?: Map<Step, Step>;
   notes: string[];
   copy?: TrialCopy;
 }
@@ -62,7 +66,10 @@ export async function verify(
       );
   }
   const all = [...proofs.values()];
-  const passed = withSkips(plan, (step) => proofs.get(step.result.name)?.failures.get(step));
+  const steps = plan.steps.map((step) => proofs.get(step.result.name)?.approved?.get(step) ?? step);
+  const passed = withSkips({ ...plan, steps }, (step) =>
+    proofs.get(step.result.name)?.failures.get(step),
+  );
   return {
     plan: {
       ...withSource(passed, (name) => ({ tools: proofs.get(name)?.verified?.tools })),
@@ -118,7 +125,7 @@ async function tryEach(
   const { host } = context;
   const { requireWorking } = await import('../probe/verify.ts');
   const tried = new Map<string, Verification | CodedError>();
-  const proof: Proof = { failures: new Map(), notes: [] };
+  const proof: Proof = { failures: new Map(), approved: new Map(), notes: [] };
   for (const step of steps) {
     const agent = findAgent(step.result.agent);
     const { launch, unset, unresolved, spec } = launchFor(step, source, trial, host);
@@ -130,15 +137,16 @@ async function tryEach(
     const key = JSON.stringify(launch, (field, value) =>
       field === TIMEOUT_VARIABLE ? undefined : value,
     );
+    const redactor = createRedactor(spec, {
+      env: host.env,
+      declared: declaredSecrets(source.variables),
+    });
     const outcome =
       tried.get(key) ??
       (await requireWorking(launch, context, {
         name,
         timeoutMs: step.trial?.startupTimeoutMs,
-        redactor: createRedactor(spec, {
-          env: host.env,
-          declared: declaredSecrets(source.variables),
-        }),
+        redactor,
       }).catch((cause) => explained(expected(cause), unset, trial)));
     tried.set(key, outcome);
 
@@ -154,6 +162,11 @@ async function tryEach(
       tools: outcome.tools.map((tool) => tool.name),
       startupMs: outcome.startupMs,
     };
+    if (status === 'connected') {
+      const approved = approving(step, definitionsOf(outcome.tools, redactor), source, host);
+      proof.approved?.set(step, approved.step);
+      proof.verified.changes ??= approved.changes;
+    }
     const signIn = `To sign in, ${agent.signIn?.replaceAll('NAME', name) ?? `open ${name} in ${agent.name}`}.`;
     const findings = outcome.findings.map(({ message, hint }) => `${message} ${hint}`);
     proof.notes.push(

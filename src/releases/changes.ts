@@ -1,5 +1,5 @@
 import { readlinkSync, type Stats } from 'node:fs';
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { CodedError } from '../core/errors.ts';
 import { parentsOf } from '../core/paths.ts';
 import { lstatOf } from '../system/files.ts';
@@ -28,8 +28,10 @@ export interface Changes {
 }
 
 /** A file that cannot be left at an older version, or the server would run mixed code. */
-export function isCodeOf({ entry, files }: Release, path: string): boolean {
-  return isCode(path) || path === entry || files[path]?.link !== undefined;
+export function isCodeOf({ entry, files, package: installed }: Release, path: string): boolean {
+  // An installed server keeps its data in its own folder of node_modules.
+  const isOwn = installed && path.startsWith(`node_modules/${installed.name}/`);
+  return isCode(isOwn ? basename(path) : path) || path === entry || files[path]?.link !== undefined;
 }
 
 /**

@@ -15,7 +15,7 @@ import { addListing, checkSize, type Listing, listFiles, listInputs } from './li
 import { USUAL_OUTPUT } from './node/build.ts';
 import { listDependencies } from './node/packages.ts';
 import { OWN_CODE } from './python/paths.ts';
-import type { Inputs, Recipe, Release } from './types.ts';
+import type { Inputs, Package, Recipe, Release } from './types.ts';
 import { checkUnlistedAssets } from './unlisted-assets.ts';
 
 /** What a package manager rewrites as it installs. */
@@ -32,6 +32,10 @@ export interface Collected extends Listing {
   notes?: string[];
   inputs: Inputs;
   fingerprint?: string;
+  /** As it was installed. */
+  package?: Package;
+  /** What the files were when they were first released, if they were. */
+  records?: Release['files'];
 }
 
 /** Builds or unpacks a source. `scratch` is a folder for files that exist nowhere yet. */

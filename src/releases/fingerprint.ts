@@ -4,13 +4,13 @@ import { ignoreExpected } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import { installedPackage, readPackageJson } from '../core/package-json.ts';
 import { isAsset } from './assets.ts';
-import { digest, stampOf } from './digest.ts';
+import { digest, digestOfFile, stampOf } from './digest.ts';
 import { databaseFinder } from './file-kinds.ts';
 import { gitStatus } from './git.ts';
 import { listFiles, listInputs } from './list-files.ts';
 import { listDependencies } from './node/packages.ts';
 import { missingFrom } from './status.ts';
-import type { Recipe, Release } from './types.ts';
+import type { Package, Recipe, Release } from './types.ts';
 
 /** Whether building `recipe` now would give what `folder` already holds. */
 export async function isUpToDate(
@@ -20,11 +20,13 @@ export async function isUpToDate(
   context: Context,
 ): Promise<boolean> {
   if (!release.fingerprint || missingFrom(folder, release).length > 0) return false;
+  if (recipe.package && recipe.package.asOf !== release.package?.asOf) return false;
   return release.fingerprint === (await fingerprintOf(recipe, context));
 }
 
 /** Covers all that goes into a release, by size and time alone. Nothing if some is missing. */
 export async function fingerprintOf(recipe: Recipe, context: Context): Promise<string | undefined> {
+  if (recipe.package) return packageFingerprint(recipe.package);
   const { build, files } = recipe;
   try {
     const around = build && (await gitStatus(build.root, context)).around;
@@ -40,6 +42,11 @@ export async function fingerprintOf(recipe: Recipe, context: Context): Promise<s
   } catch (error) {
     return ignoreExpected(error);
   }
+}
+
+/** A published version never changes. An archive is known by its content. */
+export function packageFingerprint({ registry, name, version, file, bin, node }: Package): string {
+  return digest(JSON.stringify([registry, name, file ? digestOfFile(file) : version, bin, node]));
 }
 
 /** The source's own files by path, less databases other than assets: they change as a developer works. */

@@ -51,18 +51,20 @@ export function workFolder({ root }: Store): string {
 /** Builds a source, and describes the release that it makes. What is deployed is not touched. */
 export async function stageRelease(deployment: Deployment, context: Context): Promise<Staged> {
   const { folder, recipe, project, replaces } = deployment;
-  const { source, sourceId, version, runtime, entry } = recipe;
+  const { source, sourceId, runtime, entry } = recipe;
   const store = storeOf(folder);
   const work = workFolder(store);
   const owner = await migrateFolder(store);
   const isFresh = Boolean(replaces);
   const before = isFresh ? undefined : owner;
-  const collected = await collect(
+  const gather = recipe.package ? (await import('./packages/collect.ts')).collectPackage : collect;
+  const collected = await gather(
     recipe,
     before,
     { store, scratch: join(work, 'scratch') },
     context,
   );
+  const { version } = collected.package ?? recipe;
   const { contents, links, folders, built, assets, inputs, fingerprint } = collected;
 
   const isServing = before && !before.removed && canForward(before, recipe);
@@ -76,7 +78,7 @@ export async function stageRelease(deployment: Deployment, context: Context): Pr
   const files: [string, FileRecord][] = [...links].map(([path, it]) => [path, linkRecord(it)]);
   for (const [path, file] of contents) {
     await yieldIfDue(context.signal);
-    files.push([path, fileRecord(file)]);
+    files.push([path, collected.records?.[path] ?? fileRecord(file)]);
   }
   const release: Release = {
     ...{
@@ -89,6 +91,7 @@ export async function stageRelease(deployment: Deployment, context: Context): Pr
       entry,
     },
     sourceFolderId: sourceId === source ? placeOf(source) : undefined,
+    package: collected.package,
     project,
     projectId: project && folderId(project),
     files: Object.fromEntries(files),

@@ -33,9 +33,30 @@ export type Build =
   | { kind: 'node-script'; root: string; dependencies: NodeDependency[] }
   | { kind: 'python-project'; root: string; program: string };
 
+/** A package of npm or PyPI. */
+export interface Package {
+  registry: 'npm' | 'pypi';
+  /** On PyPI, with any extras. */
+  name: string;
+  /** Exact once it is installed. Before, it may be a tag or a range, or absent for the newest. */
+  version?: string;
+  /** A tarball or a wheel that stands in for the registry. */
+  file?: string;
+  /** Which of its commands starts the server. */
+  bin?: string;
+  /** No dependency is newer than this time. */
+  asOf?: string;
+  /** The project whose package manager settings apply, besides the user's. */
+  project?: string;
+  /** The Node that native addons are built for. */
+  node?: string;
+  /** Its dependencies are to be chosen again, whatever was installed before. */
+  afresh?: boolean;
+}
+
 /** How to make a release of a source. Plain data: nothing has been built or copied yet. */
 export interface Recipe {
-  /** The real path of the folder, script or bundle. */
+  /** The real path of the folder, script or archive, or else the package's id. */
   source: string;
   /** Tells it from another of the same name. */
   sourceId: string;
@@ -46,6 +67,8 @@ export interface Recipe {
   /** The files whose change makes a deployed copy out of date. */
   inputs: Inputs;
   build?: Build;
+  /** What is installed, in place of `build` and `files`. */
+  package?: Package;
   /** What is copied. Absent for a bundle, of which everything is. */
   files?: Inputs;
   /** A generated project's, which are copied besides `files`. */
@@ -67,7 +90,10 @@ export interface FileRecord {
 
 /** One built copy of a source, with the files that it brought. Every other file is the user's. */
 export interface Release
-  extends Pick<Recipe, 'source' | 'sourceId' | 'version' | 'runtime' | 'entry' | 'inputs'> {
+  extends Pick<
+    Recipe,
+    'source' | 'sourceId' | 'version' | 'runtime' | 'entry' | 'inputs' | 'package'
+  > {
   format: number;
   release: string;
   /** Recognises the source's folder after a rename. */

@@ -1,26 +1,132 @@
+import { basename, dirname, join } from 'node:path';
 import { usageError } from '../core/errors.ts';
-import type { Host } from '../core/host.ts';
-import { findProgram } from '../system/programs.ts';
-import type { SourceRequest } from './types.ts';
+import type { Context } from '../core/host.ts';
+import { checkName, nameOfPackage } from '../core/names.ts';
+import type { Value } from '../core/values.ts';
+import { ENVIRONMENT_LINK } from '../releases/layout.ts';
+import { findPackage } from '../releases/packages/indexes.ts';
+import { isExact, packageId } from '../releases/packages/names.ts';
+import { START_FILES } from '../releases/packages/start-files.ts';
+import { inEnvironment } from '../releases/python/paths.ts';
+import { liveRelease } from '../releases/record.ts';
+import type { Package, Recipe } from '../releases/types.ts';
+import { deploymentFor } from './deployment.ts';
+import { lastingNode } from './lasting-paths.ts';
+import { checkPackage, pinnedCommand, runnerCommand } from './package-runners.ts';
+import { commandSpec, serverAsItIs } from './server.ts';
+import type { Source, SourceRequest } from './types.ts';
 
-const PACKAGE_SPEC = {
-  npm: /^(@[\w.~-]+\/)?\w[\w.~-]*(@[^\s/]+)?$/,
-  pypi: /^\w[\w.-]*(\[[\w,.-]+\])?((@|[=<>~!]=|[<>])[\w.*+!,<>=~-]+)?$/,
-};
+export interface WantedPackage
+  extends Pick<Package, 'registry' | 'name' | 'version' | 'file' | 'bin'> {
+  /** The source's own arguments. */
+  args?: Value[];
+}
 
-/** The command that fetches and starts a package. Its last word is the package. */
-export function packageCommand(
-  registry: 'npm' | 'pypi',
-  spec: string,
-  { scope }: SourceRequest,
-  host: Host,
-): string[] {
-  if (!PACKAGE_SPEC[registry].test(spec)) {
-    const hint = 'Give one such as npm:@acme/server@1.2.0 or pypi:acme-server==1.2.0.';
-    throw usageError('bad-package', `"${spec}" is not the name of a package.`, hint);
+/** A package is installed. It is left to its runner in project scope, when linked, and for a trial. */
+export async function packageSource(
+  { args = [], ...asked }: WantedPackage,
+  request: SourceRequest,
+  context: Context,
+): Promise<Source> {
+  const { host } = context;
+  const { scope, link, trial, projectRoot } = request;
+  // A project's own `.npmrc` may send a name to the company's registry.
+  const project = scope !== 'user' && asked.registry === 'npm' ? projectRoot : undefined;
+  const wanted = { ...checkPackage({ ...asked, bin: asked.bin ?? request.bin }), project };
+  const name = checkName(request.name ?? nameOfPackage(packageId(wanted).replace(/^\w+:/, '')));
+  const sourceOf = (words: string[], found: Package): Source => ({
+    ...serverAsItIs(name, commandSpec([...words, ...args]), request, host),
+    kind: 'package',
+    package: found,
+  });
+
+  if (wanted.file && (link || scope === 'project')) {
+    throw usageError(
+      'usage',
+      `${basename(wanted.file)} has to be installed before it can run.`,
+      'Leave --link out, and use --scope user or local.',
+    );
   }
-  if (registry === 'npm') return ['npx', '-y', spec];
-  // A committed entry must not depend on what this machine happens to have.
-  const pipx = scope !== 'project' && !findProgram('uvx', host) && findProgram('pipx', host);
-  return pipx ? ['pipx', 'run', spec.replace('@', '==')] : ['uvx', spec];
+  if (!wanted.file && (link || trial)) return sourceOf(runnerCommand(wanted, scope, host), wanted);
+  if (scope === 'project') {
+    const exact = await withExactVersion(wanted, context);
+    return sourceOf(pinnedCommand(exact), exact);
+  }
+
+  const node = wanted.registry === 'npm' ? (request.node ?? lastingNode(host)) : undefined;
+  const deployment = deploymentFor(name, recipeFor(wanted), request, host);
+  const { folder, replaces } = deployment;
+  const installed = replaces ? undefined : liveRelease(folder)?.package;
+  const chosen = wanted.version ? await withExactVersion(wanted, context) : wanted;
+  const found = { ...keeping(installed, chosen), node, afresh: request.force };
+  const recipe = { ...recipeFor(found), sourceId: deployment.recipe.sourceId };
+  const interpreter = node ?? inEnvironment(join(folder, ENVIRONMENT_LINK), 'python');
+  const source = sourceOf([interpreter, join(folder, recipe.entry)], found);
+  const isKept = found.version && !wanted.version;
+  const kept = `${name} stays at ${found.version}. mcp-install update ${name} looks for a newer version.`;
+  return { ...source, deployment: { ...deployment, recipe }, notes: isKept ? [kept] : [] };
+}
+
+async function withExactVersion(wanted: Package, context: Context): Promise<Package> {
+  if (isExact(wanted)) return wanted;
+  context.onProgress?.(`Looking up ${wanted.name}`);
+  return { ...wanted, version: (await findPackage(wanted, context)).version };
+}
+
+/** Registering it again changes only what is asked for. */
+function keeping(installed: Package | undefined, wanted: Package): Package {
+  if (!installed) return wanted;
+  const bin = wanted.bin ?? installed.bin;
+  if (wanted.file || installed.file) return { ...wanted, bin };
+  const name = wanted.name.includes('[') ? wanted.name : installed.name;
+  const version = wanted.version ?? installed.version;
+  const asOf = version === installed.version ? installed.asOf : undefined;
+  return { ...wanted, name, bin, version, asOf };
+}
+
+function recipeFor(found: Package): Recipe {
+  const { registry, version, file } = found;
+  return {
+    source: file ?? packageId(found),
+    sourceId: packageId(found),
+    version,
+    runtime: registry === 'npm' ? 'node' : 'python',
+    entry: START_FILES[registry],
+    inputs: file ? { root: dirname(file), paths: [basename(file)] } : { root: '', paths: [] },
+    package: found,
+  };
+}
+
+/** What is published within a day counts as part of the release: a monorepo's packages come one by one. */
+const RELEASE_DAY_MS = 24 * 3_600_000;
+
+/**
+ * The same source with the dependencies of the package's release date, which are what its authors
+ * tested. Nothing where that would make no difference, or the date is unknown.
+ */
+export async function asOfItsRelease(
+  source: Source,
+  context: Context,
+): Promise<Source | undefined> {
+  const { package: wanted, deployment, spec, ownArgs } = source;
+  if (!wanted || wanted.file || wanted.asOf || spec.transport !== 'stdio') return undefined;
+  const pinned = pinnedCommand(wanted);
+  if (!deployment && !pinned.every((word, at) => word === [spec.command, ...spec.args][at]))
+    return undefined;
+  const exact = await withExactVersion(wanted, context);
+  const { publishedAt } = await findPackage(exact, context);
+  if (!publishedAt || publishedAt + RELEASE_DAY_MS > Date.now()) return undefined;
+
+  const asOf = new Date(publishedAt + RELEASE_DAY_MS).toISOString().replace(/\.\d+Z/, 'Z');
+  const dated = { ...exact, asOf };
+  const day = new Date(publishedAt).toISOString().slice(0, 10);
+  const note = `${exact.name} ${exact.version} fails with today's newest dependencies, so it has those of ${day}, when it was released. They lack any security fix made since.`;
+  const common = { ...source, package: dated, notes: [...source.notes, note] };
+  if (deployment) {
+    const recipe = { ...deployment.recipe, version: dated.version, package: dated };
+    return { ...common, deployment: { ...deployment, recipe } };
+  }
+  const [, ...words] = pinnedCommand(dated);
+  const args = [...words, ...spec.args.slice(pinned.length - 1)];
+  return { ...common, spec: { ...spec, args }, ownArgs: ownArgs + args.length - spec.args.length };
 }

@@ -5,7 +5,7 @@ import { nameOfPackage, ownVariable } from '../core/names.ts';
 import type { ServerSpec } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
 import { Answers, concatenate, fill } from './answers.ts';
-import { packageCommand } from './packages.ts';
+import { checkPackage, runnerCommand } from './package-runners.ts';
 import { commandSpec, serverAsItIs } from './server.ts';
 import type { Source, SourceRequest } from './types.ts';
 
@@ -155,10 +155,9 @@ function packageSpec(
   );
   const words =
     registryType === 'npm' || registryType === 'pypi'
-      ? packageCommand(
-          registryType,
-          version ? `${identifier}@${version}` : identifier,
-          request,
+      ? runnerCommand(
+          checkPackage({ registry: registryType, name: identifier, version }),
+          request.scope,
           host,
         )
       : containerCommand(found, Object.keys({ ...env, ...answers.rest().env }));

@@ -5,7 +5,7 @@ import { nameOfUrl } from '../core/names.ts';
 import type { ServerSpec } from '../core/server.ts';
 import { joinValue, parseValue } from '../core/values.ts';
 import { absolute } from './lasting-paths.ts';
-import { packageCommand } from './packages.ts';
+import { parsePackage } from './package-runners.ts';
 import { nameOfProgram, programOf } from './program.ts';
 import { commandSpec, serverAsItIs, transportOf } from './server.ts';
 import type { Source, SourceRequest } from './types.ts';
@@ -31,8 +31,8 @@ export async function resolveSource(request: SourceRequest, context: Context): P
   }
   const [, registry, spec = ''] = PACKAGE.exec(source ?? '') ?? [];
   if (registry === 'npm' || registry === 'pypi') {
-    const words = packageCommand(registry, spec, request, host);
-    return [{ ...fromCommand(words, request, host), kind: 'package' }];
+    const { packageSource } = await import('./packages.ts');
+    return [await packageSource(parsePackage(registry, spec), request, context)];
   }
   const { fromPath, readingOnce } = await import('./path.ts');
   const { askOpenQuestions } = await import('./answers.ts');

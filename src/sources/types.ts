@@ -3,8 +3,9 @@ import type { Scope, ServerSpec } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
 import type { Deployment } from '../releases/stage.ts';
 import type { TrialCopy } from '../releases/trial.ts';
-import type { Build, Recipe } from '../releases/types.ts';
+import type { Build, Package, Recipe } from '../releases/types.ts';
 import type { Installations } from '../state/installations.ts';
+import type { Origin } from '../state/types.ts';
 import type { Landmark } from './project-launcher.ts';
 
 export interface SourceRequest {
@@ -26,8 +27,12 @@ export interface SourceRequest {
   answers?: ReadonlyMap<string, string>;
   /** For a URL. Default: `sse` when its path ends in `/sse`, else `http`. */
   transport?: 'http' | 'sse';
-  /** Runs the source where it is, with no deployed copy. */
+  /** Runs the source where it is, or a package through npx or uvx, with no deployed copy. */
   link?: boolean;
+  /** Which of a package's commands starts the server. */
+  bin?: string;
+  /** Builds or installs it again, whatever is deployed. */
+  force?: boolean;
   /** The server is to be tried and not registered, so nothing is deployed. */
   trial?: boolean;
   /** As `link`, with the development loop of a generated project. */
@@ -68,6 +73,10 @@ export interface Source {
   build?: Build;
   /** For code that runs from a copy. */
   deployment?: Deployment;
+  /** For a package, installed or left to its runner. */
+  package?: Package;
+  /** For any other source that has versions. */
+  origin?: Origin;
   /** For a generated HTTP project, which can be started to try it. */
   http?: HttpProject;
 }

@@ -23,10 +23,20 @@ export interface Installation {
   layout?: Record<string, Layout>;
 }
 
+/** Where a server came from, so that `update` can ask there again. */
+export interface Origin {
+  /** A SOURCE with no version, such as `registry:NAME`. */
+  source: string;
+  version: string;
+  /** The address of the MCP registry, where it is not the public one. */
+  registry?: string;
+}
+
 export interface SourceRecord {
   kind: string;
   id?: string;
   version?: string;
+  origin?: Origin;
   /** The release that `tools` were found in, if it is deployed. */
   release?: string;
   tools?: string[];
@@ -44,6 +54,9 @@ export interface EntryRecord {
   deployment?: string;
   /** It is this user's alone, though its file may lie in the project. */
   personal?: true;
+  origin?: Origin;
+  /** Names the tools that it had when the user last verified or accepted them. */
+  approved?: string;
 }
 
 /** An entry taken out of its file, with its text so that it returns whole. */

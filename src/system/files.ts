@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
-import { dirname, isAbsolute } from 'node:path';
+import { tmpdir } from 'node:os';
+import { dirname, isAbsolute, join } from 'node:path';
 import { systemCode } from '../core/errors.ts';
 
 /** What is at `path` itself, a link not followed. Nothing also where a parent is a file. */
@@ -18,6 +19,15 @@ export function namesIn(folder: string): string[] {
 
 export function removeTree(path: string): void {
   fs.rmSync(path, { recursive: true, force: true });
+}
+
+export async function withTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = fs.mkdtempSync(join(tmpdir(), 'mcp-install-'));
+  try {
+    return await work(folder);
+  } finally {
+    removeTree(folder);
+  }
 }
 
 export function copyFile(from: string, to: string): void {

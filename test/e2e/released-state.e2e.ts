@@ -89,7 +89,7 @@ describe.skipIf(!released)('what 0.1.0 stored', () => {
     const status = async () =>
       JSON.parse((await box.mcpInstall(['doctor', 'tool', '--json'])).stdout).servers[0].status;
     expect(await status()).toBe('connected');
-    await box.now(['register', '--no-verify', '-a', 'kiro', 'npm:other']);
+    await box.now(['register', '--no-verify', '-a', 'kiro', '--link', 'npm:other']);
     expect([await status(), box.exists(`${STATE}/trusted.json`)]).toEqual(['connected', false]);
     box.write(
       '.mcp.json',

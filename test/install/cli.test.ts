@@ -15,7 +15,7 @@ describe('mcp-install', () => {
   it('keeps arguments until a bare -- clears them', async () => {
     const box = testSandbox();
     const argsAfter = async (...words: string[]) => {
-      await box.mcpInstall(['register', 'npm:demo', '--no-verify', ...words]);
+      await box.mcpInstall(['register', 'npm:demo', '--link', '--no-verify', ...words]);
       return box.readJson(CLAUDE).mcpServers.demo.args.slice(2);
     };
     expect([await argsAfter('--', '-r'), await argsAfter(), await argsAfter('--')]).toEqual([

@@ -109,16 +109,17 @@ describe('registering again', () => {
       box.builtProject('demo');
       box.write('tool.cjs', serverSource());
       const has = (file: string) => box.entry(file).args.includes('--read-only');
-      await box.register({ source, command: ['--read-only'] });
-      await box.register({ source, env: { KEY: 'new' } });
-      await box.register({ source, link: source !== 'npm:pkg' });
-      await box.register({ source, agents: ['cursor'] });
+      const link = source === 'npm:pkg';
+      await box.register({ source, link, command: ['--read-only'] });
+      await box.register({ source, link, env: { KEY: 'new' } });
+      await box.register({ source, link: true });
+      await box.register({ source, link, agents: ['cursor'] });
       expect([has(CLAUDE), has(CURSOR), box.entry().args.length]).toEqual([
         true,
         true,
         source === 'npm:pkg' ? 3 : 2,
       ]);
-      await box.register({ source, command: [] });
+      await box.register({ source, link, command: [] });
       expect([has(CLAUDE), has(CURSOR)]).toEqual([false, true]);
     },
   );
@@ -126,7 +127,7 @@ describe('registering again', () => {
   it('keeps the arguments of a package that was added by hand', async () => {
     const box = machine();
     box.setServers(CLAUDE, { demo: { command: 'npx', args: ['pkg@1', '${DIR}', '--read-only'] } });
-    await box.register({ source: 'npm:pkg@2' });
+    await box.register({ source: 'npm:pkg@2', link: true });
     expect(box.entry().args).toEqual(['-y', 'pkg@2', '${DIR}', '--read-only']);
   });
 

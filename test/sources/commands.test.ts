@@ -73,9 +73,9 @@ describe('URLs and packages', () => {
     const pipx = program(sandbox, '~/bin/pipx');
     sandbox.env.PATH = dirname(pipx);
     const words = async (scope) =>
-      wordsOf((await resolveOne(sandbox, { source: 'pypi:a@1', scope })).spec);
+      wordsOf((await resolveOne(sandbox, { source: 'pypi:a@1', scope, link: true })).spec);
     expect(await words('user')).toEqual([pipx, 'run', 'a==1']);
-    expect(await words('project')).toEqual(['uvx', 'a@1']);
+    expect(await words('project')).toEqual(['uvx', 'a==1']);
   });
 
   test.each([
@@ -131,8 +131,8 @@ describe('paths', () => {
     expect(await command({ source: 'tool.js' })).toBe(node);
     expect(await command({ command: ['node', 'tool.js'] })).toBe(node);
     expect(await command({ command: ['sh', '-c', 'true'] })).toBe('sh');
-    expect(await command({ source: 'npm:a', scope: 'project' })).toBe('npx');
-    const { spec } = await resolveOne(sandbox, { source: 'npm:a' });
+    expect(await command({ source: 'npm:a@1.0.0', scope: 'project' })).toBe('npx');
+    const { spec } = await resolveOne(sandbox, { source: 'npm:a', link: true });
     expect(spec).toMatchObject({
       command: npx,
       env: { PATH: expect.stringContaining(`${dirname(node)}:`) },

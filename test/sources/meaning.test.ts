@@ -78,7 +78,7 @@ test.each([
 test('a bare word that names a folder here is refused, outside project scope', async () => {
   const box = machine();
   box.write('docs/a.md', '');
-  const request = { source: 'npm:files', command: ['docs'] };
+  const request = { source: 'npm:files', link: true, command: ['docs'] };
   await expect(resolveOne(box, request)).rejects.toMatchObject({
     hint: expect.stringContaining('./docs'),
   });

@@ -4,9 +4,11 @@ import { groupBy } from '../../core/group-by.ts';
 import type { Host } from '../../core/host.ts';
 import { findUpward, MANIFEST_FILE, readProject } from '../../core/project.ts';
 import { counted } from '../../core/text.ts';
+import type { ToolChange } from '../../core/tool-change.ts';
 import { type Diagnosis, type DoctorReport, diagnose, type Health } from '../../doctor/doctor.ts';
 import { isChange, type Placement, type Report } from '../../install/report.ts';
 import { clip } from '../../probe/findings.ts';
+import { describeChanges } from '../../probe/tool-changes.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import { findingsText, oneLine, page, verdictOf } from '../findings.ts';
 import { selectionOf, timeoutsOf } from '../install-flags.ts';
@@ -17,6 +19,7 @@ import { table } from '../table.ts';
 
 interface Flags extends ProbeFlags {
   fix?: boolean;
+  acceptTools?: boolean;
   strict?: boolean;
 }
 
@@ -42,6 +45,7 @@ export const command: CliCommand<Flags> = {
     command
       .argument('[name]', 'one server (default: all of them)')
       .option('--fix', 'correct what has one clear fix; mcp-install undo reverts it')
+      .option('--accept-tools', 'approve the tools that the servers have now')
       .option('--strict', 'fail on warnings too');
     defineProbe(command, "the wait for each reply (default: 30s, or the entry's limit if longer)");
   },
@@ -51,8 +55,17 @@ export const command: CliCommand<Flags> = {
     'mcp-install doctor --fix --dry-run',
   ],
   async run({ operands: [name], flags, context }): Promise<Outcome> {
-    const { fix, dryRun, trust, yes, strict } = flags;
-    const request = { name, fix, dryRun, trust, yes, ...selectionOf(flags), ...timeoutsOf(flags) };
+    const { fix, acceptTools, dryRun, trust, yes, strict } = flags;
+    const request = {
+      name,
+      fix,
+      acceptTools,
+      dryRun,
+      trust,
+      yes,
+      ...selectionOf(flags),
+      ...timeoutsOf(flags),
+    };
     const report = await diagnose(request, context);
     const { line, failure } = verdictOf(report.findings, 'unhealthy', strict);
     const notes = await projectNotes(context.host);
@@ -83,7 +96,7 @@ async function projectNotes(host: Host): Promise<string[]> {
 }
 
 async function doctorText(
-  { servers, findings, fixes }: DoctorReport,
+  { servers, findings, fixes, accepted = [] }: DoctorReport,
   last: string,
 ): Promise<string> {
   if (servers.length + findings.length === 0) {
@@ -98,9 +111,15 @@ async function doctorText(
       servers.length > 0 && serversText(servers),
       findingsText(together(findings), subjectOf),
       fixed,
+      accepted.flatMap(acceptedLines).join('\n'),
     ],
     [offer, last],
   );
+}
+
+function acceptedLines({ name, changes = [] }: { name: string; changes?: ToolChange[] }): string[] {
+  const lines = describeChanges(changes).map((line) => `  ${oneLine(line)}`);
+  return [`${marks.done} Approved the tools of ${oneLine(name)}`, ...lines];
 }
 
 function serversText(servers: Health[]): string {

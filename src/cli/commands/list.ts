@@ -28,8 +28,10 @@ export const command: CliCommand<SelectionFlags> = {
 function listingText({ servers, others, unreadable }: Listing, failure: unknown): string {
   const groups = groupBy(servers, titleOf);
   // One table, so that the columns line up across groups.
-  const headings = ['  Server', 'Timeout', 'State', 'Command or URL'];
-  const [heading, ...rows] = table(headings, groups.flat().map(rowOf)).split('\n');
+  const hasSources = servers.some(({ source }) => source);
+  const shown = (cells: string[]): string[] => (hasSources ? cells : cells.toSpliced(3, 2));
+  const headings = shown(['  Server', 'Timeout', 'State', 'Source', 'Version', 'Command or URL']);
+  const [heading, ...rows] = table(headings, groups.flat().map(rowOf).map(shown)).split('\n');
   const sections = groups.map((group) =>
     [titleOf(group[0]), ...rows.splice(0, group.length)].join('\n'),
   );
@@ -58,6 +60,7 @@ function rowOf(server: ListedServer): string[] {
     `${enabled && !shadow ? style.green('●') : marks.note} ${printable(name).replaceAll('\n', ' ')}`,
     timeoutMs ? formatDuration(timeoutMs) : style.dim(noTimeout),
     enabled ? (shadow ?? 'enabled') : style.dim('disabled'),
+    ...[server.source, server.version].map((text = '') => printable(text).replaceAll('\n', ' ')),
     printable(summarise(server)),
   ];
 }

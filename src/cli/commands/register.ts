@@ -20,6 +20,7 @@ interface Flags extends SelectionFlags, TimeoutFlags, ValueFlags {
   name?: string;
   transport?: 'http' | 'sse';
   plain?: string[];
+  bin?: string;
   link?: boolean;
   dev?: boolean;
   verify: boolean;
@@ -44,7 +45,8 @@ export const command: CliCommand<Flags> = {
     defineValues(command)
       .addOption(new Option('--transport <kind>', 'for a URL').choices(['http', 'sse']))
       .option('--plain <name>', 'this variable, header or flag holds no credential', collect)
-      .option('--link', 'run the source where it is, with no deployed copy')
+      .option('--bin <name>', "which of a package's commands starts the server")
+      .option('--link', 'run the source where it is, or a package through npx or uvx')
       .option('--dev', 'as --link, and reload tools as you save them')
       .option('--no-verify', 'do not start or contact the server first')
       .option('--force', 'replace an unrelated server that has the name');
@@ -63,9 +65,9 @@ export const command: CliCommand<Flags> = {
         'Put a command or its arguments after --, as in: mcp-install register --name NAME -- npx -y PKG';
       throw usageError('usage', 'register takes one SOURCE.', hint);
     }
-    const { name, plain, transport, link, dev, verify, force, dryRun } = flags;
+    const { name, plain, transport, bin, link, dev, verify, force, dryRun } = flags;
     const request = {
-      ...{ source, name, plain, transport, link, dev, verify, force, dryRun },
+      ...{ source, name, plain, transport, bin, link, dev, verify, force, dryRun },
       ...selectionOf(flags),
       ...timeoutsOf(flags),
       ...valuesOf(flags),

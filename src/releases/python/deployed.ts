@@ -42,17 +42,21 @@ export async function environmentFor(
   removeTree(folder);
   await installEnvironment(folder, needs, context);
   refuseEditable(folder);
-  for (const path of ownFiles(folder, from).keys()) {
-    moveFile(join(sitePackagesOf(folder), path), join(folder, OWN_CODE, path));
-  }
-  // An emptied folder would pass for a namespace package.
-  for (const name of namesIn(join(folder, OWN_CODE))) {
-    const left = join(sitePackagesOf(folder), name);
-    if (fs.existsSync(left) && filesUnder(left).length === 0) removeTree(left);
-  }
-  writeStartHook(folder, store);
+  takeOutOwnCode(folder, [...ownFiles(folder, from).keys()], store);
   fs.writeFileSync(finished, '');
   return folder;
+}
+
+/** Moves these paths of site-packages to `OWN_CODE`, and has Python look in the deployed folder. */
+export function takeOutOwnCode(environment: string, paths: string[], store: Store): void {
+  const site = sitePackagesOf(environment);
+  for (const path of paths) moveFile(join(site, path), join(environment, OWN_CODE, path));
+  // An emptied folder would pass for a namespace package.
+  for (const name of namesIn(join(environment, OWN_CODE))) {
+    const left = join(site, name);
+    if (fs.existsSync(left) && filesUnder(left).length === 0) removeTree(left);
+  }
+  writeStartHook(environment, store);
 }
 
 interface Origin {
@@ -87,7 +91,12 @@ export function ownFiles(environment: string, root: string): Map<string, FileRec
   const isOwn = ({ url }: Origin): boolean =>
     url.startsWith('file:') && relative(fileURLToPath(url), root) === '';
   const info = originsIn(environment).find(isOwn)?.info;
-  const rows = info ? fs.readFileSync(join(info, 'RECORD'), 'utf8') : '';
+  return info ? distributionFiles(info) : new Map();
+}
+
+/** What the distribution with this `.dist-info` folder put in site-packages. */
+export function distributionFiles(info: string): Map<string, FileRecord> {
+  const rows = fs.readFileSync(join(info, 'RECORD'), 'utf8');
   const files = new Map<string, FileRecord>();
   for (const [, path = '', hash = '', size] of rows.matchAll(
     /^"?(.+?)"?,sha256=([\w-]+),(\d+)/gm,

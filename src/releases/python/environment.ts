@@ -18,7 +18,10 @@ const DESCRIBE = 'import sys;print("%d.%d.%d"%sys.version_info[:3]);print(sys.ex
 type PythonTool = 'uv' | 'pip';
 
 /** The interpreter itself, behind any shim, of the first Python on PATH that is new enough. */
-async function findPython(context: Context, requires = DEFAULT_REQUIREMENT): Promise<string> {
+export async function findPython(
+  context: Context,
+  requires = DEFAULT_REQUIREMENT,
+): Promise<string> {
   const { host } = context;
   const names = host.platform === 'win32' ? ['py', ...NAMES] : NAMES;
   const versions = new Set<string>();
@@ -40,7 +43,7 @@ async function findPython(context: Context, requires = DEFAULT_REQUIREMENT): Pro
   );
 }
 
-function preferredTool({ host }: Context): PythonTool {
+export function preferredTool({ host }: Context): PythonTool {
   return findProgram('uv', host) ? 'uv' : 'pip';
 }
 

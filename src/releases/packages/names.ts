@@ -1,0 +1,30 @@
+import type { Package } from '../types.ts';
+
+const EXACT = {
+  npm: /^\d+\.\d+\.\d+([-+][\w.+-]+)?$/,
+  pypi: /^\d[\w.!+-]*$/,
+};
+
+/** A Python project's name as its index knows it, without extras. */
+export function projectName(name: string): string {
+  return name
+    .replace(/\[.*/, '')
+    .replace(/[-_.]+/g, '-')
+    .toLowerCase();
+}
+
+/** `npm:NAME` or `pypi:NAME`, the same for every version and spelling. */
+export function packageId({ registry, name }: Package): string {
+  return `${registry}:${registry === 'pypi' ? projectName(name) : name}`;
+}
+
+/** Whether it names one version, and not a tag or a range. */
+export function isExact({ registry, version = '' }: Package): boolean {
+  return EXACT[registry].test(version);
+}
+
+/** As pip and uv take it. */
+export function requirementOf({ name, version = 'latest' }: Package): string {
+  if (version === 'latest') return name;
+  return /^\d/.test(version) ? `${name}==${version}` : name + version;
+}

@@ -1,0 +1,23 @@
+import { CodedError } from '../core/errors.ts';
+import type { Context } from '../core/host.ts';
+import type { Standing } from '../releases/packages/indexes.ts';
+import type { Origin } from '../state/types.ts';
+import type { SourceRequest } from './types.ts';
+
+/** A kind of source, other than a package, that has versions. */
+interface OriginKind {
+  matches: RegExp;
+  standing(origin: Origin, context: Context): Promise<Standing>;
+  /** What to resolve to get that version. */
+  request(origin: Origin, version: string): Partial<SourceRequest>;
+}
+
+const ORIGINS: OriginKind[] = [];
+
+export function kindOf({ source }: Origin): OriginKind {
+  const kind = ORIGINS.find(({ matches }) => matches.test(source));
+  if (kind) return kind;
+  throw new CodedError('no-versions', `There is no telling which versions ${source} has.`, {
+    hint: 'Register the one that you want.',
+  });
+}

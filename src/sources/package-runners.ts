@@ -1,0 +1,92 @@
+import { usageError } from '../core/errors.ts';
+import type { Host } from '../core/host.ts';
+import type { Scope } from '../core/server.ts';
+import { isExact, requirementOf } from '../releases/packages/names.ts';
+import type { Package } from '../releases/types.ts';
+import { findProgram } from '../system/programs.ts';
+import { baseCommand } from './program.ts';
+
+// Packages as people write them: after `npm:` or `pypi:`, and on a command line of npx or uvx.
+
+const NAME = { npm: /^(@[\w.~-]+\/)?\w[\w.~-]*/, pypi: /^\w[\w.-]*(\[[\w,.-]+\])?/ };
+/** Never a path, an address or another package. */
+const VERSION = { npm: /^[\w^~<>=*][\w.^~<>=*+|-]*$/, pypi: /^[\w<>=~!][\w.*+!,<>=~-]*$/ };
+const COMMAND = /^\w[\w.+-]*$/;
+const DATE_FLAG = { npm: '--before=', pypi: '--exclude-newer=' };
+
+/** `NAME`, `NAME@VERSION` or, for PyPI, a requirement such as `NAME==1.2`. Nothing is checked. */
+export function parsePackage(registry: Package['registry'], text: string): Package {
+  const [name = ''] = NAME[registry].exec(text) ?? [];
+  const [, sign, rest] = /^(@|==(?!=)|(?=[<>~!=]))(.+)$/s.exec(text.slice(name.length)) ?? [];
+  return sign === undefined ? { registry, name: text } : { registry, name, version: rest };
+}
+
+/** Each part goes on a command line, and may be a stranger's text. */
+export function checkPackage<One extends Package>(wanted: One): One {
+  if (isValid(wanted)) return wanted;
+  const { name, version, bin } = wanted;
+  if (bin !== undefined && !COMMAND.test(bin)) {
+    throw usageError(
+      'bad-package',
+      `"${bin}" is not the name of a command.`,
+      'Give its bare name.',
+    );
+  }
+  const text = version === undefined ? name : `${name}@${version}`;
+  const hint = 'Give one such as npm:@acme/server@1.2.0 or pypi:acme-server==1.2.0.';
+  throw usageError('bad-package', `"${text}" is not the name of a package.`, hint);
+}
+
+function isValid({ registry, name, version = '1', bin = 'a' }: Package): boolean {
+  return (
+    NAME[registry].exec(name)?.[0] === name && VERSION[registry].test(version) && COMMAND.test(bin)
+  );
+}
+
+/** The command that fetches and starts a package. Without `bin`, its last word is the package. */
+export function runnerCommand(wanted: Package, scope: Scope, host: Host): string[] {
+  if (wanted.registry === 'npm') return npx(wanted, []);
+  // A committed entry must not depend on what this machine happens to have.
+  const isPipx = scope !== 'project' && !findProgram('uvx', host) && findProgram('pipx', host);
+  if (!isPipx) return uvx(wanted, []);
+  const requirement = requirementOf(wanted);
+  return ['pipx', 'run', ...(wanted.bin ? ['--spec', requirement, wanted.bin] : [requirement])];
+}
+
+/** The command for a project's file: one exact version, which npx starts from its cache if it can. */
+export function pinnedCommand(exact: Package): string[] {
+  const dated = exact.asOf ? [DATE_FLAG[exact.registry] + exact.asOf] : [];
+  return exact.registry === 'npm' ? npx(exact, ['--prefer-offline', ...dated]) : uvx(exact, dated);
+}
+
+function npx({ name, version, bin }: Package, flags: string[]): string[] {
+  const spec = version ? `${name}@${version}` : name;
+  return ['npx', '-y', ...flags, ...(bin ? ['--package', spec, bin] : [spec])];
+}
+
+function uvx(wanted: Package, flags: string[]): string[] {
+  const { name, version, bin } = wanted;
+  const spec = version === 'latest' && !bin ? `${name}@latest` : requirementOf(wanted);
+  return ['uvx', ...flags, ...(bin ? ['--from', spec, bin] : [spec])];
+}
+
+/**
+ * The exact version that a command line runs, with how many words name it. Only for a line that
+ * `pinnedCommand` could write again with nothing lost: any other flag may change where it comes from.
+ */
+export function pinnedIn(words: readonly string[]): { found: Package; length: number } | undefined {
+  const runner = baseCommand(words[0] ?? '');
+  if (runner !== 'npx' && runner !== 'uvx') return undefined;
+  const registry = runner === 'npx' ? 'npm' : 'pypi';
+  const isDate = (word: string): boolean => word.startsWith(DATE_FLAG[registry]);
+  const isOurs = (word: string): boolean =>
+    /^(-y|--yes|--prefer-offline)$/.test(word) || isDate(word);
+  const at = words.findIndex((word, index) => index > 0 && !isOurs(word));
+  const isNamed = /^(-p|--package|--from)$/.test(words[at] ?? '');
+  const found = {
+    ...parsePackage(registry, words[isNamed ? at + 1 : at] ?? ''),
+    bin: isNamed ? (words[at + 2] ?? '') : undefined,
+    asOf: words.slice(0, at).find(isDate)?.slice(DATE_FLAG[registry].length),
+  };
+  return isValid(found) && isExact(found) ? { found, length: at + (isNamed ? 3 : 1) } : undefined;
+}
