@@ -59,15 +59,16 @@ export async function preview(draft: Plan, session: Session): Promise<Report> {
   };
 }
 
-/** Writes in the order that never leaves an entry without its code, whenever it is killed. Plans that share a journal are undone together. */
+/**
+ * Writes in the order that never leaves an entry without its code, whenever it is killed. Plans that
+ * share a journal are undone together.
+ */
 export async function commit(
   agreed: Plan,
   session: Session,
   release?: ReadyRelease,
-  journal = new Journal(planned.command, session.host),
+  journal = new Journal(agreed.command, session.host),
 ): Promise<Report> {
-  const { host, installations, lock } = session;
-  const journal = new Journal(agreed.command, host);
   const { installations, lock } = session;
   const write = async (plan: Plan, steps: Step[]): Promise<Plan> => {
     const { failures } = await writeSteps(steps, session, journal);

@@ -6,6 +6,7 @@ import type { Host } from '../core/host.ts';
 import type { ServerSpec } from '../core/server.ts';
 import { showValue, type Value } from '../core/values.ts';
 import { deploymentOf } from '../releases/layout.ts';
+import { indexFlags } from '../releases/packages/names.ts';
 import { readRecord } from '../releases/record.ts';
 import type { Package } from '../releases/types.ts';
 import { secretsOf } from '../secrets/detect.ts';
@@ -75,8 +76,13 @@ export function isSameServer(old: Existing, next: Incoming, host: Host): boolean
 /** The command line that would start an installed package through npx or uvx. */
 function throughRunner(spec: ServerSpec, installed: Package | undefined): ServerSpec {
   if (!installed || spec.transport !== 'stdio') return spec;
-  const command = installed.registry === 'npm' ? 'npx' : 'uvx';
-  return { ...spec, command, args: [installed.name, ...spec.args.slice(1)] };
+  const isNpm = installed.registry === 'npm';
+  const from = indexFlags(installed, isNpm ? 'npm' : 'uv');
+  return {
+    ...spec,
+    command: isNpm ? 'npx' : 'uvx',
+    args: [...from, installed.name, ...spec.args.slice(1)],
+  };
 }
 
 function isSameCommand(old: Existing, { spec, startFiles = [] }: Incoming, host: Host): boolean {

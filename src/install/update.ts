@@ -166,9 +166,9 @@ async function planMove(
     projectRoot: scope === 'user' ? undefined : projectRoot(host),
     link: Boolean(server.package) && !folder && scope !== 'project',
   };
-  const { registry, name: id = '', bin } = server.package ?? {};
+  const { registry, name: id = '', bin, index } = server.package ?? {};
   const sources = registry
-    ? [await packageSource({ registry, name: id, bin, version, args }, request, context)]
+    ? [await packageSource({ registry, name: id, bin, index, version, args }, request, context)]
     : await resolveSource({ ...request, ...kindOf(server).request(server, version) }, context);
   const to = sources[0]?.origin?.version ?? sources[0]?.package?.version ?? version;
   return {

@@ -45,8 +45,11 @@ export async function fingerprintOf(recipe: Recipe, context: Context): Promise<s
 }
 
 /** A published version never changes. An archive is known by its content. */
-export function packageFingerprint({ registry, name, version, file, bin, node }: Package): string {
-  return digest(JSON.stringify([registry, name, file ? digestOfFile(file) : version, bin, node]));
+export function packageFingerprint(wanted: Package): string {
+  const { registry, index, name, version, file, bin, node } = wanted;
+  return digest(
+    JSON.stringify([registry, index, name, file ? digestOfFile(file) : version, bin, node]),
+  );
 }
 
 /** The source's own files by path, less databases other than assets: they change as a developer works. */

@@ -42,6 +42,8 @@ export interface Package {
   version?: string;
   /** A tarball or a wheel that stands in for the registry. */
   file?: string;
+  /** The registry's address, where it is not the one in the user's settings. */
+  index?: string;
   /** Which of its commands starts the server. */
   bin?: string;
   /** No dependency is newer than this time. */

@@ -1,6 +1,6 @@
 import { CodedError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
-import type { Standing } from '../releases/packages/indexes.ts';
+import type { Standing } from '../releases/packages/types.ts';
 import type { Origin } from '../state/types.ts';
 import type { SourceRequest } from './types.ts';
 

@@ -1,7 +1,7 @@
 import { usageError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import type { Scope } from '../core/server.ts';
-import { isExact, requirementOf } from '../releases/packages/names.ts';
+import { indexFlags, isExact, requirementOf } from '../releases/packages/names.ts';
 import type { Package } from '../releases/types.ts';
 import { findProgram } from '../system/programs.ts';
 import { baseCommand } from './program.ts';
@@ -50,7 +50,12 @@ export function runnerCommand(wanted: Package, scope: Scope, host: Host): string
   const isPipx = scope !== 'project' && !findProgram('uvx', host) && findProgram('pipx', host);
   if (!isPipx) return uvx(wanted, []);
   const requirement = requirementOf(wanted);
-  return ['pipx', 'run', ...(wanted.bin ? ['--spec', requirement, wanted.bin] : [requirement])];
+  return [
+    'pipx',
+    'run',
+    ...indexFlags(wanted, 'pip'),
+    ...(wanted.bin ? ['--spec', requirement, wanted.bin] : [requirement]),
+  ];
 }
 
 /** The command for a project's file: one exact version, which npx starts from its cache if it can. */
@@ -59,15 +64,23 @@ export function pinnedCommand(exact: Package): string[] {
   return exact.registry === 'npm' ? npx(exact, ['--prefer-offline', ...dated]) : uvx(exact, dated);
 }
 
-function npx({ name, version, bin }: Package, flags: string[]): string[] {
+function npx(wanted: Package, flags: string[]): string[] {
+  const { name, version, bin } = wanted;
   const spec = version ? `${name}@${version}` : name;
-  return ['npx', '-y', ...flags, ...(bin ? ['--package', spec, bin] : [spec])];
+  return [
+    'npx',
+    '-y',
+    ...flags,
+    ...indexFlags(wanted, 'npm'),
+    ...(bin ? ['--package', spec, bin] : [spec]),
+  ];
 }
 
 function uvx(wanted: Package, flags: string[]): string[] {
   const { name, version, bin } = wanted;
-  const spec = version === 'latest' && !bin ? `${name}@latest` : requirementOf(wanted);
-  return ['uvx', ...flags, ...(bin ? ['--from', spec, bin] : [spec])];
+  const isPlain = !bin && (version === 'latest' || isExact(wanted));
+  const spec = isPlain ? `${name}@${version}` : requirementOf(wanted);
+  return ['uvx', ...flags, ...indexFlags(wanted, 'uv'), ...(bin ? ['--from', spec, bin] : [spec])];
 }
 
 /**

@@ -17,7 +17,7 @@ import { commandSpec, serverAsItIs } from './server.ts';
 import type { Source, SourceRequest } from './types.ts';
 
 export interface WantedPackage
-  extends Pick<Package, 'registry' | 'name' | 'version' | 'file' | 'bin'> {
+  extends Pick<Package, 'registry' | 'name' | 'version' | 'file' | 'index' | 'bin'> {
   /** The source's own arguments. */
   args?: Value[];
 }
@@ -88,7 +88,7 @@ function recipeFor(found: Package): Recipe {
   const { registry, version, file } = found;
   return {
     source: file ?? packageId(found),
-    sourceId: packageId(found),
+    sourceId: packageId(found) + (found.index ? ` from ${found.index}` : ''),
     version,
     runtime: registry === 'npm' ? 'node' : 'python',
     entry: START_FILES[registry],

@@ -75,7 +75,7 @@ describe('URLs and packages', () => {
     const words = async (scope) =>
       wordsOf((await resolveOne(sandbox, { source: 'pypi:a@1', scope, link: true })).spec);
     expect(await words('user')).toEqual([pipx, 'run', 'a==1']);
-    expect(await words('project')).toEqual(['uvx', 'a==1']);
+    expect(await words('project')).toEqual(['uvx', 'a@1']);
   });
 
   test.each([

@@ -3,23 +3,11 @@ import type { Context } from '../../core/host.ts';
 import { sum } from '../../core/objects.ts';
 import type { Collected } from '../collect.ts';
 import { packageFingerprint } from '../fingerprint.ts';
-import type { Store } from '../layout.ts';
-import { checkSize, type Listing } from '../list-files.ts';
+import { checkSize } from '../list-files.ts';
 import { OWN_CODE } from '../python/paths.ts';
 import type { Package, Recipe, Release } from '../types.ts';
 import { earlierRelease } from './earlier.ts';
-
-export interface Places {
-  store: Store;
-  /** For files that exist nowhere yet. */
-  scratch: string;
-  /** The folder whose lock file to follow. */
-  lockedIn?: string;
-}
-
-export interface Installed extends Listing {
-  version: string;
-}
+import type { Places } from './types.ts';
 
 /** A database that is published in a package is there to be read, until the server writes it. */
 const ASSETS = ['node_modules', OWN_CODE];

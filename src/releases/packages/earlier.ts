@@ -7,7 +7,7 @@ import { emptyListing } from '../list-files.ts';
 import { inEnvironment } from '../python/paths.ts';
 import { keptReleases, liveRelease, readRecord } from '../record.ts';
 import type { Release } from '../types.ts';
-import type { Installed } from './collect.ts';
+import type { Installed } from './types.ts';
 
 /**
  * A release that was live before, put together from the files that each swap since has kept and

@@ -1,20 +1,6 @@
 import type { Context } from '../../core/host.ts';
 import type { Package } from '../types.ts';
-
-export interface Published {
-  version: string;
-  /** In milliseconds, where the index tells. For npm, only if an exact version was asked for. */
-  publishedAt?: number;
-}
-
-/** What has become of a version since it was installed. */
-export interface Standing {
-  /** The version to move to, if there is one. */
-  latest?: string;
-  status?: 'deprecated' | 'withdrawn';
-  /** The publisher's words on that. */
-  message?: string;
-}
+import type { Published, Standing } from './types.ts';
 
 /** The version that installing it now would give. */
 export async function findPackage(wanted: Package, context: Context): Promise<Published> {

@@ -28,3 +28,12 @@ export function requirementOf({ name, version = 'latest' }: Package): string {
   if (version === 'latest') return name;
   return /^\d/.test(version) ? `${name}==${version}` : name + version;
 }
+
+/** Sends a package manager to the package's own registry: in any other, the name may be a stranger's. */
+export function indexFlags({ name, index }: Package, tool: 'npm' | 'uv' | 'pip'): string[] {
+  if (!index) return [];
+  if (tool !== 'npm') return [`${tool === 'uv' ? '--default-index' : '--index-url'}=${index}`];
+  // A scope's own registry, in the user's settings, would win over the general one.
+  const [scope] = /^@[^/]+/.exec(name) ?? [];
+  return [`--registry=${index}`, ...(scope ? [`--${scope}:registry=${index}`] : [])];
+}

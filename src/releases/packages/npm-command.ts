@@ -6,6 +6,7 @@ import { copyFile } from '../../system/files.ts';
 import { run } from '../../system/run.ts';
 import type { Package } from '../types.ts';
 import { noSuchPackage, unreachable } from './errors.ts';
+import { indexFlags } from './names.ts';
 
 export const NPM_SETTINGS = '.npmrc';
 
@@ -40,14 +41,16 @@ export async function runNpm(
   context: Context,
 ): Promise<string> {
   const options = { cwd: folder, code: 'install-failed' };
-  return run(['npm', ...args, ...ALWAYS], context, options).catch((cause) => {
-    const error = expected(cause);
-    // A dependency may be what is missing, and then npm's own words say which.
-    if (NOT_FOUND.test(error.message) && isAbout(wanted, error.message))
-      throw noSuchPackage(wanted);
-    const [code] = NO_NETWORK.exec(error.message) ?? [];
-    throw code ? unreachable(wanted, code) : error;
-  });
+  return run(['npm', ...args, ...indexFlags(wanted, 'npm'), ...ALWAYS], context, options).catch(
+    (cause) => {
+      const error = expected(cause);
+      // A dependency may be what is missing, and then npm's own words say which.
+      if (NOT_FOUND.test(error.message) && isAbout(wanted, error.message))
+        throw noSuchPackage(wanted);
+      const [code] = NO_NETWORK.exec(error.message) ?? [];
+      throw code ? unreachable(wanted, code) : error;
+    },
+  );
 }
 
 function isAbout({ name }: Package, message: string): boolean {

@@ -6,10 +6,10 @@ import { pathWithin } from '../../core/paths.ts';
 import { copyFile, moveFile, removeTree } from '../../system/files.ts';
 import { emptyListing, filesUnder, type Listing } from '../list-files.ts';
 import type { Package } from '../types.ts';
-import type { Installed, Places } from './collect.ts';
 import { chooseCommand } from './errors.ts';
 import { makeNpmProject, NPM_SETTINGS, npmSpec, runNpm } from './npm-command.ts';
 import { nodeStartFile, START_FILES } from './start-files.ts';
+import type { Installed, Places } from './types.ts';
 
 const LOCK_FILES = ['package.json', 'package-lock.json'];
 const ARCHIVE = 'package.tgz';

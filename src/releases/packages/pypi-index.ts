@@ -9,8 +9,8 @@ import { run } from '../../system/run.ts';
 import { findPython, preferredTool } from '../python/environment.ts';
 import type { Package } from '../types.ts';
 import { noSuchPackage, unreachable } from './errors.ts';
-import type { Published, Standing } from './indexes.ts';
-import { projectName, requirementOf } from './names.ts';
+import { indexFlags, projectName, requirementOf } from './names.ts';
+import type { Published, Standing } from './types.ts';
 
 // The user's own uv or pip asks the index, as it alone knows their mirrors and sign-ins.
 
@@ -24,21 +24,25 @@ const NOT_FOUND =
 export async function findOnPypi(wanted: Package, context: Context): Promise<Published> {
   const find = preferredTool(context) === 'uv' ? findWithUv : findWithPip;
   return withTemporaryFolder((folder) =>
-    find(requirementOf({ ...wanted, name: projectName(wanted.name) }), folder, context),
+    find({ ...wanted, name: projectName(wanted.name) }, context, folder),
   ).catch((cause) => {
     throw explained(expected(cause), wanted);
   });
 }
 
-async function findWithUv(wanted: string, folder: string, context: Context): Promise<Published> {
+async function findWithUv(wanted: Package, context: Context, folder: string): Promise<Published> {
   const file = join(folder, 'requirements.in');
-  writeFileSync(file, wanted);
+  writeFileSync(file, requirementOf(wanted));
   const anywhere = ['--universal', '--python-version', NEWEST_PYTHON];
   const output = ['--no-deps', '--no-cache', '--quiet', '--format', 'pylock.toml'];
   const lock = join(folder, 'pylock.toml');
-  await run(['uv', 'pip', 'compile', file, ...anywhere, ...output, '-o', lock], context, {
-    cwd: context.host.home,
-  });
+  await run(
+    ['uv', 'pip', 'compile', file, ...anywhere, ...indexFlags(wanted, 'uv'), ...output, '-o', lock],
+    context,
+    {
+      cwd: context.host.home,
+    },
+  );
   type File = { 'upload-time'?: Date };
   type Locked = { version: string; sdist?: File; wheels?: File[] };
   const [found] = parse(readFileSync(lock, 'utf8')).packages as unknown as [Locked];
@@ -46,15 +50,28 @@ async function findWithUv(wanted: string, folder: string, context: Context): Pro
   return { version: found.version, publishedAt: uploaded?.getTime() };
 }
 
-async function findWithPip(wanted: string, _: string, context: Context): Promise<Published> {
+async function findWithPip(wanted: Package, context: Context): Promise<Published> {
   const python = await findPython(context);
   const only = ['--dry-run', '--no-deps', '--ignore-installed', '--ignore-requires-python'];
   const output = ['--quiet', '--no-input', '--no-cache-dir', '--report', '-'];
-  const report = await run([python, '-Im', 'pip', 'install', ...only, ...output, wanted], context, {
-    cwd: context.host.home,
-    env: { PIP_REQUIRE_VIRTUALENV: '0' },
-    hint: 'Looking up a version takes uv, or pip 22.2 or later.',
-  });
+  const report = await run(
+    [
+      python,
+      '-Im',
+      'pip',
+      'install',
+      ...only,
+      ...output,
+      ...indexFlags(wanted, 'pip'),
+      requirementOf(wanted),
+    ],
+    context,
+    {
+      cwd: context.host.home,
+      env: { PIP_REQUIRE_VIRTUALENV: '0' },
+      hint: 'Looking up a version takes uv, or pip 22.2 or later.',
+    },
+  );
   return { version: JSON.parse(report).install[0].metadata.version };
 }
 

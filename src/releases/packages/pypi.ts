@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expected } from '../../core/errors.ts';
@@ -8,13 +9,12 @@ import { addListing, emptyListing, listFiles } from '../list-files.ts';
 import { distributionFiles, takeOutOwnCode } from '../python/deployed.ts';
 import { installEnvironment, preferredTool } from '../python/environment.ts';
 import { OWN_CODE, sitePackagesOf } from '../python/paths.ts';
-import { newReleaseId } from '../stage.ts';
 import type { Package } from '../types.ts';
-import type { Installed, Places } from './collect.ts';
 import { chooseCommand } from './errors.ts';
-import { projectName, requirementOf } from './names.ts';
+import { indexFlags, projectName, requirementOf } from './names.ts';
 import { explained, findOnPypi } from './pypi-index.ts';
 import { pythonStartFile, START_FILES } from './start-files.ts';
+import type { Installed, Places } from './types.ts';
 
 const LOCK_FILE = 'requirements.lock';
 const DIST_INFO = /^(.+)-([^-]+)\.dist-info$/;
@@ -38,9 +38,10 @@ export async function installFromPypi(
     ...(wanted.asOf ? ['--exclude-newer', wanted.asOf] : []),
     // By a setting of the user's, uv would link to its cache.
     ...(isUv ? ['--link-mode', 'copy'] : []),
+    ...indexFlags(wanted, isUv ? 'uv' : 'pip'),
     wanted.file ?? requirementOf(wanted),
   ];
-  const environment = join(store.environments, newReleaseId());
+  const environment = join(store.environments, randomUUID().slice(0, 13));
   await installWithFittingPython(environment, install, context).catch((cause) => {
     throw explained(expected(cause), wanted);
   });
