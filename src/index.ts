@@ -122,8 +122,8 @@ export function register(options: RegisterOptions): Promise<RegisterReport> {
 /** Takes a server out of agents, and its deployed code off the disk once nothing runs it. */
 export function remove(options: NameOptions): Promise<Report> {
   return call(options, async (context) => {
-    const { removeServer } = await import('./install/remove.ts');
-    return succeeded(await removeServer(options, context));
+    const { removeServers } = await import('./install/remove.ts');
+    return succeeded(await removeServers({ ...options, names: [options.name] }, context));
   });
 }
 

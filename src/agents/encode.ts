@@ -83,15 +83,27 @@ export function encodeEntry(
   return { entry, notes: [...new Set(draft.notes), ...writeTimeouts(agent, spec, entry)] };
 }
 
-/** A copy of a remote's entry that sends no Authorization header, wherever the agent keeps one. */
-export function withoutAuthorization({ dialect }: Agent, existing: JsonObject): JsonObject {
-  const entry = toJson(existing) as JsonObject;
+/** A copy of an entry without these variables or headers, wherever the agent keeps them. */
+export function withoutSettings(
+  { dialect }: Agent,
+  existing: JsonObject,
+  names: readonly string[],
+): JsonObject {
+  if (names.length === 0) return existing;
+  const entry = migrated(dialect, toJson(existing) as JsonObject);
   const body = bodyOf(dialect, entry);
-  const { headers, naming = {} } = dialect;
-  if (naming.bearer) setIn(body, [], naming.bearer, undefined);
+  const { env, headers, naming = {} } = dialect;
+  for (const name of names) {
+    setIn(body, [env], name, undefined);
+    if (naming.passed) setListed(body, naming.passed, name, false);
+  }
+  const isNamed = (header: string): boolean =>
+    names.some((name) => name.toLowerCase() === header.toLowerCase());
+  if (naming.bearer && isNamed('authorization')) setIn(body, [], naming.bearer, undefined);
   for (const path of naming.headers ? [headers, [naming.headers]] : [headers]) {
-    const names = Object.keys(objectAt(body, path)).filter((it) => /^authorization$/i.test(it));
-    for (const name of names) setIn(body, path, name, undefined);
+    for (const name of Object.keys(objectAt(body, path)).filter(isNamed)) {
+      setIn(body, path, name, undefined);
+    }
   }
   return entry;
 }

@@ -13,16 +13,19 @@ import { headline, reportOutcome } from './report.ts';
 /** `remove`, `enable` and `disable` differ only in their verb and their work. */
 export function namedCommand(
   verb: 'remove' | 'enable' | 'disable',
-  work: (request: NameRequest, context: Context) => Promise<Report>,
+  work: (request: NameRequest & { names: string[] }, context: Context) => Promise<Report>,
 ): CliCommand<SelectionFlags> {
   const done = `${verb.charAt(0).toUpperCase()}${verb.slice(1)}d`;
+  const operand = verb === 'remove' ? '<name...>' : '<name>';
   return {
     writes: true,
     define: (command) =>
-      defineConfigFile(defineSelection(command.argument('<name>', 'as mcp-install list shows it'))),
+      defineConfigFile(defineSelection(command.argument(operand, 'as mcp-install list shows it'))),
     examples: [`mcp-install ${verb} shop`, `mcp-install ${verb} shop -a cursor --scope project`],
-    async run({ operands: [name = ''], flags, context }): Promise<Outcome> {
-      const report = await work({ name, dryRun: flags.dryRun, ...selectionOf(flags) }, context);
+    async run({ operands: names, flags, context }): Promise<Outcome> {
+      const name = names.join(', ');
+      const request = { name, names, dryRun: flags.dryRun, ...selectionOf(flags) };
+      const report = await work(request, context);
       const already = `${name} is already ${verb}d`;
       return reportOutcome(
         report,

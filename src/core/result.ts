@@ -25,6 +25,8 @@ export interface Result {
   timeoutMs?: number;
   /** For a copy: the fields of the original that it does not get. */
   leftBehind?: string[];
+  /** The variables or headers that the entry loses, as its source lacks them. */
+  dropped?: string[];
   /** Why it was skipped. */
   reason?: CodedError;
 }

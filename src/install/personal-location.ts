@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { locationsIn, mapId, scopesOf } from '../agents/locations.ts';
 import type { Agent, Location } from '../agents/types.ts';
-import { CodedError, expected } from '../core/errors.ts';
+import { CodedError, expected, ignoreExpected } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import { parentsOf, pathWithin } from '../core/paths.ts';
 import { findUpward } from '../core/project.ts';
@@ -88,6 +88,27 @@ export async function exclusionFor(
     throw refuse('which holds entries that are waiting to be committed', hint);
   }
   return exclusion;
+}
+
+/** The agents whose project file is this user's alone, each with why nothing is shared through it. */
+export async function personalFiles(
+  agents: Agent[],
+  { context, host, installations }: Session,
+): Promise<Map<Agent, CodedError>> {
+  const found = new Map<Agent, CodedError>();
+  for (const agent of agents) {
+    const [location] = locationsIn(agent, 'project', host);
+    if (!location || !existsSync(location.file.path)) continue;
+    if (!installations.all.some(({ entries }) => entries?.[mapId(location)]?.personal)) continue;
+    const { path } = location.file;
+    // A pull may have put the team's file in its place.
+    const standing = await gitStanding(path, context).catch(ignoreExpected);
+    if (standing && standing.state !== 'ignored') continue;
+    const message = `${path} is yours alone, so sync leaves it as it is.`;
+    const hint = "To start the team's file there, move yours away and run this again.";
+    found.set(agent, new CodedError('personal-file', message, { hint }));
+  }
+  return found;
 }
 
 /** A clone's link could lead to a file that is tracked, or to the user's own settings. */

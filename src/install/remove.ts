@@ -5,6 +5,7 @@ import { projectKey } from '../agents/project-root.ts';
 import type { Location } from '../agents/types.ts';
 import type { JsonObject } from '../config/types.ts';
 import type { Context, Host } from '../core/host.ts';
+import { listOf } from '../core/text.ts';
 import { deploymentFolder, deploymentOf } from '../releases/layout.ts';
 import { liveRelease } from '../releases/record.ts';
 import { projectFolder } from '../sources/deployment.ts';
@@ -14,6 +15,7 @@ import { execute } from './commit.ts';
 import { retentionNotes } from './credentials.ts';
 import {
   entriesNamed,
+  type Inventory,
   notSelected,
   type Registered,
   readInventory,
@@ -26,18 +28,49 @@ import { namedAgents } from './selection.ts';
 import { type Session, settleSwap, withSession } from './session.ts';
 import { unlisting } from './toggle.ts';
 
-/** Takes a server out of agents, and its deployed code off the disk once nothing runs it. */
-export function removeServer(request: NameRequest, context: Context): Promise<Report> {
-  return withSession(`remove ${request.name}`, request, context, async (session) =>
-    execute(await planRemove(request, session), session),
-  );
+export interface RemoveRequest extends Omit<NameRequest, 'name'> {
+  names: readonly string[];
 }
 
-async function planRemove(request: NameRequest, session: Session): Promise<Plan> {
-  const { name } = request;
+export type Removal = Required<Pick<Plan, 'steps' | 'removals' | 'notes'>>;
+
+/** Takes servers out of agents, and their deployed code off the disk once nothing runs it. */
+export function removeServers(request: RemoveRequest, context: Context): Promise<Report> {
+  const names = [...new Set(request.names)];
+  const command = `remove ${listOf(names)}`;
+  return withSession(command, request, context, async (session) => {
+    const { host } = session;
+    const inventory = await readInventory(request, host, session);
+    const entries = names.flatMap((name) => entriesNamed(name, inventory));
+    const own = names.flatMap((name) => foldersNamed(name, host));
+    const { steps, removals, notes } = await planRemoval(entries, inventory, session, own);
+    // One slip stops them all, so that the command can be corrected and run again.
+    const unknown = names.find(
+      (name) =>
+        entriesNamed(name, inventory).length === 0 &&
+        !removals.some(({ folder }) => foldersNamed(name, host).includes(folder)),
+    );
+    if (unknown !== undefined) throw await notSelected(unknown, inventory, host);
+    const unread = names.flatMap((name) => unreadableSteps(name, inventory));
+    const isStrict = Boolean(namedAgents(request)) || 'entries';
+    return execute({ command, steps: [...steps, ...unread], removals, notes, isStrict }, session);
+  });
+}
+
+/** Code that no entry runs any more is found by its name, where that could be a folder's. */
+function foldersNamed(name: string, host: Host): string[] {
+  if (!/^[\w-]+$/.test(name)) return [];
+  return [deploymentFolder(host, name), projectFolder(name, projectKey(host), host) ?? []].flat();
+}
+
+/** Takes these entries away, and with them the code that they run, or that is in `folders`, if no other does. */
+export async function planRemoval(
+  entries: Registered[],
+  inventory: Inventory,
+  session: Session,
+  folders: string[] = [],
+): Promise<Removal> {
   const { host } = session;
-  const inventory = await readInventory(request, host, session);
-  const entries = entriesNamed(name, inventory);
   const steps = entries.flatMap((registered) => [
     {
       ...removalStep({
@@ -54,13 +87,9 @@ async function planRemove(request: NameRequest, session: Session): Promise<Plan>
   ]);
 
   const run = new Set(entries.flatMap(({ spec }) => (spec && deploymentOf(spec, host)) ?? []));
-  // Code that no entry runs any more is found by its name, where that could be a folder's.
-  const own = /^[\w-]+$/.test(name)
-    ? [deploymentFolder(host, name), projectFolder(name, projectKey(host), host) ?? []].flat()
-    : [];
   const leaving = new Set(entries.map(entryKey));
   const [removals, notes]: [RemovalPlan[], string[]] = [[], []];
-  for (const folder of new Set([...own, ...run])) {
+  for (const folder of new Set([...folders, ...run])) {
     await settleSwap(folder, session);
     if (!liveRelease(folder)) continue;
     const { entries: users, unreadable } = await usersOf(folder, session);
@@ -69,14 +98,7 @@ async function planRemove(request: NameRequest, session: Session): Promise<Plan>
     if (!file) removals.push({ folder, after: users.map(entryKey) });
     else if (run.has(folder)) notes.push(`The copy in ${folder} stays, for the entry in ${file}.`);
   }
-  if (entries.length + removals.length === 0) throw await notSelected(name, inventory, host);
-  return {
-    command: `remove ${name}`,
-    steps: [...steps, ...unreadableSteps(name, inventory)],
-    removals,
-    notes,
-    isStrict: Boolean(namedAgents(request)) || 'entries',
-  };
+  return { steps, removals, notes };
 }
 
 /** `entry` is as it is in its file, and absent if it is parked. */

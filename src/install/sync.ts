@@ -18,7 +18,9 @@ import { yieldIfDue } from '../system/yield.ts';
 import { execute } from './commit.ts';
 import { recordFor } from './identity.ts';
 import type { Incoming } from './incoming.ts';
-import { type Registered, readInventory } from './inventory.ts';
+import { type Inventory, type Registered, readInventory } from './inventory.ts';
+import { dropping, planPruning, settingsBeyond } from './leftovers.ts';
+import { personalFiles } from './personal-location.ts';
 import { type Conflict, type Plan, type Step, stepAt } from './plan.ts';
 import { withTakeovers } from './plan-register.ts';
 import { isChange, type Report } from './report.ts';
@@ -33,13 +35,15 @@ export interface SyncRequest extends Omit<Selection, 'configFile'> {
   from: string;
   /** Writes nothing, and fails if a sync would. */
   check?: boolean;
+  /** Also removes what the source lacks. Default: only for `check`. */
+  prune?: boolean;
   force?: boolean;
   dryRun?: boolean;
 }
 
 type Original = Registered & { spec: ServerSpec };
 
-/** Copies one agent's servers to others, within one scope. It deletes nothing and starts nothing. */
+/** Copies one agent's servers to others, within one scope. It starts nothing. */
 export function syncServers(request: SyncRequest, context: Context): Promise<Report> {
   const { check, dryRun } = request;
   const from = findAgent(request.from);
@@ -48,48 +52,63 @@ export function syncServers(request: SyncRequest, context: Context): Promise<Rep
     { dryRun: dryRun || check },
     context,
     async (session) => {
-      const report = await execute(await planSync(from, request, session), session);
+      const { prune = check } = request;
+      const plan = await planSync(from, { ...request, prune }, session);
+      const report = await execute(plan, session);
       const drifted = check ? report.results.filter(isChange) : [];
-      return drifted.length > 0 ? { ...report, failure: drift(drifted, request, from) } : report;
+      if (drifted.length === 0) return report;
+      return { ...report, failure: drift(drifted, plan.prunes, request, from) };
     },
   );
 }
 
-async function planSync(from: Agent, request: SyncRequest, session: Session): Promise<Plan> {
+async function planSync(
+  from: Agent,
+  request: SyncRequest,
+  session: Session,
+): Promise<Plan & { prunes: boolean }> {
   const { host, context } = session;
-  const { scope = 'user' } = request;
+  const { scope = 'user', prune } = request;
   const named = namedAgents(request);
   const home = locate(from, scope, host);
-  const { originals, notes } = await readOriginals(home, session);
-  const agents = (named ?? defaultAgents(scope, host)).filter((agent) => agent !== from);
-  if (agents.length === 0) {
+  const source = await readInventory({ agents: [from.id] }, host, session);
+  const { originals, notes } = originalsIn(source, home, prune);
+  const others = (named ?? defaultAgents(scope, host)).filter((agent) => agent !== from);
+  if (others.length === 0) {
     throw new CodedError('no-agents', `There is no agent but ${from.name} to copy to.`, {
       hint: 'Name one or more with --agent. mcp-install agents lists them.',
     });
   }
+  const personal = await personalFiles(scope === 'project' ? others : [], session);
+  const [refusal] = named ? personal.values() : [];
+  if (refusal) throw refusal;
+  notes.push(...[...personal.values()].map(({ message }) => message));
+  const agents = others.filter((agent) => !personal.has(agent));
   // An agent that is asked for by name gets a file of its own, even if it reads the source's too.
   const targets = await readTargets({ agents, scope, shared: named ? [] : [home] }, session);
+  const options = { force: request.force || request.check, prune };
   const steps: Step[] = [];
   for (const original of originals) {
     await yieldIfDue(context.signal);
-    steps.push(...copiesOf(original, targets, request.force || request.check, session));
+    steps.push(...copiesOf(original, targets, options, session));
   }
-  return withTakeovers(
-    { command: `sync --from ${from.id}`, steps, notes, isStrict: Boolean(named) },
-    host,
-  );
+  const pruning = prune ? await planPruning(home, source, agents, session) : undefined;
+  const plan = {
+    command: `sync --from ${from.id}`,
+    steps: [...steps, ...(pruning?.steps ?? [])],
+    removals: pruning?.removals,
+    notes: [...notes, ...(pruning?.notes ?? [])],
+    isStrict: Boolean(named),
+  };
+  const prunes = plan.steps.some(({ result }) => result.action === 'removed' || result.dropped);
+  return { ...(await withTakeovers(plan, host)), prunes };
 }
 
-async function readOriginals(
-  home: Location,
-  session: Session,
-): Promise<{ originals: Original[]; notes: string[] }> {
-  const { agent, scope } = home;
-  const { entries, unreadable } = await readInventory(
-    { agents: [agent.id] },
-    session.host,
-    session,
-  );
+function originalsIn(
+  { entries, unreadable, maps }: Inventory,
+  { agent, scope }: Location,
+  prune?: boolean,
+): { originals: Original[]; notes: string[] } {
   const broken = unreadable.find(({ location }) => location.scope === scope);
   if (broken) throw broken.error;
   const servers = entries.filter((entry): entry is Original => Boolean(entry.spec));
@@ -98,7 +117,11 @@ async function readOriginals(
     const problem = !spec && location.scope === scope && whyNoServer(agent, entry);
     return problem ? [`${name} is not copied. ${problem}`] : [];
   });
-  if (inScope.length === 0) {
+  // A project may lose its last server. Any other empty source is likelier a slip than a wish to have none.
+  const isEmptied =
+    scope === 'project' &&
+    maps.some(({ location, view }) => location.scope === scope && view.get(location.key));
+  if (inScope.length === 0 && !(prune && isEmptied)) {
     const other = servers[0]?.location.scope;
     throw new CodedError(
       'no-servers',
@@ -143,7 +166,7 @@ function defaultAgents(scope: Scope, host: Host): Agent[] {
 function copiesOf(
   original: Original,
   targets: Targets,
-  force: boolean | undefined,
+  { force, prune }: Pick<SyncRequest, 'force' | 'prune'>,
   session: Session,
 ): Step[] {
   const { name, location, entry } = original;
@@ -166,7 +189,9 @@ function copiesOf(
       if (refusal) throw refusal;
       requireSameMeaning(location.agent, slot.location, spec, host);
       const holder = holderAt(slot, server, session);
-      const step = naming(leftBehind, upsertStep(slot, server, holder, session, { force }));
+      const drops = prune && holder?.isSame ? settingsBeyond(holder.old, spec) : [];
+      const upsert = upsertStep(slot, server, holder, session, { force, drops });
+      const step = naming(leftBehind, dropping(drops, upsert));
       if (!isChange(step.result)) return { ...step, notes: [] };
       return distrust && !mayBeCommitted(slot.location, host)
         ? { ...step, conflict: both(distrust, step.conflict) }
@@ -203,14 +228,22 @@ function both(first: Conflict, second?: Conflict): Conflict {
     : first;
 }
 
-function drift(drifted: Result[], { scope, agents = [] }: SyncRequest, from: Agent): CodedError {
+function drift(
+  drifted: Result[],
+  prunes: boolean,
+  { scope, agents = [] }: SyncRequest,
+  from: Agent,
+): CodedError {
   const count = drifted.length;
   const words = [
     `mcp-install sync --from ${from.id}`,
     scope ? ` --scope ${scope}` : '',
     agents.length > 0 ? ` --agent ${agents.join(',')}` : '',
+    prunes ? ' --prune' : '',
     drifted.some(({ action }) => action === 'replaced') ? ' --force' : '',
   ];
   const what = count === 1 ? '1 entry differs' : `${count} entries differ`;
-  return new CodedError('drift', `${what} from ${from.name}'s.`, { hint: `Run ${words.join('')}` });
+  const keep = prunes ? `\nTo allow what only the other agents have, check with --no-prune.` : '';
+  const hint = `Run ${words.join('')}${keep}`;
+  return new CodedError('drift', `${what} from ${from.name}'s.`, { hint });
 }

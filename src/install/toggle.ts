@@ -127,9 +127,11 @@ function turning(registered: Registered, own: OffSwitch, off: boolean, { views }
 /** Takes the name off the agent's list of servers that are off, if it keeps one. */
 export function unlisting(registered: Registered, inventory: Inventory, host: Host): Step[] {
   const own = offSwitch(registered.location, registered.name, host);
-  return own?.thisProjectOnly
-    ? [{ ...turning(registered, own, false, inventory), quiet: true }]
-    : [];
+  if (!own?.thisProjectOnly) return [];
+  const step = turning(registered, own, false, inventory);
+  // Other names may be leaving the list too, and only the first edit of it is made.
+  const drops = step.edits?.[0]?.value ? { path: own.path, items: [registered.name] } : undefined;
+  return [{ ...step, drops, quiet: true }];
 }
 
 /** A project that moved to another disk, or was cloned again, cannot be recognised. */

@@ -1,5 +1,5 @@
 import { decodeEntry } from '../agents/decode.ts';
-import { withoutAuthorization } from '../agents/encode.ts';
+import { withoutSettings } from '../agents/encode.ts';
 import { entryPath, seedEdits, switchIn } from '../agents/entries.ts';
 import { fitServer } from '../agents/fit.ts';
 import { entryProblems, fileProblem } from '../agents/problems.ts';
@@ -75,14 +75,15 @@ function withArguments(spec: ServerSpec, more: Value[]): ServerSpec {
 
 /**
  * Adds a server, or updates its entry and keeps the user's fields. `args` are the user's arguments
- * for an entry that has none to keep. Throws, with the reason, if the agent cannot take it.
+ * for an entry that has none to keep, and `drops` are variables or headers that it is to lose.
+ * Throws, with the reason, if the agent cannot take it.
  */
 export function upsertStep(
   slot: Slot,
   incoming: Incoming,
   holder: Holder | undefined,
   session: Session,
-  { force, args = [] }: { force?: boolean; args?: Value[] },
+  { force, args = [], drops = [] }: { force?: boolean; args?: Value[]; drops?: string[] },
 ): Step {
   const { location, view } = slot;
   const { agent } = location;
@@ -92,7 +93,7 @@ export function upsertStep(
   const server = { ...incoming, spec: fitted.spec };
   const { entry: existing, parked, old, isSame = false } = holder ?? {};
   const kept = isSame ? existing : remarksOf(existing);
-  const base = kept && server.signsIn ? withoutAuthorization(agent, kept) : kept;
+  const base = kept && withoutSettings(agent, kept, server.signsIn ? ['Authorization'] : drops);
   const given = withArguments(server.spec, holder?.isSame ? holder.args : args);
   const limited = withLimits(agent, { ...server, spec: given }, old, isSame);
   const spec = isSame && old ? keepingChoices(limited, old, server.unchosen) : limited;

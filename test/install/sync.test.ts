@@ -25,7 +25,7 @@ describe('sync', () => {
     expect(box.read(CODEX)).toMatch(/env_vars = \[ ?"TOKEN" ?\]\ntool_timeout_sec = 90/);
     expect(box.readJson(ZED).context_servers.plain.timeout).toBe(90);
     expect(report.notes.join()).toContain('Zed passes TOKEN on');
-    expect((await box.sync({ check: true })).failure).toBeUndefined();
+    expect((await box.sync({ check: true, prune: false })).failure).toBeUndefined();
     await box.undo();
     expect(box.read(CODEX)).toBe('');
   });

@@ -1,4 +1,4 @@
-import { removeServer } from '../../install/remove.ts';
+import { removeServers } from '../../install/remove.ts';
 import { namedCommand } from '../named-command.ts';
 
-export const command = namedCommand('remove', removeServer);
+export const command = namedCommand('remove', removeServers);

@@ -8,6 +8,7 @@ import { headline, reportOutcome, reportText } from '../report.ts';
 interface Flags extends SelectionFlags {
   from: string;
   check?: boolean;
+  prune?: boolean;
   force?: boolean;
 }
 
@@ -17,24 +18,28 @@ export const command: CliCommand<Flags> = {
     command.requiredOption('--from <id>', 'the agent to copy from');
     defineSelection(command, { agents: 'the detected ones', scope: 'user' })
       .option('--check', 'write nothing, and exit 1 if anything differs')
+      .option('--prune', 'also remove the servers, variables and headers that the source lacks')
+      .option('--no-prune', 'with --check, allow what only the other agents have')
       .option('--force', 'replace unrelated servers that have the same names');
   },
   examples: [
     'mcp-install sync --from claude-code',
-    'mcp-install sync --from claude-code --scope project -a cursor,codex',
+    'mcp-install sync --from claude-code --scope project --prune',
     'mcp-install sync --from claude-code --scope project --check',
   ],
   async run({ flags, context }): Promise<Outcome> {
-    const { from, check, force, dryRun } = flags;
+    const { from, check, prune, force, dryRun } = flags;
     const report = await syncServers(
-      { from, check, force, dryRun, ...selectionOf(flags) },
+      { from, check, prune, force, dryRun, ...selectionOf(flags) },
       context,
     );
     const count = report.results.filter(isChange).length;
     const entries = counted(count, 'entry', 'entries');
     const skipped = report.results.some(({ reason }) => reason);
     const already = skipped ? 'In sync, but for what is skipped' : 'In sync';
-    const lines = headline(report, `Wrote ${entries}`, `Would write ${entries}`, already);
+    const removes = report.results.some(({ action }) => action === 'removed');
+    const [done, verb] = removes ? ['Changed', 'change'] : ['Wrote', 'write'];
+    const lines = headline(report, `${done} ${entries}`, `Would ${verb} ${entries}`, already);
     const news = report.results.filter(({ action }) => action !== 'unchanged');
     // A passing `--check` has nothing to write, so it does not print the dry-run notice.
     const passed = check && count === 0;
