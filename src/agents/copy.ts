@@ -1,7 +1,7 @@
 import type { JsonObject } from '../config/types.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
-import { type ServerSpec, splitCommand, valuesIn } from '../core/server.ts';
+import { type ServerSpec, splitCommand, type ToolFilter, valuesIn } from '../core/server.ts';
 import { joinValue, parseValue, referencesIn, showValue, type Value } from '../core/values.ts';
 import { bodyOf, ignoresFolder, listAt, objectAt, wordsAt } from './fields.ts';
 import { fitServer } from './fit.ts';
@@ -10,6 +10,7 @@ import { anyToolFilter, NEEDED, RESTRICTING, unreadFields } from './other-fields
 import { shellSyntax } from './shell-line.ts';
 import { readText, specialText, verbatimPieces } from './syntax.ts';
 import { mapTexts } from './texts.ts';
+import { bothFilters, patternIn } from './tool-filter.ts';
 import type { Agent, Location } from './types.ts';
 
 /** An entry as it is to be given to other agents. */
@@ -27,7 +28,7 @@ const RELATIVE_PATH = /^\.\.?([\\/]|$)|^\w[\w./-]*\.([cm]?[jt]s|py|sh|jar)$/;
 
 /** `decoded` is what `decodeEntry` gives for the entry. */
 export function readCopy(agent: Agent, entry: JsonObject, decoded: ServerSpec): Copy {
-  const tools = anyToolFilter(entry);
+  const tools = bothFilters(decoded.tools, anyToolFilter(entry));
   const spec: ServerSpec = { ...decoded, ...(tools && { tools }) };
   const unread = unreadFields(agent, entry, spec);
   if (spec.transport === 'stdio') {
@@ -45,8 +46,13 @@ export function readCopy(agent: Agent, entry: JsonObject, decoded: ServerSpec): 
   const binding = unread.find((field) => NEEDED.test(field) || RESTRICTING.test(field));
   const obstacle = binding
     ? `depends on "${binding}", which is not translated for other agents`
-    : (sourceObstacle(agent, entry, spec) ?? textObstacle(agent, spec));
+    : (filterObstacle(tools) ?? sourceObstacle(agent, entry, spec) ?? textObstacle(agent, spec));
   return { spec, leftBehind: unread, obstacle };
+}
+
+function filterObstacle(filter: ToolFilter | undefined): string | undefined {
+  const pattern = patternIn(filter);
+  return pattern && `limits its tools by "${pattern}", which is not translated for other agents`;
 }
 
 function wordsOf(command: Value): Value[] {

@@ -29,8 +29,7 @@ export function supportOf(agent: Agent): Support {
     otherFields: [
       dialect.cwd && 'cwd',
       dialect.envFile && 'envFile',
-      dialect.tools?.allow,
-      dialect.tools?.deny,
+      ...(dialect.tools?.in ? [dialect.tools.in] : [dialect.tools?.allow, dialect.tools?.deny]),
       dialect.oauth?.in,
     ].filter((field) => typeof field === 'string'),
   };

@@ -78,7 +78,7 @@ export function encodeEntry(
   const field = setTransport(dialect, entry, spec.transport, fields);
   if (spec.transport === 'stdio') writeStdio(draft, field, withFittedTimeout(agent, spec));
   else writeRemote(draft, field, spec);
-  if (spec.tools) draft.notes.push(...writeTools(location, spec.tools, entry));
+  if (spec.tools) draft.notes.push(...writeTools(location, name, spec.tools, entry));
   for (const [key, value] of Object.entries(dialect.required ?? {})) entry[key] ??= value;
   return { entry, notes: [...new Set(draft.notes), ...writeTimeouts(agent, spec, entry)] };
 }

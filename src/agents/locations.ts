@@ -21,7 +21,7 @@ export function locate(agent: Agent, scope: Scope, host: Host, configFile?: stri
   const [location] = locationsIn(agent, scope, host);
   if (location && configFile) {
     const path = pathsOf(host).resolve(host.cwd, configFile);
-    return { ...location, file: { path, format: formatOf(path) ?? agent.format } };
+    return { ...location, file: { path, format: formatOf(path) ?? agent.format }, isChosen: true };
   }
   if (location) return location;
   if (scopesOf(agent).includes(scope)) {

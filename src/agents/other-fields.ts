@@ -3,14 +3,14 @@ import type { Json, JsonObject } from '../config/types.ts';
 import type { ServerSpec, ToolFilter } from '../core/server.ts';
 import { bodyOf, urlFields } from './fields.ts';
 import { AGENTS } from './registry.ts';
-import { bothFilters, isNameList, readTools } from './tool-filter.ts';
+import { bothFilters, readTools, toolFieldsRead } from './tool-filter.ts';
 import type { Agent } from './types.ts';
 
 // What an entry holds beside the fields that `decodeEntry` reads.
 
 /** Without one of these a server could do more than it was allowed to. */
 export const RESTRICTING =
-  /^(toolExposure|exposure|sandboxEnabled|sandbox|toolFilter|tools\.(in|ex)clude)$/;
+  /^(toolExposure|exposure|sandboxEnabled|sandbox|(toolFilter|tools)\.(in|ex)clude)$/;
 /** Without one of these it would run elsewhere, or connect in another way or not at all. */
 export const NEEDED =
   /^(oauth|auth|requestOptions|requestInit)\.|^(headersHelper|http_headers_helper|bearer_?token\w*|apiKey|scopes|oauth_?(resource|client\w+|scope|redirect\w+)|authProviderType|target(Audience|ServiceAccount)|experimental_environment|client_?(cert|key)|ssl_?verify|workingDirectory)$/i;
@@ -52,9 +52,7 @@ export function unreadFields(agent: Agent, entry: JsonObject, spec: ServerSpec):
     nestedIn,
     spec.timeoutMs && agent.timeout?.field,
     spec.startupTimeoutMs && agent.startupTimeout?.field,
-    ...TOOL_FIELDS.flatMap(({ allow, deny }) => [allow, deny]).filter(
-      (it) => it && isNameList(entry[it]),
-    ),
+    ...TOOL_FIELDS.flatMap((fields) => toolFieldsRead(fields, entry)),
   ]);
   const spread = ([field, value]: [string, Json]): [string, Json][] =>
     isObject(value) &&

@@ -2,6 +2,7 @@ import type { ConfigFile, ConfigView, Format, JsonObject } from '../config/types
 import type { Scope } from '../core/server.ts';
 import type { Exclusion } from '../system/git-exclude.ts';
 import type { Folders } from './folders.ts';
+import type { RuleForm, RuleKind } from './rule-forms.ts';
 
 /** The parts of an entry that hold text. */
 export type Place = 'command' | 'args' | 'env' | 'url' | 'headers';
@@ -47,9 +48,13 @@ export interface NamingFields {
 
 /** The lists by which an entry limits a server's tools. */
 export interface ToolFields {
+  /** The object that holds them, where that is not the entry itself. */
+  in?: string;
   allow?: string;
   deny?: string;
   emptyAllowsAll?: boolean;
+  /** `deny` is no list, but maps each hidden tool to this value. */
+  hiddenAs?: string;
 }
 
 /** The field for each part of an OAuth client, within the entry's object `in`. */
@@ -215,6 +220,8 @@ export interface Agent {
   innerOff?: { field: string; value: boolean };
   /** Its other ways to switch a server off. `enable` undoes them, and `disable` uses none. */
   alsoOff?: (folders: Folders, root: string) => NameSwitch[];
+  /** How it hides a tool outside the entry, and how it approves one. The first that fits is written. */
+  toolRules?: Partial<Record<RuleKind, RuleForm[]>>;
   /** JSON files in which people put its servers, and where it does not look for any. */
   wrongFiles?: (folders: Folders, root: string) => [file: string, meant: Scope][];
 
@@ -243,4 +250,6 @@ export interface Location {
   root?: string;
   /** Set where it was chosen as this user's alone, with the rule that keeps its file out of git. */
   personal?: { exclusion?: Exclusion };
+  /** The file came from `--config-file`, so the agent's other settings may not go with it. */
+  isChosen?: boolean;
 }

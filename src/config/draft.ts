@@ -13,7 +13,7 @@ export class Draft {
   private readonly copies = new Set<Json>();
   private readonly file: string;
 
-  constructor({ value, file }: Document) {
+  constructor({ value, file }: Pick<Document, 'value' | 'file'>) {
     this.root = { ...value };
     this.file = file.path;
   }

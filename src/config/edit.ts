@@ -32,7 +32,7 @@ export function editDocument(document: Document, edits: readonly Edit[]): Edited
   const near = positionsNear(document.syntax, document.text, paths) ?? document.parsed;
   const entries: EntryChange[] = [];
   const sources: Sources = new Map();
-  for (const { path, value, source } of edits) {
+  for (const { path, value, source, isShared } of edits) {
     const before = valueAt(intended, path);
     const after = value === undefined ? undefined : toJson(value);
     if (sameJson(before, after)) continue;
@@ -43,6 +43,7 @@ export function editDocument(document: Document, edits: readonly Edit[]): Edited
       before,
       after,
       source: after === undefined ? sourceAt(near, document.value, path) : undefined,
+      ...(isShared && { isShared }),
     });
   }
   for (const path of edits.flatMap(({ prunes = [] }) => prunes).reverse()) {

@@ -3,7 +3,7 @@ import { type Document, openDocument } from './document.ts';
 import { Draft } from './draft.ts';
 import { type Edited, editDocument, readsAs } from './edit.ts';
 import { isEmpty, isObject, sameJson, showPath, valueAt } from './tree.ts';
-import type { Edit, FileChange, JsonObject, KeyPath, Patch } from './types.ts';
+import type { Edit, FileChange, Json, JsonObject, KeyPath, Patch } from './types.ts';
 
 /** Puts each entry back as it was and keeps everything else. Nothing if they already are. */
 export async function revertDocument(
@@ -46,9 +46,18 @@ function inverseOf(
     edits.push(edit);
     draft.set(edit.path, edit.value);
   };
-  for (const { path, before, after, source } of change.entries.toReversed()) {
+  // An agent that has written to one of these lists may need the others, even if empty.
+  const isInUse = change.entries.some(
+    ({ path, after, isShared }) => isShared && !sameJson(valueAt(intended, path), after),
+  );
+  for (const { path, before, after, source, isShared } of change.entries.toReversed()) {
     const current = valueAt(intended, path);
     if (sameJson(current, before)) continue;
+    if (isShared && isInUse) {
+      const value = revertedItems(current, before, after);
+      if (current !== undefined || value.length > 0) apply({ path, value });
+      continue;
+    }
     if (!readsAs(document, current, after)) {
       const message = `${showPath(path)} in ${change.file.path} has been changed since.`;
       throw new CodedError('undo-conflict', message, {
@@ -61,6 +70,15 @@ function inverseOf(
     if (isEmpty(valueAt(intended, path))) apply({ path, value: undefined });
   }
   return { edits, intended };
+}
+
+function revertedItems(...lists: (Json | undefined)[]): Json[] {
+  const [current = [], before = [], after = []] = lists.map((it) => (Array.isArray(it) ? it : []));
+  const has = (list: Json[], item: Json): boolean => list.some((it) => sameJson(it, item));
+  return [
+    ...current.filter((item) => has(before, item) || !has(after, item)),
+    ...before.filter((item) => !has(after, item) && !has(current, item)),
+  ];
 }
 
 function unpatch(bytes: Buffer, patch: Patch | undefined): Buffer | undefined {

@@ -34,6 +34,8 @@ export interface Edit {
   patch?: Patch;
   /** Maps that go too, if this leaves them empty. Outermost first. */
   prunes?: KeyPath[];
+  /** The value is a list that others add to as well, so it is reverted item by item. */
+  isShared?: boolean;
 }
 
 export interface EntryChange {
@@ -42,6 +44,7 @@ export interface EntryChange {
   after?: Json;
   /** The text of an entry that was removed. */
   source?: string;
+  isShared?: boolean;
 }
 
 /** The bytes that a write replaced, which restore the file exactly if nobody has moved them. */

@@ -29,6 +29,11 @@ export interface OAuthClient<Text> {
 /** The only tools that the model is offered, or those that it is not. */
 export type ToolFilter = { allow: string[] } | { deny: string[] };
 
+export function passesFilter(filter: ToolFilter | undefined, tool: string): boolean {
+  if (!filter) return true;
+  return 'allow' in filter ? filter.allow.includes(tool) : !filter.deny.includes(tool);
+}
+
 export interface RemoteTransport<Text> {
   transport: 'http' | 'sse';
   url: Text;

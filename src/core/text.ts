@@ -1,7 +1,11 @@
 /** `1 tool`, `1,200 tools`. */
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${withCommas(count)} ${count === 1 ? noun : plural}`;
+}
+
+export function withCommas(count: number): string {
   // toLocaleString would first load the locale data, which slows every command that counts.
-  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${count === 1 ? noun : plural}`;
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
 /** `a, b, c, d, e and 3 more`. */

@@ -6,6 +6,7 @@ import type { ToolChange } from '../core/tool-change.ts';
 import { placementOf, type Registered } from '../install/inventory.ts';
 import type { Placement, Report } from '../install/report.ts';
 import { type Finding, isError, redactFinding } from '../probe/findings.ts';
+import { tokensFor } from '../probe/tokens.ts';
 import { deploymentOf } from '../releases/layout.ts';
 import { createRedactor } from '../secrets/redactor.ts';
 import type { Installations } from '../state/installations.ts';
@@ -20,6 +21,7 @@ import { deploymentFindings } from './paths.ts';
 import { probeAll } from './probes.ts';
 import { chosenLimit, slowStart } from './startup.ts';
 import { type Survey, survey } from './survey.ts';
+import { type AgentTokens, tokensByAgent } from './tokens.ts';
 import { acceptTools, compareTools, toolsChangedFinding } from './tools-changed.ts';
 import { strayFinding } from './wrong-files.ts';
 
@@ -36,6 +38,8 @@ export interface Health {
   status: Status;
   places: Placement[];
   tools: string[];
+  /** About what all its tools and its instructions add to the model's context. */
+  tokens: number;
   startupMs?: number;
 }
 
@@ -49,6 +53,7 @@ export interface Diagnosis extends Finding {
 
 export interface DoctorReport {
   servers: Health[];
+  tokens: AgentTokens[];
   findings: Diagnosis[];
   /** What `fix` did. The rest describes the state after it. */
   fixes?: Report;
@@ -60,8 +65,7 @@ export async function diagnose(request: DoctorRequest, context: Context): Promis
   const { host } = context;
   const fixes = request.fix ? await applyFixes(request, context) : undefined;
   const inventory = await survey(request, host);
-  const checked = await withInitialStatus(inventory, host);
-  if (!request.dryRun) await probe(checked, request, context);
+  const checked = await checkEntries(inventory, request, context);
   const compared = compareTools(checked, inventory.installations, host);
   const unapproved = compared.filter(({ changes }) => changes?.length !== 0);
   if (request.acceptTools && unapproved.length > 0) await acceptTools(unapproved, context);
@@ -89,10 +93,23 @@ export async function diagnose(request: DoctorRequest, context: Context): Promis
   }));
   return {
     servers: byName.flatMap(healthOf),
+    tokens: await tokensByAgent(checked, host),
     findings: mergeDuplicates(findings),
     fixes,
     ...(request.acceptTools && { accepted }),
   };
+}
+
+/** Each entry with its status. `evenIfOff` also starts those that their agents would not. */
+export async function checkEntries(
+  inventory: Survey,
+  request: DoctorRequest & { evenIfOff?: boolean },
+  context: Context,
+): Promise<CheckedEntry[]> {
+  const checked = await withInitialStatus(inventory, context.host);
+  if (request.evenIfOff) for (const one of checked) one.status = 'not-probed';
+  if (!request.dryRun) await probe(checked, request, context);
+  return checked;
 }
 
 function diagnosisAt(
@@ -195,6 +212,7 @@ function healthOf(sameName: CheckedEntry[]): Health[] {
       status: first.status,
       places: alike.map(({ location }) => placementOf(location)),
       tools: toolsOf(first),
+      tokens: tokensFor(first.verification?.tools ?? [], first.verification?.instructions),
       startupMs: first.verification?.startupMs,
     };
   });

@@ -38,7 +38,8 @@ export async function rehearse(plan: Plan, session: Session): Promise<Plan> {
 
 /** What `commit` would report, for all that is known before anything is built. */
 export async function preview(draft: Plan, session: Session): Promise<Report> {
-  const plan = await excluding(await confirm(await rehearse(draft, session)));
+  const whole = await withRuleSteps(draft, session);
+  const plan = await excluding(await confirm(await rehearse(whole, session)));
   const steps = [...mainSteps(plan), ...cleanUps(plan)];
   // An entry that is cleared away and then written anew is shown as one change.
   const shown = steps.filter(({ phase, quiet }) => !(phase === 'before-release' && quiet));
@@ -64,12 +65,13 @@ export async function preview(draft: Plan, session: Session): Promise<Report> {
  * share a journal are undone together.
  */
 export async function commit(
-  agreed: Plan,
+  draft: Plan,
   session: Session,
   release?: ReadyRelease,
-  journal = new Journal(agreed.command, session.host),
+  journal = new Journal(draft.command, session.host),
 ): Promise<Report> {
   const { installations, lock } = session;
+  const agreed = await withRuleSteps(draft, session);
   const write = async (plan: Plan, steps: Step[]): Promise<Plan> => {
     const { failures } = await writeSteps(steps, session, journal);
     return withSkips(plan, (step) => failures.get(step));
@@ -108,10 +110,19 @@ async function excluding(plan: Plan, journal?: Journal): Promise<Plan> {
   return (await import('./exclusions.ts')).excludePersonalFiles(plan, journal);
 }
 
+/** Most commands are about servers whose tools nobody has limited or approved. */
+async function withRuleSteps(plan: Plan, session: Session): Promise<Plan> {
+  const isConcerned = ({ limit, result }: Step): boolean =>
+    Boolean(limit) || session.installations.named(result.name).some((it) => it.limits ?? it.rules);
+  if (!plan.steps.some(isConcerned)) return plan;
+  return (await import('./rule-steps.ts')).withToolRules(plan, session);
+}
+
 /** The state of steps that changed no file. It is worth an `undo` if more than bookkeeping changed. */
 function recordTheRest({ steps }: Plan, { installations }: Session, journal: Journal): void {
   const done = steps.filter(({ result }) => !result.reason);
-  const state = installations.changesFor(done.flatMap((step) => step.state ?? []));
+  const all = [...done.flatMap(({ before = [] }) => before), ...done];
+  const state = installations.changesFor(all.flatMap((step) => step.state ?? []));
   const inStateAlone = done.filter(
     ({ edits, quiet, result }) => !edits?.length && !quiet && isChange(result),
   );
@@ -148,7 +159,7 @@ function reportOf(plan: Plan, deployments: DeploymentResult[]): Report {
   const results = steps.filter(({ quiet }) => !quiet).map(({ result }) => result);
   const notesOf = ({ result: { name, file, reason }, phase, notes = [] }: Step): string[] =>
     reason && typeof phase === 'object'
-      ? [`Any approvals for ${name} in ${file} still stand: ${reason.message}`]
+      ? [`Any approvals and rules for ${name} in ${file} still stand: ${reason.message}`]
       : notes;
   const notes = [...new Set([...steps.flatMap(notesOf), ...plan.notes])];
   const hasFailed = steps.some(({ location, result }) => location && result.reason);

@@ -1,6 +1,6 @@
 import type { Host } from '../core/host.ts';
 import { declaredSecrets } from '../core/project.ts';
-import { type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
+import { type ServerSpec, TIMEOUT_VARIABLE, type ToolFilter } from '../core/server.ts';
 import { type Secret, secretsOf } from '../secrets/detect.ts';
 import type { Source, SourceRequest } from '../sources/types.ts';
 import type { Selection } from './requests.ts';
@@ -45,6 +45,8 @@ export interface Incoming
   wants?: { variable: string; required: boolean }[];
   /** No arguments were given, so an entry keeps the user's. */
   keepsArguments?: boolean;
+  /** The part of its tool filter that the user set for every agent. */
+  forAll?: ToolFilter;
 }
 
 export function incomingFrom(source: Source, request: RegisterRequest, host: Host): Incoming {

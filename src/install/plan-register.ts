@@ -1,7 +1,6 @@
 import { detectAgents } from '../agents/detect.ts';
 import { findAgent, findAgents } from '../agents/registry.ts';
 import type { Location } from '../agents/types.ts';
-import type { Host } from '../core/host.ts';
 import type { Scope } from '../core/server.ts';
 import { listOf } from '../core/text.ts';
 import type { Value } from '../core/values.ts';
@@ -38,6 +37,7 @@ export async function planRegister(
       force: request.force,
       isNamed: Boolean(named),
       args,
+      limited: await withInheritedLimit(server, scope, session),
     });
     steps.push(...own.map((step) => withNotes(step, source)));
   }
@@ -49,7 +49,7 @@ export async function planRegister(
       notes: detected.length > 0 ? [] : [assumed],
       isStrict: Boolean(named),
     },
-    host,
+    session,
   );
   const deployed = sources.find(({ deployment }) => deployment);
   if (!deployed) return plan;
@@ -66,7 +66,8 @@ function stepsFor(
     isNamed,
     force,
     args: fromElsewhere = [],
-  }: { isNamed: boolean; force?: boolean; args?: Value[] },
+    limited,
+  }: { isNamed: boolean; force?: boolean; args?: Value[]; limited: Incoming },
 ): Step[] {
   const { name } = server;
   const found = slotsFor(name, targets, session);
@@ -86,7 +87,10 @@ function stepsFor(
     if (!isSlot(slot)) return [slot];
     if (left.includes(slot)) return [];
     const step = stepOrSkip(slot, name, () =>
-      upsertStep(slot, server, holders.get(slot), session, { force, args }),
+      upsertStep(slot, having.includes(slot) ? server : limited, holders.get(slot), session, {
+        force,
+        args,
+      }),
     );
     return [step.result.reason ? step : { ...step, notes: [...(step.notes ?? []), ...notes] }];
   });
@@ -123,6 +127,16 @@ async function argumentsElsewhere(
   )[0];
 }
 
+/** The server as an agent gets it that does not have it yet. */
+async function withInheritedLimit(
+  server: Incoming,
+  scope: Scope,
+  session: Session,
+): Promise<Incoming> {
+  if (!session.installations.named(server.name).some(({ limits }) => limits)) return server;
+  return (await import('./inherited-limit.ts')).inheritingLimit(server, scope, session);
+}
+
 function withNotes(step: Step, source: Source): Step {
   const { result, trial, notes = [] } = step;
   if (result.reason) return step;
@@ -132,8 +146,8 @@ function withNotes(step: Step, source: Source): Step {
 }
 
 /** Takes from each server that takes over a name what its former holder was allowed. */
-export async function withTakeovers(plan: Plan, host: Host): Promise<Plan> {
+export async function withTakeovers(plan: Plan, session: Session): Promise<Plan> {
   if (!plan.steps.some(({ result }) => result.action === 'replaced')) return plan;
   const { withdrawingApprovals } = await import('./approvals.ts');
-  return { ...plan, steps: await withdrawingApprovals(plan.steps, host) };
+  return { ...plan, steps: await withdrawingApprovals(plan.steps, session) };
 }

@@ -1,11 +1,12 @@
 import { mapId } from '../agents/locations.ts';
+import type { RuleChange } from '../agents/tool-rules.ts';
 import type { Agent, Location } from '../agents/types.ts';
 import type { ConfigFile, Edit, Json, JsonObject, KeyPath } from '../config/types.ts';
 import type { CodedError } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { Context } from '../core/host.ts';
 import type { Action, Result } from '../core/result.ts';
-import type { ServerSpec } from '../core/server.ts';
+import type { ServerSpec, ToolFilter } from '../core/server.ts';
 import type { Deployment, Staged } from '../releases/stage.ts';
 import type { TrialCopy } from '../releases/trial.ts';
 import type { SourceRecord, StateEdit } from '../state/types.ts';
@@ -33,8 +34,12 @@ export interface Step {
   /** The file that `edits` are for, if it is not the location's. */
   file?: ConfigFile;
   edits?: Edit[];
-  /** Takes these items off a list in the file, whatever else it holds by then. */
-  drops?: { path: KeyPath; items: Json[] };
+  /** Changes these rules in the file, whatever else it holds by then. */
+  rules?: RuleChange;
+  /** Steps for the rules that must be in place first. If one fails, so does this. */
+  before?: Step[];
+  /** A filter that the server comes with, and the one that its entry has now. */
+  limit?: { filter: ToolFilter; present?: ToolFilter; forAll?: ToolFilter };
   /** What the file held when this was planned. The commit checks it under the file's lock. */
   expects?: { path: KeyPath; value?: Json }[];
   /** The entry that `edits` remove is kept in our state. */

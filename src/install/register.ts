@@ -8,7 +8,7 @@ import { refuseAsVariableName } from './credentials.ts';
 import type { RegisterRequest } from './incoming.ts';
 import { confirm } from './plan.ts';
 import { planRegister } from './plan-register.ts';
-import { isChange, type RegisterReport } from './report.ts';
+import { isChange, RESTART_NOTE, type RegisterReport } from './report.ts';
 import { namedAgents } from './selection.ts';
 import { type Session, withSession } from './session.ts';
 
@@ -65,6 +65,5 @@ function labelOf({ name, source = '' }: RegisterRequest): string {
 function withRestartNote(report: RegisterReport): RegisterReport {
   const isNew =
     report.results.some(isChange) || report.deployments.some(({ action }) => action === 'deployed');
-  const note = 'An agent that is already running sees this once you restart it.';
-  return isNew ? { ...report, notes: [...report.notes, note] } : report;
+  return isNew ? { ...report, notes: [...report.notes, RESTART_NOTE] } : report;
 }

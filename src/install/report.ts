@@ -87,6 +87,8 @@ export interface UpdateReport extends Report {
   updates: Update[];
 }
 
+export const RESTART_NOTE = 'An agent that is already running sees this once you restart it.';
+
 export function isChange({ action }: Result): boolean {
   return action !== 'skipped' && action !== 'unchanged';
 }

@@ -5,15 +5,16 @@ import { locate, locationsIn, mapId, scopesOf } from '../agents/locations.ts';
 import { whyNoServer } from '../agents/problems.ts';
 import { mayBeCommitted } from '../agents/project-file.ts';
 import { AGENTS, findAgent } from '../agents/registry.ts';
+import { bothFilters } from '../agents/tool-filter.ts';
 import type { Agent, Location } from '../agents/types.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
 import type { Result } from '../core/result.ts';
-import type { Scope, ServerSpec } from '../core/server.ts';
+import type { Scope, ServerSpec, ToolFilter } from '../core/server.ts';
 import { secretsOf } from '../secrets/detect.ts';
 import { createRedactor, summarise } from '../secrets/redactor.ts';
 import { opaqueSettings } from '../secrets/settings.ts';
-import { isTrusted } from '../state/trust.ts';
+import { isTrusted, trustEdit } from '../state/trust.ts';
 import { yieldIfDue } from '../system/yield.ts';
 import { execute } from './commit.ts';
 import { recordFor } from './identity.ts';
@@ -23,6 +24,7 @@ import { dropping, planPruning, settingsBeyond } from './leftovers.ts';
 import { personalFiles } from './personal-location.ts';
 import { type Conflict, type Plan, type Step, stepAt } from './plan.ts';
 import { withTakeovers } from './plan-register.ts';
+import { deniedByRules } from './read-rules.ts';
 import { isChange, type Report } from './report.ts';
 import type { Selection } from './requests.ts';
 import { namedAgents } from './selection.ts';
@@ -41,7 +43,11 @@ export interface SyncRequest extends Omit<Selection, 'configFile'> {
   dryRun?: boolean;
 }
 
-type Original = Registered & { spec: ServerSpec };
+type Original = Registered & {
+  spec: ServerSpec;
+  /** What its agent's rules outside the entry hide. */
+  denied?: ToolFilter;
+};
 
 /** Copies one agent's servers to others, within one scope. It starts nothing. */
 export function syncServers(request: SyncRequest, context: Context): Promise<Report> {
@@ -90,7 +96,8 @@ async function planSync(
   const steps: Step[] = [];
   for (const original of originals) {
     await yieldIfDue(context.signal);
-    steps.push(...copiesOf(original, targets, options, session));
+    const denied = await deniedByRules(original, session);
+    steps.push(...copiesOf({ ...original, denied }, targets, options, session));
   }
   const pruning = prune ? await planPruning(home, source, agents, session) : undefined;
   const plan = {
@@ -101,7 +108,7 @@ async function planSync(
     isStrict: Boolean(named),
   };
   const prunes = plan.steps.some(({ result }) => result.action === 'removed' || result.dropped);
-  return { ...(await withTakeovers(plan, host)), prunes };
+  return { ...(await withTakeovers(plan, session)), prunes };
 }
 
 function originalsIn(
@@ -169,8 +176,9 @@ function copiesOf(
   { force, prune }: Pick<SyncRequest, 'force' | 'prune'>,
   session: Session,
 ): Step[] {
-  const { name, location, entry } = original;
-  const { spec, leftBehind, obstacle } = readCopy(location.agent, entry, original.spec);
+  const { name, location, entry, denied } = original;
+  const limited = { ...original.spec, tools: bothFilters(original.spec.tools, denied) };
+  const { spec, leftBehind, obstacle } = readCopy(location.agent, entry, limited);
   const { host, installations } = session;
   const isInProject = mayBeCommitted(location, host);
   // What the user keeps in their own files may be a credential under any name.
@@ -181,6 +189,9 @@ function copiesOf(
   const refusal = obstacle && notPortable(name, obstacle);
   const distrust =
     force || isTrusted(original, installations, host) ? undefined : untrusted(original);
+  // Trust covers the tool filter, which the copies have in their entries.
+  const isApproved = denied && isInProject && isTrusted(original, installations, host);
+  const trust = isApproved ? [trustEdit({ location, name, spec: limited })] : [];
 
   return slotsFor(name, targets, session).map((slot) => {
     if (!isSlot(slot)) return slot;
@@ -191,7 +202,10 @@ function copiesOf(
       const holder = holderAt(slot, server, session);
       const drops = prune && holder?.isSame ? settingsBeyond(holder.old, spec) : [];
       const upsert = upsertStep(slot, server, holder, session, { force, drops });
-      const step = naming(leftBehind, dropping(drops, upsert));
+      const step = naming(
+        leftBehind,
+        dropping(drops, { ...upsert, state: [...(upsert.state ?? []), ...trust] }),
+      );
       if (!isChange(step.result)) return { ...step, notes: [] };
       return distrust && !mayBeCommitted(slot.location, host)
         ? { ...step, conflict: both(distrust, step.conflict) }

@@ -130,8 +130,8 @@ export function unlisting(registered: Registered, inventory: Inventory, host: Ho
   if (!own?.thisProjectOnly) return [];
   const step = turning(registered, own, false, inventory);
   // Other names may be leaving the list too, and only the first edit of it is made.
-  const drops = step.edits?.[0]?.value ? { path: own.path, items: [registered.name] } : undefined;
-  return [{ ...step, drops, quiet: true }];
+  const drop = [{ path: own.path as string[], item: registered.name }];
+  return [{ ...step, rules: step.edits?.[0]?.value ? { drop } : undefined, quiet: true }];
 }
 
 /** A project that moved to another disk, or was cloned again, cannot be recognised. */

@@ -123,6 +123,7 @@ export function upsertStep(
     const timeoutMs = slot.agent.timeout && readTimeout(agent.timeout, entry);
     return {
       ...step,
+      limit: newLimit(server, isSame ? old : undefined),
       notes: [...notes, ...common.notes],
       result: { ...step.result, ...(timeoutMs && { timeoutMs }) },
     };
@@ -159,6 +160,11 @@ export function upsertStep(
     isPrivate: secrets.length > 0,
     typed: server.kind === 'copy' ? undefined : { spec: server.spec, declared: server.declared },
   });
+}
+
+function newLimit({ spec: { tools }, forAll }: Incoming, old?: ServerSpec): Step['limit'] {
+  const isNew = tools && !sameJson(tools, old?.tools);
+  return isNew ? { filter: tools, present: old?.tools, forAll } : undefined;
 }
 
 function remarksOf(entry: JsonObject = {}): JsonObject {

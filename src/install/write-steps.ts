@@ -1,4 +1,5 @@
 import { pathsToRead } from '../agents/entries.ts';
+import { ruleEdits, rulePaths } from '../agents/tool-rules.ts';
 import type { Location } from '../agents/types.ts';
 import { editConfig } from '../config/file.ts';
 import { sameJson } from '../config/tree.ts';
@@ -12,7 +13,7 @@ import type {
   KeyPath,
 } from '../config/types.ts';
 import { CodedError, expected } from '../core/errors.ts';
-import { groupBy } from '../core/group-by.ts';
+import { type Group, groupBy } from '../core/group-by.ts';
 import { settingsOf } from '../core/server.ts';
 import { createRedactor } from '../secrets/redactor.ts';
 import { stateEdit } from '../state/installations.ts';
@@ -40,10 +41,15 @@ export async function writeSteps(
   journal?: Journal,
 ): Promise<Written> {
   const written: Written = { failures: new Map(), diffs: [] };
-  const editing = steps.filter(
-    ({ edits, drops, result }) => !result.reason && (edits?.length || drops),
+  const editing = [...steps.flatMap(({ before = [] }) => before), ...steps].filter(
+    ({ edits, rules, result }) => !result.reason && (edits?.length || rules),
   );
-  for (const group of groupBy(editing, (step) => fileOf(step).path)) {
+  const blockerOf = ({ before = [] }: Step): CodedError | undefined =>
+    before.map((step) => written.failures.get(step)).find(Boolean);
+  for (const sameFile of groupBy(editing, (step) => fileOf(step).path)) {
+    const [first, ...others] = sameFile.filter((step) => !blockerOf(step));
+    if (!first) continue;
+    const group: Group<Step> = [first, ...others];
     try {
       await yieldIfDue(session.context.signal);
       const { change, stale } = await writeFile(group, session, journal);
@@ -53,6 +59,10 @@ export async function writeSteps(
       const error = expected(cause);
       for (const step of group) written.failures.set(step, error);
     }
+  }
+  for (const step of steps) {
+    const blocker = blockerOf(step);
+    if (blocker) written.failures.set(step, blocker);
   }
   return written;
 }
@@ -127,7 +137,7 @@ function pathsOf(group: Step[]): KeyPath[] {
   );
   const elsewhere = group
     .filter(({ file }) => file)
-    .flatMap(({ edits = [], drops }) => (drops ? [drops.path] : edits.map(({ path }) => path)));
+    .flatMap(({ edits = [], rules }) => (rules ? rulePaths(rules) : edits.map(({ path }) => path)));
   // Whether a map is empty shows only if all of it is read.
   const pruned = group.flatMap(({ edits = [] }) => edits.flatMap(({ prunes = [] }) => prunes));
   return [...[...maps].flatMap(pathsToRead), ...elsewhere, ...pruned];
@@ -136,18 +146,12 @@ function pathsOf(group: Step[]): KeyPath[] {
 /** Agents that share a map plan alike, and the first of them writes the entry. */
 function editsOf(steps: Step[], view: ConfigView): Edit[] {
   const edits = new Map<string, Edit>();
-  for (const { edits: own = [], drops } of steps) {
-    for (const edit of own) {
-      const key = JSON.stringify(edit.path);
-      if (!edits.has(key)) edits.set(key, edit);
-    }
-    if (!drops) continue;
-    const { path, items } = drops;
-    const list = edits.get(JSON.stringify(path))?.value ?? view.get(path);
-    const value = Array.isArray(list) ? list.filter((item) => !items.includes(item)) : list;
-    edits.set(JSON.stringify(path), { path, value });
+  for (const edit of steps.flatMap((step) => step.edits ?? [])) {
+    const key = JSON.stringify(edit.path);
+    if (!edits.has(key)) edits.set(key, edit);
   }
-  return [...edits.values()];
+  const rules = steps.flatMap((step) => step.rules ?? []);
+  return ruleEdits(view.get, rules, edits);
 }
 
 function stateOf(step: Step, config: FileChange, changed: Map<string, EntryChange>): StateEdit[] {

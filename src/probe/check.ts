@@ -1,6 +1,5 @@
 import type { Context } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
-import { estimateTokens } from '../core/tokens.ts';
 import { type Connection, connect, discoverWithDeadline } from './connection.ts';
 import {
   asFailure,
@@ -28,6 +27,7 @@ import {
   sessionOptions,
 } from './run-session.ts';
 import type { Session, SessionOptions } from './session.ts';
+import { tokensFor } from './tokens.ts';
 import { type Verification, verificationOf } from './verify.ts';
 
 export interface CheckOptions extends ProbeOptions {
@@ -151,16 +151,6 @@ function erasOf(sessions: SessionResult[]): CheckReport['eras'] {
     ),
   );
   return [...served].map(([era, protocolVersion]) => ({ era, protocolVersion })).reverse();
-}
-
-function tokensFor(tools: Tool[], instructions = ''): number {
-  const shown = tools.map(({ name, description, inputSchema }) => ({
-    name,
-    description,
-    inputSchema,
-  }));
-  const text = (tools.length > 0 ? JSON.stringify(shown) : '') + instructions;
-  return estimateTokens(text);
 }
 
 /** Errors first, and once each: the same fault shows in every session. */

@@ -3,6 +3,7 @@ import { objectAt, typeOf, wordsAt } from '../agents/fields.ts';
 import { folderVariablesIn } from '../agents/folder-variables.ts';
 import { anyToolFilter, RESTRICTING, unreadFields } from '../agents/other-fields.ts';
 import { AGENTS } from '../agents/registry.ts';
+import { patternIn } from '../agents/tool-filter.ts';
 import type { Dialect } from '../agents/types.ts';
 import { isObject, verbatimText } from '../config/tree.ts';
 import type { Json, JsonObject } from '../config/types.ts';
@@ -84,7 +85,7 @@ export function readEntry(pasted: PastedEntry, request: SourceRequest): PastedSe
   if (folderVariablesIn(spec).length > 0) spec.folderVariables = true;
 
   const unread = unreadFields(agent, entry, spec).filter((field) => field !== 'description');
-  const restricting = unread.find((field) => RESTRICTING.test(field));
+  const restricting = unread.find((field) => RESTRICTING.test(field)) ?? patternIn(tools);
   if (restricting) {
     throw new CodedError(
       'not-portable',

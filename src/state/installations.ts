@@ -24,7 +24,16 @@ import type {
   StateEdit,
 } from './types.ts';
 
-const PARTS: Part[] = ['source', 'entries', 'parked', 'trusted', 'plain', 'layout'];
+const PARTS: Part[] = [
+  'source',
+  'entries',
+  'parked',
+  'trusted',
+  'plain',
+  'layout',
+  'limits',
+  'rules',
+];
 const FORMAT_1_FILES = ['parked', 'trusted', 'deployed'];
 /** The project that an entry's installation belongs to. */
 export function projectOfLocation({ scope, key, root }: Location): string | undefined {
@@ -118,7 +127,7 @@ export class Installations {
     if (!this.isChanged) return;
     // A source is remembered for as long as it is registered somewhere.
     const installations = this.all.filter(
-      (one) => one.entries ?? one.parked ?? one.trusted ?? one.layout,
+      (one) => one.entries ?? one.parked ?? one.trusted ?? one.layout ?? one.limits ?? one.rules,
     );
     const text = JSON.stringify({ version: STATE_VERSION, installations });
     makePrivateFolder(this.folder);

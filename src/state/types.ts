@@ -1,6 +1,15 @@
-import type { FileChange, Format, Json, JsonObject, KeyPath, Patch } from '../config/types.ts';
+import type { Rule } from '../agents/tool-rules.ts';
+import type {
+  ConfigFile,
+  FileChange,
+  Format,
+  Json,
+  JsonObject,
+  KeyPath,
+  Patch,
+} from '../config/types.ts';
 import type { Result } from '../core/result.ts';
-import type { Scope } from '../core/server.ts';
+import type { Scope, ToolFilter } from '../core/server.ts';
 import type { Exclusion } from '../system/git-exclude.ts';
 
 /** What we know of one name, for the user or in one project. */
@@ -21,6 +30,10 @@ export interface Installation {
   plain?: Record<string, string>;
   /** By `mapId` and action. */
   layout?: Record<string, Layout>;
+  /** By `mapId` and agent. */
+  limits?: Record<string, LimitRecord>;
+  /** By `mapId`, agent and kind of rule. */
+  rules?: Record<string, RulesRecord>;
 }
 
 /** Where a server came from, so that `update` can ask there again. */
@@ -74,7 +87,30 @@ export interface Layout {
   was?: Json;
 }
 
-export type Part = 'source' | 'entries' | 'parked' | 'trusted' | 'plain' | 'layout';
+/** The limit that we put on the tools of one entry. */
+export interface LimitRecord {
+  agent: string;
+  scope: Scope;
+  filter: ToolFilter;
+  /** What the entry hid by itself before. */
+  own?: ToolFilter;
+  /** The part that was set for no agent in particular, which a further one gets too. */
+  forAll?: ToolFilter;
+}
+
+/** A rule about one tool that we added, with the value that it replaced. */
+export type OwnRule = Rule & { tool: string; was?: Json };
+
+export interface RulesRecord {
+  /** Absent for rules in the entry. */
+  file?: ConfigFile;
+  rules: OwnRule[];
+  /** Maps and lists that had to be made to hold them. */
+  created: KeyPath[];
+}
+
+export type Part =
+  'source' | 'entries' | 'parked' | 'trusted' | 'plain' | 'layout' | 'limits' | 'rules';
 
 /** One value of one installation. */
 export interface StateEdit {
@@ -83,7 +119,7 @@ export interface StateEdit {
   part: Part;
   key: string;
   /** Absent to delete it. */
-  value?: SourceRecord | EntryRecord | Parked | Layout | true | string;
+  value?: SourceRecord | EntryRecord | Parked | Layout | LimitRecord | RulesRecord | true | string;
 }
 
 /** An edit with the value that it replaced. */

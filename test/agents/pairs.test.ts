@@ -7,6 +7,7 @@ import { fitServer } from '../../src/agents/fit.ts';
 import { launchOf } from '../../src/agents/launch.ts';
 import { locate } from '../../src/agents/locations.ts';
 import { AGENTS } from '../../src/agents/registry.ts';
+import { filterPlace } from '../../src/agents/tool-filter.ts';
 import type { Agent } from '../../src/agents/types.ts';
 import { CodedError } from '../../src/core/errors.ts';
 import { type ServerSpec, valuesIn } from '../../src/core/server.ts';
@@ -139,7 +140,10 @@ test('between any two agents, a copy is the same server or is refused for a true
           continue;
         }
         copiedTo.add(to);
-        expect(meaning(to, copy, names), about).toEqual(meant);
+        // Rules outside the entry are the commit's to write.
+        const place = spec.tools && filterPlace(locate(to, 'user', host), 'demo', spec.tools);
+        const tools = place === 'rules' ? undefined : meant.tools;
+        expect(meaning(to, copy, names), about).toEqual({ ...meant, tools });
         expect(written(to, spec, copy), about).toEqual(copy);
       }
     }

@@ -64,7 +64,8 @@ describe('sync', () => {
     box.setServers(KIRO, { demo: { command: 'a', disabledTools: ['mine'] } });
     const demo = { command: 'a', excludeTools: ['drop'] };
     const { done } = await copy('gemini', demo, ['codex', 'kiro', 'claude'], box);
-    expect(done).toEqual(['codex added', 'kiro updated', 'claude-code no-tool-filter']);
+    expect(done).toEqual(['codex added', 'kiro updated', 'claude-code added']);
+    expect(box.readJson('~/.claude/settings.json').permissions.deny).toEqual(['mcp__demo__drop']);
     expect(box.read(CODEX)).toMatch(/disabled_tools = \[ ?"drop" ?\]/);
     expect(box.entry(KIRO).disabledTools).toEqual(['mine', 'drop']);
     expect(
@@ -205,15 +206,15 @@ describe('a snippet', () => {
     ]);
   });
 
-  it('keeps its tool filter, or the agent is skipped', async () => {
+  it('keeps its tool filter, and refuses a pattern', async () => {
     const { box, done } = await paste({ command: 'a', disabled_tools: ['drop'] }, [
       'gemini',
       'claude',
     ]);
-    expect(done).toEqual(['gemini added', 'claude-code no-tool-filter']);
+    expect(done).toEqual(['gemini added', 'claude-code added']);
     expect(box.entry(GEMINI).excludeTools).toEqual(['drop']);
     await expect(
-      paste({ command: 'a', toolExposure: { drop: 'hidden' } }, ['claude']),
+      paste({ command: 'a', toolExposure: { 'drop_*': 'hidden' } }, ['claude']),
     ).rejects.toMatchObject({ code: 'not-portable' });
   });
 

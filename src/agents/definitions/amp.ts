@@ -1,4 +1,5 @@
 import { BRACES, UNTYPED } from '../presets.ts';
+import { IN_CONFIG } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
 
 export const amp: Agent = {
@@ -19,4 +20,14 @@ export const amp: Agent = {
   dialect: { ...UNTYPED, ignores: ['disabled', 'enabled', 'cwd'] },
   syntax: BRACES,
   projectApproval: 'Amp starts a project server once you approve it with amp mcp approve.',
+  toolRules: {
+    approve: [
+      {
+        files: IN_CONFIG,
+        path: ['amp.permissions'],
+        item: { tool: 'mcp__{server}__{tool}', action: 'allow' },
+        underscores: true,
+      },
+    ],
+  },
 };

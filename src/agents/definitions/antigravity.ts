@@ -22,4 +22,14 @@ export const antigravity: Agent = {
   timeout: { field: 'timeoutSeconds', unit: 's', defaultMs: 180_000 },
   startupAdvice: 'its call timeout covers start-up too',
   off: DISABLED_TRUE,
+  toolRules: {
+    approve: [
+      {
+        files: { user: (at) => at.join(at.home, '.gemini/antigravity-cli/settings.json') },
+        path: ['permissions', 'allow'],
+        item: 'mcp({server}/{tool})',
+        caveat: "Antigravity's CLI obeys these approvals. Its editor keeps its own.",
+      },
+    ],
+  },
 };

@@ -1,6 +1,14 @@
+import type { Scope } from '../../core/server.ts';
 import { claudeFolder } from '../folders.ts';
 import { BRACES_WITH_FALLBACK, MCP_SERVERS, TYPED } from '../presets.ts';
+import { type FileAt, permissionList } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
+
+const SETTINGS: Record<Scope, FileAt> = {
+  user: (at) => at.join(claudeFolder(at), 'settings.json'),
+  project: (at, root) => at.join(root, '.claude/settings.json'),
+  local: (at, root) => at.join(root, '.claude/settings.local.json'),
+};
 
 export const claudeCode: Agent = {
   id: 'claude-code',
@@ -40,12 +48,8 @@ export const claudeCode: Agent = {
   startupLimit: { defaultMs: 30_000, variable: 'MCP_TIMEOUT' },
   off: { list: 'disabledMcpServers' },
   alsoOff: (at, root) =>
-    [
-      at.join(claudeFolder(at), 'settings.json'),
-      at.join(root, '.claude/settings.json'),
-      at.join(root, '.claude/settings.local.json'),
-    ].map((file) => ({
-      file,
+    Object.values(SETTINGS).map((file) => ({
+      file: file(at, root),
       path: ['disabledMcpjsonServers'],
       kind: 'excluded',
       scope: 'project',
@@ -58,4 +62,12 @@ export const claudeCode: Agent = {
   inherits: 'all',
   projectApproval: 'Claude Code asks for approval the first time it starts in this project.',
   signIn: 'run /mcp in Claude Code and choose NAME',
+  toolRules: {
+    deny: permissionList('deny', SETTINGS),
+    approve: [
+      // An approval is one person's, and so stays out of the team's file.
+      ...permissionList('allow', { ...SETTINGS, project: SETTINGS.local }),
+      ...permissionList('allow', { project: SETTINGS.project }),
+    ],
+  },
 };

@@ -31,4 +31,10 @@ export const codex: Agent = {
   inherits: 'basics',
   projectApproval: 'Codex reads a project file only once you trust the project.',
   signIn: 'run codex mcp login NAME',
+  toolRules: {
+    approve: [
+      { path: ['tools', '{tool}', 'approval_mode'], value: 'approve' },
+      { path: ['default_tools_approval_mode'], value: 'approve' },
+    ],
+  },
 };

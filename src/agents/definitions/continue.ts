@@ -1,9 +1,17 @@
 import type { Folders } from '../folders.ts';
 import { ALL_PLACES, TYPED } from '../presets.ts';
+import type { RuleForm } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
 
 const continueFolder = (at: Folders): string =>
   at.variable('CONTINUE_GLOBAL_DIR') ?? at.join(at.home, '.continue');
+
+/** It names a tool alone, and so hits that tool of every server. */
+const permission = (list: string): RuleForm => ({
+  files: { user: (at) => at.join(continueFolder(at), 'permissions.yaml') },
+  path: [list],
+  item: '{tool}',
+});
 
 export const continueDev: Agent = {
   id: 'continue',
@@ -48,4 +56,5 @@ export const continueDev: Agent = {
   },
   startupTimeout: { field: 'connectionTimeout', unit: 'ms', defaultMs: 20_000 },
   runsWindowsScripts: true,
+  toolRules: { deny: [permission('exclude')], approve: [permission('allow')] },
 };

@@ -1,4 +1,5 @@
 import { DISABLED_TRUE, DOLLAR_WITH_FALLBACK, STRICT_JSON, TYPED } from '../presets.ts';
+import { IN_CONFIG } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
 
 export const crush: Agent = {
@@ -26,4 +27,9 @@ export const crush: Agent = {
   startupTimeout: { field: 'timeout', unit: 's', defaultMs: 10_000 },
   off: DISABLED_TRUE,
   inherits: 'all',
+  toolRules: {
+    approve: [
+      { files: IN_CONFIG, path: ['permissions', 'allowed_tools'], item: 'mcp_{server}_{tool}' },
+    ],
+  },
 };

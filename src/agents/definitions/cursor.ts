@@ -18,4 +18,18 @@ export const cursor: Agent = {
     remoteOnly: ['auth'],
   },
   syntax: { ...EDITOR_VARIABLES, folders: true },
+  toolRules: {
+    approve: [
+      {
+        files: {
+          user: (at) => at.join(at.home, '.cursor/permissions.json'),
+          project: (at, root) => at.join(root, '.cursor/permissions.json'),
+        },
+        path: ['mcpAllowlist'],
+        item: '{server}:{tool}',
+        caveat:
+          'Cursor now takes all MCP approvals from permissions.json, and none from its settings window.',
+      },
+    ],
+  },
 };

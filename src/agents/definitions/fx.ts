@@ -1,5 +1,12 @@
 import { ENABLED_FALSE, LOCAL_OR_REMOTE, TYPED } from '../presets.ts';
+import type { RuleForm } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
+
+const PERMISSION: RuleForm = {
+  files: { user: (at) => at.join(at.home, '.fx/settings.json') },
+  path: ['permission', 'mcp_{server}_{tool}'],
+  underscores: true,
+};
 
 export const fx: Agent = {
   id: 'fx',
@@ -19,4 +26,9 @@ export const fx: Agent = {
   timeout: { field: 'operation_timeout_ms', unit: 'ms', defaultMs: 60_000 },
   startupTimeout: { field: 'startup_timeout_ms', unit: 'ms', defaultMs: 30_000 },
   off: ENABLED_FALSE,
+  toolRules: {
+    // Its source shows that a denied call is blocked, not that the tool is hidden.
+    deny: [{ ...PERMISSION, value: 'deny', isInexact: true }],
+    approve: [{ ...PERMISSION, value: 'allow' }],
+  },
 };

@@ -1,5 +1,6 @@
 import type { Folders } from '../folders.ts';
 import { DOLLAR_WITH_FALLBACK, GEMINI_DIALECT, GEMINI_FAMILY, geminiLists } from '../presets.ts';
+import { TRUSTED } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
 
 const own = (at: Folders, file: string): string =>
@@ -41,4 +42,14 @@ export const gemini: Agent = {
   inherits: 'no-secrets',
   projectApproval: 'Gemini CLI reads the project file only when started in its folder, if trusted.',
   signIn: 'run /mcp auth NAME in Gemini CLI',
+  toolRules: {
+    approve: [
+      {
+        files: { user: (at) => own(at, 'policies/mcp-install.toml') },
+        path: ['rule'],
+        item: { mcpName: '{server}', toolName: '{tool}', decision: 'allow', priority: 100 },
+      },
+      TRUSTED,
+    ],
+  },
 };

@@ -1,4 +1,6 @@
+import type { Folders } from '../folders.ts';
 import { DOLLAR, ENABLED_FALSE } from '../presets.ts';
+import type { RuleForm } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
 
 const DROPPED_VARIABLES = `
@@ -6,6 +8,20 @@ const DROPPED_VARIABLES = `
   GEM_PATH GO111MODULE GOROOT HOMEDRIVE HOMEPATH LD_ASSUME_KERNEL LD_AUDIT LD_BIND_NOW LD_DEBUG
   LD_LIBRARY_PATH LD_PRELOAD LOCALAPPDATA NODE_OPTIONS PATH PATHEXT PYTHONHOME PYTHONPATH RUBYOPT
   SESSIONNAME SYSTEMROOT TEMP TMP USERPROFILE WINDIR`;
+
+function configFile(at: Folders, name: string): string {
+  const root = at.variable('GOOSE_PATH_ROOT');
+  if (root) return at.join(root, 'config', name);
+  if (at.platform === 'win32') return at.join(at.app, 'Block/goose/config', name);
+  return at.join(at.xdg, 'goose', name);
+}
+
+const permission = (list: string): RuleForm => ({
+  files: { user: (at) => configFile(at, 'permission.yaml') },
+  path: ['user', list],
+  item: '{server}__{tool}',
+  needs: ['always_allow', 'ask_before', 'never_allow'].map((name) => ['user', name]),
+});
 
 export const goose: Agent = {
   id: 'goose',
@@ -15,12 +31,7 @@ export const goose: Agent = {
   desktop: true,
   format: 'yaml',
   key: 'extensions',
-  userFiles: (at) => {
-    const root = at.variable('GOOSE_PATH_ROOT');
-    if (root) return [at.join(root, 'config/config.yaml')];
-    if (at.platform === 'win32') return [at.join(at.app, 'Block/goose/config/config.yaml')];
-    return [at.join(at.xdg, 'goose/config.yaml')];
-  },
+  userFiles: (at) => [configFile(at, 'config.yaml')],
   movedBy: ['GOOSE_PATH_ROOT', 'XDG_CONFIG_HOME'],
   dialect: {
     stdio: { type: 'stdio', field: 'cmd' },
@@ -37,4 +48,9 @@ export const goose: Agent = {
   syntax: { ...DOLLAR, places: ['url', 'headers'] },
   timeout: { field: 'timeout', unit: 's', defaultMs: 300_000 },
   off: ENABLED_FALSE,
+  toolRules: {
+    // A tool that is never allowed is still offered to the model.
+    deny: [{ ...permission('never_allow'), isInexact: true }],
+    approve: [permission('always_allow')],
+  },
 };

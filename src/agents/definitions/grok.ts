@@ -1,5 +1,12 @@
 import { DOLLAR_WITH_FALLBACK, ENABLED_FALSE, STDIO_OR_HTTP } from '../presets.ts';
+import { IN_CONFIG, type RuleForm } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
+
+const permission = (list: string): RuleForm => ({
+  files: IN_CONFIG,
+  path: ['permission', list],
+  item: 'MCPTool({server}__{tool})',
+});
 
 export const grok: Agent = {
   id: 'grok',
@@ -30,4 +37,11 @@ export const grok: Agent = {
   off: ENABLED_FALSE,
   runsWindowsScripts: true,
   projectApproval: 'Grok Build starts a project server only once you trust the folder.',
+  toolRules: {
+    deny: [
+      { files: { user: 'config' }, path: ['disabled_mcp_tools', '{server}'], item: '{tool}' },
+      { ...permission('deny'), isInexact: true },
+    ],
+    approve: [permission('allow')],
+  },
 };

@@ -20,6 +20,7 @@ export const hermes: Agent = {
     ...STDIO_OR_HTTP,
     sse: { type: 'sse', field: 'url' },
     typeField: 'transport',
+    tools: { in: 'tools', allow: 'include', deny: 'exclude', emptyAllowsAll: true },
     remoteOnly: ['auth', 'oauth', 'ssl_verify', 'client_cert', 'client_key'],
   },
   syntax: { ...BRACES, pattern: /\$\{(?:env:)?([A-Za-z_]\w*)\}/g, special: /\$\{[^}]+\}/ },

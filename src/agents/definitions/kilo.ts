@@ -1,4 +1,5 @@
 import { ENABLED_FALSE, ENV_SUBSTITUTION, LOCAL_OR_REMOTE } from '../presets.ts';
+import { PERMISSION_MAP } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
 
 export const kilo: Agent = {
@@ -21,4 +22,5 @@ export const kilo: Agent = {
   off: ENABLED_FALSE,
   inherits: 'all',
   runsWindowsScripts: true,
+  toolRules: PERMISSION_MAP,
 };

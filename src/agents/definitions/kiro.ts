@@ -1,5 +1,6 @@
 import type { Folders } from '../folders.ts';
 import { BRACES, DISABLED_TRUE, MCP_SERVERS, UNTYPED } from '../presets.ts';
+import { AUTO_APPROVE } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
 
 const kiroFolder = (at: Folders): string => at.variable('KIRO_HOME') ?? at.join(at.home, '.kiro');
@@ -23,4 +24,5 @@ export const kiro: Agent = {
   },
   timeout: { field: 'timeout', unit: 'ms', defaultMs: 120_000 },
   off: DISABLED_TRUE,
+  toolRules: { approve: [AUTO_APPROVE] },
 };

@@ -29,6 +29,7 @@ export const openclaw: Agent = {
     typeField: 'transport',
     untypedUrl: 'sse',
     cwd: true,
+    tools: { in: 'toolFilter', allow: 'include', deny: 'exclude', emptyAllowsAll: true },
     droppedVariables: DROPPED_VARIABLES.trim().split(/\s+/),
     remoteOnly: ['auth', 'oauth', 'sslVerify', 'clientCert', 'clientKey'],
   },

@@ -1,4 +1,5 @@
 import { DISABLED_TRUE, ENABLED_FALSE, ENV_SUBSTITUTION, LOCAL_OR_REMOTE } from '../presets.ts';
+import { PERMISSION_MAP } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
 
 export const opencode: Agent = {
@@ -34,4 +35,5 @@ export const opencode: Agent = {
   inherits: 'all',
   runsWindowsScripts: true,
   signIn: 'run opencode mcp auth NAME',
+  toolRules: PERMISSION_MAP,
 };

@@ -13,7 +13,7 @@ export const pi: Agent = {
   projectFiles: ['.pi/mcp.json'],
   movedBy: ['PI_CODING_AGENT_DIR'],
   names: /^[\w-]+$/,
-  dialect: { ...STDIO_OR_HTTP, cwd: true },
+  dialect: { ...STDIO_OR_HTTP, cwd: true, tools: { deny: 'toolExposure', hiddenAs: 'hidden' } },
   syntax: { ...DOLLAR, places: ['env', 'headers'], special: /^!|\$[$!]/ },
   timeout: { field: 'timeout', unit: 's', defaultMs: 60_000 },
   off: ENABLED_FALSE,

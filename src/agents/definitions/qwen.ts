@@ -1,4 +1,5 @@
 import { DOLLAR, GEMINI_DIALECT, GEMINI_FAMILY, geminiLists } from '../presets.ts';
+import { IN_CONFIG, permissionList, TRUSTED } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
 
 export const qwen: Agent = {
@@ -26,4 +27,8 @@ export const qwen: Agent = {
   projectApproval:
     'Qwen Code reads the project file only when started in its folder, and asks for approval.',
   signIn: 'run /mcp in Qwen Code and choose NAME',
+  toolRules: {
+    deny: permissionList('deny', IN_CONFIG),
+    approve: [...permissionList('allow', IN_CONFIG), TRUSTED],
+  },
 };

@@ -1,5 +1,17 @@
+import type { Scope } from '../../core/server.ts';
+import type { Folders } from '../folders.ts';
 import { EDITOR_VARIABLES, MCP_SERVERS, STDIO_OR_HTTP } from '../presets.ts';
+import { type FileAt, permissionList } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
+
+const devinFolder = (at: Folders): string =>
+  at.join(at.platform === 'win32' ? at.app : at.join(at.home, '.config'), 'devin');
+
+const SETTINGS: Record<Scope, FileAt> = {
+  user: (at) => at.join(devinFolder(at), 'config.json'),
+  project: (at, root) => at.join(root, '.devin/config.json'),
+  local: (at, root) => at.join(root, '.devin/config.local.json'),
+};
 
 export const windsurf: Agent = {
   id: 'windsurf',
@@ -10,10 +22,7 @@ export const windsurf: Agent = {
   programs: ['windsurf', 'devin'],
   ...MCP_SERVERS,
   userFiles: (at) => [
-    at.join(
-      at.platform === 'win32' ? at.app : at.join(at.home, '.config'),
-      'devin/mcp_config.json',
-    ),
+    at.join(devinFolder(at), 'mcp_config.json'),
     at.join(at.home, '.codeium/windsurf/mcp_config.json'),
   ],
   projectFiles: ['.devin/mcp_config.json'],
@@ -25,4 +34,9 @@ export const windsurf: Agent = {
     otherUrlFields: ['serverUrl'],
   },
   syntax: EDITOR_VARIABLES,
+  toolRules: {
+    // Its docs say that a denied call is blocked, not that the tool is hidden.
+    deny: permissionList('deny', SETTINGS).map((form) => ({ ...form, isInexact: true })),
+    approve: permissionList('allow', { ...SETTINGS, project: SETTINGS.local }),
+  },
 };

@@ -1,5 +1,11 @@
 import { ENABLED_FALSE, STDIO_OR_HTTP } from '../presets.ts';
+import type { RuleForm } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
+
+const PERMISSION: RuleForm = {
+  files: { user: 'config' },
+  path: ['agent', 'tool_permissions', 'tools', 'mcp:{server}:{tool}', 'default'],
+};
 
 export const zed: Agent = {
   id: 'zed',
@@ -25,4 +31,9 @@ export const zed: Agent = {
   startsInRoot: true,
   inherits: 'all',
   projectApproval: 'Zed may not start a project server until you trust the folder.',
+  toolRules: {
+    // Its docs say that a denied call is blocked, not that the tool is hidden.
+    deny: [{ ...PERMISSION, value: 'deny', isInexact: true }],
+    approve: [{ ...PERMISSION, value: 'allow' }],
+  },
 };

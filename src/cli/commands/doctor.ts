@@ -1,14 +1,14 @@
-import { findAgent } from '../../agents/registry.ts';
 import { messageOf } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Host } from '../../core/host.ts';
 import { findUpward, MANIFEST_FILE, readProject } from '../../core/project.ts';
-import { counted } from '../../core/text.ts';
+import { counted, withCommas } from '../../core/text.ts';
 import type { ToolChange } from '../../core/tool-change.ts';
 import { type Diagnosis, type DoctorReport, diagnose, type Health } from '../../doctor/doctor.ts';
-import { isChange, type Placement, type Report } from '../../install/report.ts';
+import { isChange, type Report } from '../../install/report.ts';
 import { clip } from '../../probe/findings.ts';
 import { describeChanges } from '../../probe/tool-changes.ts';
+import { agentsText } from '../agents-text.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import { findingsText, oneLine, page, verdictOf } from '../findings.ts';
 import { selectionOf, timeoutsOf } from '../install-flags.ts';
@@ -23,10 +23,9 @@ interface Flags extends ProbeFlags {
   strict?: boolean;
 }
 
-const HEADINGS = ['  Server', 'Status', 'Agents', 'Tools'];
-/** The mark, the gaps between columns, and the count of tools. */
-const TABLE_MARGINS = 14;
-const MOST_AGENTS_SHOWN = 3;
+const HEADINGS = ['  Server', 'Status', 'Agents', 'Tokens', 'Tools'];
+/** The mark, the gaps between columns, and the counts of tokens and tools. */
+const TABLE_MARGINS = 23;
 const STATUS_MARKS: Record<Health['status'], string> = {
   connected: marks.done,
   failed: marks.failed,
@@ -96,7 +95,7 @@ async function projectNotes(host: Host): Promise<string[]> {
 }
 
 async function doctorText(
-  { servers, findings, fixes, accepted = [] }: DoctorReport,
+  { servers, tokens, findings, fixes, accepted = [] }: DoctorReport,
   last: string,
 ): Promise<string> {
   if (servers.length + findings.length === 0) {
@@ -109,6 +108,7 @@ async function doctorText(
   return page(
     [
       servers.length > 0 && serversText(servers),
+      tokensText(tokens),
       findingsText(together(findings), subjectOf),
       fixed,
       accepted.flatMap(acceptedLines).join('\n'),
@@ -129,6 +129,7 @@ function serversText(servers: Health[]): string {
       oneLine(clip(server.name, 40)),
       server.status.replace('-', ' '),
       agentsText(server.places),
+      server.tokens > 0 ? withCommas(server.tokens) : '',
     ],
   }));
   const widest = (column: number): number =>
@@ -148,12 +149,15 @@ function serversText(servers: Health[]): string {
   );
 }
 
-function agentsText(places: Placement[]): string {
-  const labels = places.map(
-    ({ agent, scope }) => findAgent(agent).name + (scope === 'user' ? '' : ` (${scope})`),
-  );
-  const rest = labels.length - MOST_AGENTS_SHOWN;
-  return labels.slice(0, MOST_AGENTS_SHOWN).join(', ') + (rest > 0 ? ` +${rest}` : '');
+/** A line for each total, as limits make agents differ. */
+function tokensText(totals: DoctorReport['tokens']): string {
+  return groupBy(totals, ({ tools, tokens }) => `${tools} ${tokens}`)
+    .map((alike) => {
+      const [{ tools, tokens }] = alike;
+      const agents = agentsText(alike.map(({ agent }) => ({ agent, scope: 'user' })));
+      return `${marks.note} About ${counted(tokens, 'token')} for ${counted(tools, 'tool')} in ${agents}`;
+    })
+    .join('\n');
 }
 
 /** What several servers have in common, such as a missing timeout, is said once. */

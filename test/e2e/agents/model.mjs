@@ -1,7 +1,9 @@
 // Stands in for a model, and prints its URL. A prompt that holds `CALL tool {arguments}` gets that
-// tool call. Anthropic's API and OpenAI's Responses then say the result back word for word.
-//   node model.mjs LOG    LOG gets the milliseconds from the first call to its result
-import { writeFileSync } from 'node:fs';
+// tool call, and one that holds several gets them in turn. Anthropic's API and OpenAI's Responses
+// then say the first result back word for word.
+//   node model.mjs LOG    LOG gets the milliseconds from the first call to its result, and
+//                         LOG.offered the tools of each request
+import { appendFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 
@@ -19,14 +21,23 @@ function textOf(content = []) {
   return parts.map((part) => part.text ?? part).join('\n');
 }
 
+/** An agent may repeat the prompt, so each call counts once. */
+function callsIn(text, pattern) {
+  const found = text.split('CALL ').slice(1);
+  const calls = found.map((rest) => pattern.exec(rest)).filter(Boolean);
+  return [...new Map(calls.map((call) => [call[0], call])).values()];
+}
+
 function nextBlock({ messages, tools = [] }) {
   const blocks = messages.flatMap(({ content }) => content);
-  const result = blocks.find((block) => block.type === 'tool_result');
+  const results = blocks.filter((block) => block.type === 'tool_result');
+  const [result] = results;
   const prompt = blocks.map((block) => block.text ?? block).join('\n');
-  const [, name, input] = /CALL (\S+) (\{.*\})/.exec(prompt) ?? [];
-  if (!result && tools.some((tool) => tool.name === name)) {
+  const calls = callsIn(prompt, /^(\S+) (\{.*\})/);
+  const [, name, input] = calls[results.length] ?? [];
+  if (name && tools.some((tool) => tool.name === calls[0][1])) {
     calledAt ??= Date.now();
-    const block = { type: 'tool_use', id: 'toolu_1', name, input: {} };
+    const block = { type: 'tool_use', id: `toolu_${results.length + 1}`, name, input: {} };
     return [block, { type: 'input_json_delta', partial_json: input }, 'tool_use'];
   }
   if (result) noteResult();
@@ -50,22 +61,20 @@ function anthropicEvents(body) {
 /** The call to make or the text to say, for a request in any API. */
 function nextStep(body, resultMark) {
   const request = JSON.stringify(body);
-  if (request.includes(resultMark)) {
-    noteResult();
-    return { text: 'done' };
-  }
-  const [, name, input] = /CALL ([\w.-]+) (\{(?:[^"\\]|\\[^n])*\})/.exec(request) ?? [];
+  const made = request.split(resultMark).length - 1;
+  if (made > 0) noteResult();
+  const [, name, input] = callsIn(request, /^([\w.-]+) (\{(?:[^"\\]|\\[^n])*\})/)[made] ?? [];
   // Agents also ask for titles and summaries, with no tools.
   if (!name || !body.tools?.length) return { text: 'done' };
   calledAt ??= Date.now();
-  return { name, input: JSON.parse(`"${input}"`) };
+  return { id: `call_${made + 1}`, name, input: JSON.parse(`"${input}"`) };
 }
 
 const data = (event) => `data: ${JSON.stringify(event)}\n\n`;
 
 function chatEvents(body) {
-  const { text, name, input } = nextStep(body, '"role":"tool"');
-  const call = { index: 0, id: 'call_1', type: 'function', function: { name, arguments: input } };
+  const { id, text, name, input } = nextStep(body, '"role":"tool"');
+  const call = { index: 0, id, type: 'function', function: { name, arguments: input } };
   const chunk = { id: 'chat_1', object: 'chat.completion.chunk', created: 0, model: body.model };
   const choices = [
     { delta: { role: 'assistant', ...(name ? { tool_calls: [call] } : { content: text }) } },
@@ -81,7 +90,7 @@ function responsesEvents(body) {
   const result = body.input.find(({ type }) => type === 'function_call_output');
   const [text, input] = [textOf(result?.output ?? step.text), step.input];
   const item = name
-    ? { type: 'function_call', call_id: 'call_1', namespace, name, arguments: input }
+    ? { type: 'function_call', call_id: step.id, namespace, name, arguments: input }
     : { type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] };
   return [
     { type: 'response.created', response: { id: 'resp_1' } },
@@ -108,6 +117,7 @@ const server = createServer(async (request, response) => {
   const events = APIS[request.url.split('?')[0].split(/[/:]/).at(-1)];
   if (!events) return response.writeHead(404).end();
   const body = await json(request);
+  appendFileSync(`${process.argv[2]}.offered`, `${JSON.stringify(body.tools ?? [])}\n`);
   response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events(body).join(''));
 });
 server.listen(0, '127.0.0.1', () => console.log(`http://127.0.0.1:${server.address().port}`));
