@@ -74,6 +74,18 @@ export default defineConfig([
   },
   {
     ...common,
+    input: { launcher: 'src/launcher/main.ts' },
+    plugins: [licences],
+    // A part is named by its content, so that two releases can lie side by side where it is deployed.
+    output: {
+      ...output,
+      dir: 'dist/launcher',
+      entryFileNames: '[name].cjs',
+      chunkFileNames: '[name]-[hash].cjs',
+    },
+  },
+  {
+    ...common,
     input: 'src/extension/main.ts',
     external: ['vscode'],
     plugins: [licences],

@@ -1,16 +1,27 @@
 import { parseDuration } from './core/duration.ts';
 import { asCodedError, CodedError } from './core/errors.ts';
 import { type Context, currentHost, type Host } from './core/host.ts';
+import type { LauncherOptions } from './core/server.ts';
 import { parseValue, type Value } from './core/values.ts';
 import type { Listing } from './install/list.ts';
 import type { OutdatedReport, RegisterReport, Report, UpdateReport } from './install/report.ts';
 import type { NameRequest, Selection, UpdateRequest } from './install/requests.ts';
 import type { Status, StatusRequest } from './install/status.ts';
+import type { LogEvent } from './launcher/log-event.ts';
 
 export type { Result } from './core/result.ts';
 export type { Scope } from './core/server.ts';
 export type { ListedServer } from './install/list.ts';
-export type { Host, Listing, OutdatedReport, RegisterReport, Report, Status, UpdateReport };
+export type {
+  Host,
+  Listing,
+  LogEvent,
+  OutdatedReport,
+  RegisterReport,
+  Report,
+  Status,
+  UpdateReport,
+};
 export { CodedError, currentHost };
 
 export interface CallOptions {
@@ -51,7 +62,7 @@ export interface GeneratedProject {
   notes: string[];
 }
 
-export interface RegisterOptions extends Selection, CallOptions {
+export interface RegisterOptions extends Selection, LauncherOptions, CallOptions {
   /** A folder, script, URL, `npm:PKG`, `pypi:PKG` or snippet file. */
   source?: string;
   /** A program and its arguments or, beside a `source`, more arguments for it. */
@@ -84,6 +95,7 @@ export interface RegisterOptions extends Selection, CallOptions {
 export type NameOptions = NameRequest & CallOptions;
 export type ListOptions = Selection & CallOptions;
 export type UpdateOptions = UpdateRequest & CallOptions;
+export type LogsOptions = Pick<NameRequest, 'name' | 'agents'> & CallOptions;
 export type StatusOptions = StatusRequest & CallOptions;
 
 /** A failure that came with a report: some agents may have been changed all the same. */
@@ -165,6 +177,14 @@ export function status(options: StatusOptions): Promise<Status> {
   return call(options, async (context) => {
     const { serverStatus } = await import('./install/status.ts');
     return serverStatus(options, context);
+  });
+}
+
+/** What was logged of a server that is registered with `log`, the oldest first. */
+export function logs(options: LogsOptions): Promise<LogEvent[]> {
+  return call(options, async ({ host }) => {
+    const { LogReader } = await import('./install/logs.ts');
+    return new LogReader(options, host).first();
   });
 }
 

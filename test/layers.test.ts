@@ -14,6 +14,7 @@ const LAYERS = [
   ['install'],
   ['sources'],
   ['releases'],
+  ['launcher'],
   ['state'],
   ['probe'],
   ['agents'],

@@ -3,6 +3,7 @@ import { CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import { type ServerSpec, splitCommand, type ToolFilter, valuesIn } from '../core/server.ts';
 import { joinValue, parseValue, referencesIn, showValue, type Value } from '../core/values.ts';
+import { decodeEntry } from './decode.ts';
 import { bodyOf, ignoresFolder, listAt, objectAt, wordsAt } from './fields.ts';
 import { fitServer } from './fit.ts';
 import { FOLDER_VARIABLE, folderVariablesIn, pathsIn } from './folder-variables.ts';
@@ -26,12 +27,18 @@ export interface Copy {
 const EDITOR_SYNTAX = /\$\{(?:input|env|command|config):[^}]+\}/;
 const RELATIVE_PATH = /^\.\.?([\\/]|$)|^\w[\w./-]*\.([cm]?[jt]s|py|sh|jar)$/;
 
-/** `decoded` is what `decodeEntry` gives for the entry. */
-export function readCopy(agent: Agent, entry: JsonObject, decoded: ServerSpec): Copy {
+/** `decoded` is the entry's server. If that `isStored`, for the launcher, it is in no dialect. */
+export function readCopy(
+  agent: Agent,
+  entry: JsonObject,
+  decoded: ServerSpec,
+  isStored = false,
+): Copy {
   const tools = bothFilters(decoded.tools, anyToolFilter(entry));
   const spec: ServerSpec = { ...decoded, ...(tools && { tools }) };
-  const unread = unreadFields(agent, entry, spec);
-  if (spec.transport === 'stdio') {
+  const own = (isStored && decodeEntry(agent, entry)) || spec;
+  const unread = unreadFields(agent, entry, own);
+  if (spec.transport === 'stdio' && !isStored) {
     const { cwd, envFile } = bodyOf(agent.dialect, entry);
     if (typeof envFile === 'string' && envFile) spec.envFile = envFile;
     if (typeof cwd === 'string' && cwd) {
@@ -41,12 +48,13 @@ export function readCopy(agent: Agent, entry: JsonObject, decoded: ServerSpec): 
     const [command = '', ...args] = wordsOf(spec.command);
     Object.assign(spec, { command, args: [...args, ...spec.args] });
   }
-  if (agent.syntax?.folders && folderVariablesIn(spec).length > 0) spec.folderVariables = true;
+  if (!isStored && agent.syntax?.folders && folderVariablesIn(spec).length > 0)
+    spec.folderVariables = true;
 
   const binding = unread.find((field) => NEEDED.test(field) || RESTRICTING.test(field));
   const obstacle = binding
     ? `depends on "${binding}", which is not translated for other agents`
-    : (filterObstacle(tools) ?? sourceObstacle(agent, entry, spec) ?? textObstacle(agent, spec));
+    : (filterObstacle(tools) ?? sourceObstacle(agent, entry, own) ?? textObstacle(agent, own));
   return { spec, leftBehind: unread, obstacle };
 }
 

@@ -109,7 +109,7 @@ export function withoutSettings(
 }
 
 /** Keeps a generated server's own timeout variable equal to the timeout that the agent gets. */
-function withFittedTimeout(
+export function withFittedTimeout(
   { timeout }: Agent,
   spec: ServerSpec & StdioTransport<Value>,
 ): StdioTransport<Value> {

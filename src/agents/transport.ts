@@ -1,6 +1,19 @@
+import { toJson } from '../config/tree.ts';
 import type { JsonObject } from '../config/types.ts';
 import type { ServerSpec } from '../core/server.ts';
-import { bodyOf, saysRemote, typeOf, urlFields, writtenTransport } from './fields.ts';
+import {
+  bodyOf,
+  listAt,
+  listedName,
+  migrated,
+  objectAt,
+  saysRemote,
+  setIn,
+  setListed,
+  typeOf,
+  urlFields,
+  writtenTransport,
+} from './fields.ts';
 import type { Dialect, TransportFields } from './types.ts';
 
 /** Clears what belongs to another transport, and returns the field for the command or URL. */
@@ -29,6 +42,26 @@ export function setTransport(
   if (type) body[typeField] = type;
   else delete body[typeField];
   return field;
+}
+
+/** A copy of the entry with nothing that says what to start or contact, but for these variables. */
+export function withoutServer(dialect: Dialect, existing: JsonObject, kept: string[]): JsonObject {
+  const entry = migrated(dialect, toJson(existing) as JsonObject);
+  const body = bodyOf(dialect, entry);
+  const { env, naming = {}, oauth } = dialect;
+  const variables = Object.entries(objectAt(body, [env]));
+  const passed = listAt(body, naming.passed).map(listedName);
+  const fields = [
+    ...stdioFields(dialect),
+    ...remoteFields(dialect),
+    ...urlFields(dialect),
+    oauth?.in,
+  ];
+  for (const field of fields) if (field) delete body[field];
+  for (const [name, value] of variables) if (kept.includes(name)) setIn(body, [env], name, value);
+  for (const name of kept)
+    if (naming.passed && passed.includes(name)) setListed(body, naming.passed, name, true);
+  return entry;
 }
 
 function stdioFields({ stdio, env, naming }: Dialect): (string | undefined)[] {

@@ -57,6 +57,11 @@ void createProgram(
     () => import('../cli/commands/check.ts'),
   )
   .subcommand('call', 'Call one tool and print its result', () => import('../cli/commands/call.ts'))
+  .subcommand(
+    'logs',
+    "Show a server's starts, stderr and requests",
+    () => import('../cli/commands/logs.ts'),
+  )
   .requireSubcommand()
   .examples([
     'mcp-install register ./shop --timeout 90s',

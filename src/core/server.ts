@@ -8,6 +8,17 @@ export const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 /** Tells a generated server its call limit, so that it and the agent agree. */
 export const TIMEOUT_VARIABLE = 'MCP_CALL_TIMEOUT_MS';
 
+/** By this, an editor's entry tells the launcher its `${workspaceFolder}`. */
+export const WORKSPACE_VARIABLE = 'MCP_WORKSPACE_FOLDER';
+
+/** What only the launcher does. In an update, `false` switches it off and absence keeps it. */
+export interface LauncherOptions {
+  /** Starts the server at the first call that needs it. */
+  lazy?: boolean;
+  /** Keeps a log. With `payloads`, that holds arguments and results too. */
+  log?: boolean | 'payloads';
+}
+
 export interface StdioTransport<Text> {
   transport: 'stdio';
   command: Text;
@@ -48,7 +59,7 @@ export type ServerSpec = (StdioTransport<Value> | RemoteTransport<Value>) & {
   tools?: ToolFilter;
   /** In its text, `${workspaceFolder}`, `${userHome}` and the like stand for those folders. */
   folderVariables?: true;
-};
+} & LauncherOptions;
 
 /** A server ready to start or contact: references expanded, `env` complete. Never stored. */
 export type Launch = StdioTransport<string> | RemoteTransport<string>;

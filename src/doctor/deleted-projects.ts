@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { decodeEntry } from '../agents/decode.ts';
 import { entriesIn } from '../agents/entries.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
@@ -14,9 +13,15 @@ import { readLocations } from '../install/views.ts';
 import { type Finding, warningFinding } from '../probe/findings.ts';
 import { deploymentOf } from '../releases/layout.ts';
 import { liveRelease } from '../releases/record.ts';
+import type { Installations } from '../state/installations.ts';
+import { readEntry } from '../state/launched.ts';
 
 /** The entries that an agent's user file keeps for projects whose folder is gone. */
-export async function findOrphans(selection: Selection, host: Host): Promise<Registered[]> {
+export async function findOrphans(
+  selection: Selection,
+  installations: Installations,
+  host: Host,
+): Promise<Registered[]> {
   if (selection.configFile || (selection.scope ?? 'local') !== 'local') return [];
   const named = namedAgents(selection);
   const locations = (await everyLocalScope(host)).filter(
@@ -27,7 +32,8 @@ export async function findOrphans(selection: Selection, host: Host): Promise<Reg
     const view = views.get(location.file.path);
     if (!view || view instanceof CodedError) return [];
     return [...entriesIn(location, view)].map(([name, entry]): Registered => {
-      return { name, location, entry, spec: decodeEntry(location.agent, entry), state: 'on' };
+      const server = readEntry(location.agent, entry, installations);
+      return { name, location, view, entry, ...server, state: 'on' };
     });
   });
 }

@@ -1,4 +1,3 @@
-import { launchOf } from '../agents/launch.ts';
 import { entryProblems, fileProblem } from '../agents/problems.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { Context, Host } from '../core/host.ts';
@@ -16,6 +15,7 @@ import { duplicates } from './duplicates.ts';
 import { type CheckedEntry, fileFindings, findingsOf, type Status } from './entry-findings.ts';
 import { applyFixes, type FixRequest } from './fix.ts';
 import { readDistrust } from './folder-trust.ts';
+import { startOf } from './launcher.ts';
 import { misplacedServers } from './misplaced.ts';
 import { deploymentFindings } from './paths.ts';
 import { probeAll } from './probes.ts';
@@ -129,7 +129,7 @@ async function withInitialStatus(
   const agents = entries.map(({ location }) => location.agent);
   const distrustOf = await readDistrust(agents, host);
   const repeated = duplicates(everyEntry);
-  return entries.flatMap((registered): CheckedEntry[] => {
+  const checked = entries.map(async (registered): Promise<CheckedEntry[]> => {
     const { name, location, entry, spec, state } = registered;
     // A file that the agent does not load hides nothing.
     const winner = registered.shadowedBy;
@@ -137,16 +137,18 @@ async function withInitialStatus(
     const isRejected = entryProblems(location.agent, entry).some(({ kind }) => kind === 'rejected');
     // An agent's built-ins share the map with its servers.
     if (!spec && !isRejected) return [];
+    const { start, obstacle } = await startOf(registered, host);
     const statuses: [Status, unknown][] = [
       ['disabled', state !== 'on'],
       ['rejected', isRejected || refused.some((map) => map.location === location)],
       ['shadowed', shadowedBy],
+      ['failed', obstacle],
     ];
     const [status = 'not-probed'] = statuses.find(([, holds]) => holds) ?? [];
-    const start = spec && launchOf(location, entry, host);
     const [distrust, repeats] = [distrustOf(location, name), repeated.get(registered)];
-    return [{ ...registered, shadowedBy, status, start, distrust, repeats }];
+    return [{ ...registered, shadowedBy, status, start, obstacle, distrust, repeats }];
   });
+  return (await Promise.all(checked)).flat();
 }
 
 async function probe(

@@ -44,6 +44,8 @@ export type Status =
 /** One entry as one agent sees it. */
 export interface CheckedEntry extends Registered {
   start?: AgentLaunch;
+  /** Set if the launcher could not start it. */
+  obstacle?: Finding;
   status: Status;
   verification?: Verification;
   /** Set if its agent does not trust the working folder. */
@@ -91,7 +93,12 @@ export function findingsOf(
     ...credentialFindings(checked, host, installations),
     ...placeholderFindings(checked),
     ...(status === 'shadowed' ? [] : referenceFindings(checked, host)),
-    ...[checked.slowness ?? [], checked.distrust ?? [], checked.repeats ?? []].flat(),
+    ...[
+      checked.obstacle ?? [],
+      checked.slowness ?? [],
+      checked.distrust ?? [],
+      checked.repeats ?? [],
+    ].flat(),
     ...dead,
     ...probeFindings(checked).filter((one) => !isExplained(one)),
     ...staticFindings(location.agent, entry, switchIn(location)),

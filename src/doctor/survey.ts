@@ -23,7 +23,7 @@ export async function survey(request: Selection & { name?: string }, host: Host)
     all.filter(({ name }) => (request.name ?? name) === name);
   const entries = asked(inventory.entries);
   const strays = asked(await findStrays(request, host));
-  const orphans = asked(await findOrphans(request, host));
+  const orphans = asked(await findOrphans(request, inventory.installations, host));
   const all = { ...inventory, entries, strays, orphans, everyEntry: inventory.entries };
   if (request.name === undefined) return all;
   if (entries.length + strays.length + orphans.length === 0) {

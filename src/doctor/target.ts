@@ -1,10 +1,10 @@
-import { launchOf } from '../agents/launch.ts';
 import { CodedError, usageError } from '../core/errors.ts';
 import type { Context, Environment } from '../core/host.ts';
 import { declaredSecrets } from '../core/project.ts';
 import type { Launch } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
 import type { Inventory } from '../install/inventory.ts';
+import { launchFor } from '../install/launch.ts';
 import type { Selection } from '../install/requests.ts';
 import { createRedactor, type Redactor } from '../secrets/redactor.ts';
 import { projectOfLocation } from '../state/installations.ts';
@@ -82,8 +82,12 @@ async function registeredTarget(
     });
   }
 
-  const { name, location, entry, spec } = chosen;
-  const { launch, unset = [], unresolved = [] } = launchOf(location, entry, context.host) ?? {};
+  const { name, location, entry, spec, launched } = chosen;
+  const {
+    launch,
+    unset = [],
+    unresolved = [],
+  } = (await launchFor(location, name, entry, launched, context.host)) ?? {};
   const complete = launch && withValues(launch, request, context.host.env);
   const missing = unresolved.find((text) => JSON.stringify(complete).includes(text));
   if (!complete || missing) {

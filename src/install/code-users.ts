@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { decodeEntry } from '../agents/decode.ts';
 import { entriesIn } from '../agents/entries.ts';
 import { locate, locationsOf, mapId } from '../agents/locations.ts';
 import { AGENTS, findAgent } from '../agents/registry.ts';
@@ -12,6 +11,7 @@ import type { Host } from '../core/host.ts';
 import type { ServerSpec } from '../core/server.ts';
 import { expandValue } from '../core/values.ts';
 import { spellingsOf } from '../releases/layout.ts';
+import { serverOf } from '../state/launched.ts';
 import { existsAsFile } from '../system/programs.ts';
 import type { Session } from './session.ts';
 import { readLocations } from './views.ts';
@@ -66,7 +66,7 @@ export async function usersOf(
         location,
         name,
         entry: present.get(name),
-        words: wordsIn(decodeEntry(location.agent, entry), host),
+        words: wordsIn(serverOf(location.agent, entry, installations), host),
       };
       return runs(user, folder, host) ? [user] : [];
     });

@@ -77,6 +77,11 @@ export async function commit(
     return withSkips(plan, (step) => failures.get(step));
   };
   lock?.assertHeld();
+  const launches = ({ result, state = [] }: Step): boolean =>
+    !result.reason && state.some(({ part, value }) => part === 'launched' && value);
+  if (agreed.steps.some(launches) || installations.all.some(({ launched }) => launched)) {
+    (await import('./deploy-launcher.ts')).deployLauncher(session.host);
+  }
   try {
     const planned = await excluding(agreed, journal);
     const { plan: deployed, deployments } = planned.deploy
@@ -94,6 +99,7 @@ export async function commit(
     recordTheRest(placed, session, journal);
     const plan = await write(placed, cleanUps(placed));
     installations.save();
+    if (plan.answers?.size) (await import('./late-start.ts')).storeAnswers(plan.answers, session);
     const removals = dueRemovals(plan);
     const notes = [...plan.notes];
     for (const { folder } of removals) {
@@ -126,7 +132,8 @@ function recordTheRest({ steps }: Plan, { installations }: Session, journal: Jou
   const inStateAlone = done.filter(
     ({ edits, quiet, result }) => !edits?.length && !quiet && isChange(result),
   );
-  const isUndoable = !journal.isEmpty || state.some(({ part }) => part === 'parked');
+  const isUndoable =
+    !journal.isEmpty || state.some(({ part }) => part === 'parked' || part === 'launched');
   if (state.length > 0 && isUndoable)
     journal.add({ state, results: inStateAlone.map(({ result }) => result) });
   installations.apply(state);

@@ -1,7 +1,5 @@
 import { basename } from 'node:path';
-import { decodeEntry } from '../agents/decode.ts';
 import { mayBeCommitted } from '../agents/project-file.ts';
-import type { JsonObject } from '../config/types.ts';
 import type { ServerSpec } from '../core/server.ts';
 import { showValue } from '../core/values.ts';
 import { deploymentOf } from '../releases/layout.ts';
@@ -15,6 +13,7 @@ import type { Incoming } from './incoming.ts';
 import type { Step } from './plan.ts';
 import type { Session } from './session.ts';
 import type { Slot } from './targets.ts';
+import { serverWritten, type WrittenServer } from './write-server.ts';
 
 /**
  * What is remembered of an entry, and what of it is verified. An update keeps the old entry's
@@ -23,17 +22,20 @@ import type { Slot } from './targets.ts';
 export function recording(
   { location }: Slot,
   server: Incoming,
-  { entry, old }: { entry: JsonObject; old?: ServerSpec },
-  { host, installations }: Session,
+  { written, old }: { written: WrittenServer; old?: ServerSpec },
+  session: Session,
 ): Pick<Step, 'trial'> & { state: StateEdit[]; notes: string[] } {
+  const { host, installations } = session;
   const { name, kind, id, ownArgs, deployment, spec } = server;
   const { agent, scope, file } = location;
   const folder = deployment?.folder ?? deploymentOf(spec, host);
+  const isPersonal =
+    location.personal ?? (written.launched && installations.entryAt(location, name)?.personal);
   // A copy is known by its package, script or URL. Only a plain program needs a record.
   const isRecorded =
     kind !== 'copy' ||
     folder ||
-    location.personal ||
+    isPersonal ||
     (spec.transport === 'stdio' &&
       isPlainCommand(programOf([spec.command, ...spec.args].map(showValue))));
   const record = {
@@ -43,29 +45,31 @@ export function recording(
     start: startWords(spec, ownArgs),
     sourceId: id,
     deployment: folder && basename(folder),
-    personal: location.personal && (true as const),
+    personal: isPersonal ? (true as const) : undefined,
     origin: server.origin,
     approved: old && installations.entryAt(location, name)?.approved,
   };
   const state = isRecorded ? [stateEdit(location, name, 'entries', record)] : [];
+  state.push(stateEdit(location, name, 'launched', written.launched));
   if (kind === 'copy') return { state, notes: [] };
 
   const source = { kind, id, version: deployment?.recipe.version, origin: server.origin };
   state.push({ ...stateEdit(location, name, 'source', source), key: 'current' });
   const isForeign = old && !isTrusted({ location, name, spec: old }, installations, host);
-  const tried = isForeign ? encodeFor(location, server, spec, undefined, host).entry : entry;
+  const tried = isForeign ? encodeFor(location, server, spec, {}, session) : written;
+  const [own = spec, whole = spec] = [tried, written].map((it) => serverWritten(agent, it));
   const trial = {
-    entry: tried,
-    written: entry,
+    entry: tried.entry,
+    launched: tried.launched,
+    written: whole,
     isUpdate: old !== undefined,
     startupTimeoutMs: spec.startupTimeoutMs,
   };
   if (!mayBeCommitted(location, host)) return { state, trial, notes: [] };
 
-  const [own = spec, written = spec] = [tried, entry].map((it) => decodeEntry(agent, it));
   state.push(trustEdit({ location, name, spec: own }));
   const notes = [
-    behaviourOf(own) !== behaviourOf(written) &&
+    behaviourOf(own) !== behaviourOf(whole) &&
       `${name} keeps settings in ${file.path} that you did not register, and was not tried with them. Look them over.`,
   ];
   return { state, trial, notes: notes.filter((it) => it !== false) };

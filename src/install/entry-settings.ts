@@ -1,8 +1,4 @@
-import { decodeEntry } from '../agents/decode.ts';
-import { encodeEntry } from '../agents/encode.ts';
 import type { Agent, Location } from '../agents/types.ts';
-import type { JsonObject } from '../config/types.ts';
-import type { Host } from '../core/host.ts';
 import {
   DEFAULT_TIMEOUT_MS,
   type ServerSpec,
@@ -11,6 +7,8 @@ import {
 } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
 import type { Incoming } from './incoming.ts';
+import type { Session } from './session.ts';
+import { type Base, serverWritten, type WrittenServer, writeServer } from './write-server.ts';
 
 /** A default must not replace what an earlier registration gave. */
 export function keepingChoices(
@@ -52,23 +50,23 @@ export function encodeFor(
   location: Location,
   server: Incoming,
   spec: ServerSpec,
-  base: JsonObject | undefined,
-  host: Host,
-): { entry: JsonObject; notes: string[] } {
+  base: Base,
+  session: Session,
+): WrittenServer {
   const { name } = server;
-  let encoded = encodeEntry(location, name, spec, host, base);
-  if (spec.transport !== 'stdio') return encoded;
-  const present = server.wants?.length ? decodeEntry(location.agent, encoded.entry) : undefined;
+  let written = writeServer(location, name, spec, base, session);
+  if (spec.transport !== 'stdio') return written;
+  const present = server.wants?.length ? serverWritten(location.agent, written) : undefined;
   let env: Record<string, Value> = spec.env;
   for (const { variable, required } of server.wants ?? []) {
     if (present?.transport === 'stdio' && variable in present.env) continue;
     try {
       const more = { ...env, [variable]: [{ variable }] };
-      encoded = encodeEntry(location, name, { ...spec, env: more }, host, base);
+      written = writeServer(location, name, { ...spec, env: more }, base, session);
       env = more;
     } catch (error) {
       if (required) throw error;
     }
   }
-  return encoded;
+  return written;
 }

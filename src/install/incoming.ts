@@ -1,12 +1,18 @@
 import type { Host } from '../core/host.ts';
 import { declaredSecrets } from '../core/project.ts';
-import { type ServerSpec, TIMEOUT_VARIABLE, type ToolFilter } from '../core/server.ts';
+import {
+  type LauncherOptions,
+  type ServerSpec,
+  TIMEOUT_VARIABLE,
+  type ToolFilter,
+} from '../core/server.ts';
 import { type Secret, secretsOf } from '../secrets/detect.ts';
 import type { Source, SourceRequest } from '../sources/types.ts';
 import type { Selection } from './requests.ts';
 
 export interface RegisterRequest
   extends Selection,
+    LauncherOptions,
     Omit<SourceRequest, 'scope' | 'projectRoot' | 'installations' | 'answers'> {
   /** Default: the entry's present one, else five minutes. */
   timeoutMs?: number;
@@ -52,7 +58,8 @@ export interface Incoming
 export function incomingFrom(source: Source, request: RegisterRequest, host: Host): Incoming {
   const { timeoutMs = source.spec.timeoutMs, startupTimeoutMs = source.spec.startupTimeoutMs } =
     request;
-  const spec: ServerSpec = { ...source.spec, timeoutMs, startupTimeoutMs };
+  const { lazy = source.spec.lazy, log = source.spec.log } = request;
+  const spec: ServerSpec = { ...source.spec, timeoutMs, startupTimeoutMs, lazy, log };
   const declared = declaredSecrets(source.variables);
   // Several agents hand a server only what its entry names.
   const wants = Object.entries(source.variables ?? {}).flatMap(([variable, about]) => {

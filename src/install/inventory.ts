@@ -1,4 +1,3 @@
-import { decodeEntry } from '../agents/decode.ts';
 import { detectAgents } from '../agents/detect.ts';
 import { entriesIn } from '../agents/entries.ts';
 import { locate, locationsOf, mapId } from '../agents/locations.ts';
@@ -9,6 +8,8 @@ import { CodedError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import type { ServerSpec } from '../core/server.ts';
 import { Installations } from '../state/installations.ts';
+import { readEntry } from '../state/launched.ts';
+import type { Launched } from '../state/types.ts';
 import type { Step } from './plan.ts';
 import type { Placement } from './report.ts';
 import type { Selection } from './requests.ts';
@@ -23,6 +24,10 @@ export interface Registered {
   entry: JsonObject;
   /** Absent for an entry that is no MCP server: a built-in, or a broken one. */
   spec?: ServerSpec;
+  /** What is stored of `spec`, if the entry runs the launcher. */
+  launched?: Launched;
+  /** The file that it was read from. */
+  view: ConfigView;
   /** `off` is by the agent's own switch; a `parked` entry is in our keeping, not in the file. */
   state: 'on' | 'off' | 'parked';
   /** The agent's settings that keep it off, other than the switch that `disable` uses. */
@@ -67,8 +72,9 @@ export async function readInventory(
     }
     if (isWanted && view.exists) inventory.maps.push({ location, view });
     const add = (name: string, entry: JsonObject, rest: Partial<Registered>): void => {
-      const spec = isWanted ? decodeEntry(agent, entry) : undefined;
-      if (isWanted) inventory.entries.push({ name, location, entry, spec, state: 'on', ...rest });
+      if (!isWanted) return;
+      const server = readEntry(agent, entry, installations);
+      inventory.entries.push({ name, location, view, entry, ...server, state: 'on', ...rest });
     };
 
     const present = entriesIn(location, view);

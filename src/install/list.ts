@@ -17,6 +17,8 @@ export type ListedServer = Placement &
     enabled: boolean;
     /** It is switched off by being kept out of the agent's file. */
     parked: boolean;
+    /** The entry runs it through the launcher. */
+    launcher?: true;
     /** The same agent's entry of this name that wins over it. */
     shadowedBy?: Placement;
   };
@@ -47,12 +49,21 @@ export async function listServers(selection: Selection, host: Host): Promise<Lis
 
 /** Masking is the costly part, and most servers are the same in every agent. */
 function listed(entry: Registered, masked: Map<string, ShownServer>): ListedServer[] {
-  const { name, location, spec, state, shadowedBy } = entry;
+  const { name, location, spec, state, shadowedBy, launched } = entry;
   if (!spec) return [];
   const key = JSON.stringify(spec);
   const shown = masked.get(key) ?? createRedactor(spec).server();
   masked.set(key, shown);
   const status = { enabled: state === 'on', parked: state === 'parked' };
   const shadow = shadowedBy && { shadowedBy: placementOf(shadowedBy) };
-  return [{ name, ...placementOf(location), ...status, ...shown, ...shadow }];
+  return [
+    {
+      name,
+      ...placementOf(location),
+      ...status,
+      ...shown,
+      ...shadow,
+      ...(launched && { launcher: true }),
+    },
+  ];
 }

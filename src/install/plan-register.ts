@@ -8,6 +8,7 @@ import type { Source } from '../sources/types.ts';
 import { isTrusted } from '../state/trust.ts';
 import { yieldIfDue } from '../system/yield.ts';
 import { type Incoming, incomingFrom, type RegisterRequest } from './incoming.ts';
+import { withPersonalPlaces } from './personal-steps.ts';
 import type { Plan, Step } from './plan.ts';
 import { namedAgents } from './selection.ts';
 import type { Session } from './session.ts';
@@ -33,13 +34,13 @@ export async function planRegister(
     const server = incomingFrom(source, request, host);
     const args =
       named && server.keepsArguments ? await argumentsElsewhere(server, scope, session) : undefined;
-    const own = stepsFor(server, targets, session, {
-      force: request.force,
-      isNamed: Boolean(named),
-      args,
-      limited: await withInheritedLimit(server, scope, session),
-    });
-    steps.push(...own.map((step) => withNotes(step, source)));
+    const limited = await withInheritedLimit(server, scope, session);
+    const planFor = (places: Targets, isNamed = true): Step[] =>
+      stepsFor(server, places, session, { force: request.force, isNamed, args, limited });
+    const own = planFor(targets, Boolean(named));
+    const placed =
+      scope === 'user' || configFile ? own : await withPersonalPlaces(own, session, planFor);
+    steps.push(...placed.map((step) => withNotes(step, source)));
   }
   const assumed = 'No agent was detected, so Claude Code is assumed. Choose others with --agent.';
   const plan = await withTakeovers(

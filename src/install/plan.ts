@@ -7,9 +7,10 @@ import { groupBy } from '../core/group-by.ts';
 import type { Context } from '../core/host.ts';
 import type { Action, Result } from '../core/result.ts';
 import type { ServerSpec, ToolFilter } from '../core/server.ts';
+import type { AnswerRecord } from '../launcher/answers.ts';
 import type { Deployment, Staged } from '../releases/stage.ts';
 import type { TrialCopy } from '../releases/trial.ts';
-import type { SourceRecord, StateEdit } from '../state/types.ts';
+import type { Launched, SourceRecord, StateEdit } from '../state/types.ts';
 import type { DeploymentResult } from './report.ts';
 
 /** What a command would do, as a value. A dry run prints it, and `commit` carries it out. */
@@ -21,6 +22,8 @@ export interface Plan {
   deploy?: DeployPlan;
   /** The releases to take away, once the entries that run them are gone. */
   removals?: RemovalPlan[];
+  /** What verification recorded for a late start, by the server's fingerprint. */
+  answers?: ReadonlyMap<string, AnswerRecord>;
   notes: string[];
   /** Skipping any agent fails the command. With `entries`, only one that was seen to have the entry. */
   isStrict: boolean | 'entries';
@@ -57,7 +60,14 @@ export interface Step {
   /** What the user has just typed, for a diff to show or to hide. */
   typed?: { spec: ServerSpec; declared?: string[] };
   /** The entry to verify, and whether it updates one that the agent already runs. */
-  trial?: { entry: JsonObject; written: JsonObject; isUpdate: boolean; startupTimeoutMs?: number };
+  trial?: {
+    entry: JsonObject;
+    launched?: Launched;
+    /** The server as it will be written, whose credentials it may print. */
+    written: ServerSpec;
+    isUpdate: boolean;
+    startupTimeoutMs?: number;
+  };
 }
 
 export interface Conflict {

@@ -115,7 +115,9 @@ export function removalStep({
   return stepAt({ location, name }, 'removed', {
     edits: entry ? [{ path, value: undefined }] : [],
     expects: [{ path, value: entry }],
-    state: [stateEdit(location, name, 'parked'), stateEdit(location, name, 'entries')],
+    state: (['parked', 'entries', 'launched'] as const).map((part) =>
+      stateEdit(location, name, part),
+    ),
   });
 }
 

@@ -178,7 +178,12 @@ function copiesOf(
 ): Step[] {
   const { name, location, entry, denied } = original;
   const limited = { ...original.spec, tools: bothFilters(original.spec.tools, denied) };
-  const { spec, leftBehind, obstacle } = readCopy(location.agent, entry, limited);
+  const { spec, leftBehind, obstacle } = readCopy(
+    location.agent,
+    entry,
+    limited,
+    Boolean(original.launched),
+  );
   const { host, installations } = session;
   const isInProject = mayBeCommitted(location, host);
   // What the user keeps in their own files may be a credential under any name.

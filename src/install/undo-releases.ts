@@ -71,7 +71,9 @@ async function strandedUsers(
   const reverted = new Set(
     steps.flatMap(({ config, state = [] }) => [
       ...(config?.entries.map(({ path }) => JSON.stringify([config.file.path, path])) ?? []),
-      ...state.filter(({ part }) => part === 'parked').map(({ key, name }) => `${key} ${name}`),
+      ...state
+        .filter(({ part }) => part === 'parked' || part === 'launched')
+        .map(({ key, name }) => `${key} ${name}`),
     ]),
   );
   const isReverted = ({ location, name }: CodeUser): boolean =>

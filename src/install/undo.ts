@@ -4,6 +4,7 @@ import type { FileChange, Json } from '../config/types.ts';
 import { CodedError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import type { Result } from '../core/result.ts';
+import { isNeededFirst } from '../state/installations.ts';
 import { type JournalRecord, lastRecord, shortenRecord } from '../state/journal.ts';
 import type { JournalStep, StateChange } from '../state/types.ts';
 import { type FileDiff, isChange, type Report } from './report.ts';
@@ -71,7 +72,8 @@ async function planUndo(steps: JournalStep[], session: Session): Promise<UndoPla
       ({ part, key, name }) => part === 'parked' && isLast(`${key} ${name}`),
     );
     const isUnparking = parked.filter((it) => needsRevert(it, session)).length > 0;
-    const action = change || isUnparking ? 'reverted' : 'unchanged';
+    const isRelaunching = state.some(({ part }) => part === 'launched');
+    const action = change || isUnparking || isRelaunching ? 'reverted' : 'unchanged';
     results.unshift(
       ...own.filter(isChange).map(({ timeoutMs, ...rest }): Result => ({ ...rest, action })),
     );
@@ -121,8 +123,8 @@ async function revert(
         .map(inverse)
         .reverse();
       // An entry is parked again before it leaves its file.
-      installations.apply(edits.filter(({ part, value }) => part === 'parked' && value));
-      if (config && state.some(({ part }) => part === 'parked')) installations.save();
+      installations.apply(edits.filter(isNeededFirst));
+      if (config && (state.some(isNeededFirst) || edits.some(isNeededFirst))) installations.save();
       if (config) await revertConfig(config, { signal: context.signal });
       installations.apply(edits);
       if (exclusion) (await import('../system/git-exclude.ts')).removeExclusion(exclusion);

@@ -1,5 +1,3 @@
-import { decodeEntry } from '../agents/decode.ts';
-import { withoutSettings } from '../agents/encode.ts';
 import { entryPath, seedEdits, switchIn } from '../agents/entries.ts';
 import { fitServer } from '../agents/fit.ts';
 import { entryProblems, fileProblem } from '../agents/problems.ts';
@@ -14,7 +12,8 @@ import { deploymentOf } from '../releases/layout.ts';
 import { secretsOf } from '../secrets/detect.ts';
 import { createRedactor } from '../secrets/redactor.ts';
 import { stateEdit } from '../state/installations.ts';
-import type { Parked } from '../state/types.ts';
+import { readEntry } from '../state/launched.ts';
+import type { Launched, Parked } from '../state/types.ts';
 import { plainEdits, refuseInProjectFile, retentionNotes, unlessPlain } from './credentials.ts';
 import { recording } from './entry-record.ts';
 import { encodeFor, keepingChoices, withLimits } from './entry-settings.ts';
@@ -23,6 +22,7 @@ import type { Incoming } from './incoming.ts';
 import { type Step, stepAt } from './plan.ts';
 import type { Session } from './session.ts';
 import type { Slot } from './targets.ts';
+import { serverWritten } from './write-server.ts';
 
 /** What an agent has under a server's name. */
 export interface Holder {
@@ -30,6 +30,8 @@ export interface Holder {
   parked?: Parked;
   /** Absent for an entry that is no server. */
   old?: ServerSpec;
+  /** What is stored of `old`, if the entry runs the launcher. */
+  launched?: Launched;
   /** It is a version of the incoming server. */
   isSame: boolean;
   /** The arguments of the user's that the incoming server gets from it. */
@@ -51,7 +53,7 @@ export function holderAt(
   const parked = present === undefined ? installations.parkedAt(location, server.name) : undefined;
   const entry = isObject(present) ? present : parked?.entry;
   if (!entry) return undefined;
-  const old = decodeEntry(location.agent, entry);
+  const { spec: old, launched } = readEntry(location.agent, entry, installations);
   if (!old) return { entry, parked, isSame: false, args: [] };
   const existing = {
     location,
@@ -64,7 +66,7 @@ export function holderAt(
     { ...server, spec: withArguments(server.spec, args) },
     host,
   );
-  return { entry, parked, old, isSame, args: isSame ? args : [] };
+  return { entry, parked, old, launched, isSame, args: isSame ? args : [] };
 }
 
 function withArguments(spec: ServerSpec, more: Value[]): ServerSpec {
@@ -73,17 +75,26 @@ function withArguments(spec: ServerSpec, more: Value[]): ServerSpec {
     : spec;
 }
 
+export interface UpsertOptions {
+  force?: boolean;
+  /** The user's arguments, for an entry that has none to keep. */
+  args?: Value[];
+  /** Variables or headers to take out of the entry. */
+  drops?: string[];
+  /** The server keeps no variable, header, folder, tool filter or option that it does not state. */
+  whole?: boolean;
+}
+
 /**
- * Adds a server, or updates its entry and keeps the user's fields. `args` are the user's arguments
- * for an entry that has none to keep, and `drops` are variables or headers that it is to lose.
- * Throws, with the reason, if the agent cannot take it.
+ * Adds a server, or updates its entry and keeps the user's fields. Throws, with the reason, if the
+ * agent cannot take it.
  */
 export function upsertStep(
   slot: Slot,
   incoming: Incoming,
   holder: Holder | undefined,
   session: Session,
-  { force, args = [], drops = [] }: { force?: boolean; args?: Value[]; drops?: string[] },
+  { force, args = [], drops = [], whole }: UpsertOptions,
 ): Step {
   const { location, view } = slot;
   const { agent } = location;
@@ -91,13 +102,16 @@ export function upsertStep(
   const { host } = session;
   const fitted = fitServer(location, incoming.spec, host);
   const server = { ...incoming, spec: fitted.spec };
-  const { entry: existing, parked, old, isSame = false } = holder ?? {};
-  const kept = isSame ? existing : remarksOf(existing);
-  const base = kept && withoutSettings(agent, kept, server.signsIn ? ['Authorization'] : drops);
+  const { entry: existing, parked, old, launched, isSame = false } = holder ?? {};
+  const gone = server.signsIn ? [...drops, 'Authorization'] : drops;
+  const base = isSame
+    ? { entry: existing, old, launched, drops: gone, isWhole: whole }
+    : { entry: remarksOf(existing) };
   const given = withArguments(server.spec, holder?.isSame ? holder.args : args);
   const limited = withLimits(agent, { ...server, spec: given }, old, isSame);
   const spec = isSame && old ? keepingChoices(limited, old, server.unchosen) : limited;
-  const { entry, notes } = encodeFor(location, server, spec, base, host);
+  const written = encodeFor(location, server, spec, base, session);
+  const { entry, notes } = written;
 
   if (fitted.difference) notes.push(fitted.difference);
   const problem = fileProblem(agent, view);
@@ -112,7 +126,7 @@ export function upsertStep(
     );
   }
   const plain = plainEdits(location, name, server.secrets, server.plain);
-  const common = recording(slot, server, { entry, old: isSame ? old : undefined }, session);
+  const common = recording(slot, server, { written, old: isSame ? old : undefined }, session);
   const stepOf = (action: Action, rest: Partial<Step> = {}): Step => {
     const { state = [], ...others } = rest;
     const step = stepAt({ ...slot, name }, action, {
@@ -128,19 +142,24 @@ export function upsertStep(
       result: { ...step.result, ...(timeoutMs && { timeoutMs }) },
     };
   };
-  if (isSame && sameJson(entry, existing)) return stepOf('unchanged');
+  const isEntrySame = isSame && sameJson(entry, existing);
+  const [was, is] = [launched, written.launched].map(
+    (it) => it && JSON.parse(JSON.stringify(it.spec)),
+  );
+  if (isEntrySame && sameJson(was, is)) return stepOf('unchanged');
 
-  const written =
+  const found =
     isSame || given === server.spec ? server.secrets : secretsOf(given, server.declared);
-  const secrets = unlessPlain(written, { location, name }, session.installations, plain);
-  notes.push(...retentionNotes(old, old && decodeEntry(agent, entry)));
+  const secrets = unlessPlain(found, { location, name }, session.installations, plain);
+  notes.push(...retentionNotes(old, old && serverWritten(agent, written)));
   const left = isSame && old && !deploymentOf(spec, host) && deploymentOf(old, host);
   if (left) {
     notes.push(
       `${name} no longer uses the data that it saved while deployed, which stays in ${left}.`,
     );
   }
-  refuseInProjectFile(secrets, location, host);
+  if (!written.launched) refuseInProjectFile(secrets, location, host);
+  if (isEntrySame) return stepOf('updated');
   refuseClash(slot, name, entry);
   if (parked && isSame) {
     return stepOf('updated', {
@@ -157,7 +176,7 @@ export function upsertStep(
       isTakeover && !force
         ? { error: nameTaken(name, old), question: REPLACE_QUESTION }
         : undefined,
-    isPrivate: secrets.length > 0,
+    isPrivate: secrets.length > 0 && !written.launched,
     typed: server.kind === 'copy' ? undefined : { spec: server.spec, declared: server.declared },
   });
 }

@@ -1,13 +1,13 @@
 import { decodeEntry } from '../agents/decode.ts';
 import { encodeEntry } from '../agents/encode.ts';
-import { type AgentLaunch, launchOf } from '../agents/launch.ts';
 import { findAgent } from '../agents/registry.ts';
 import type { Location } from '../agents/types.ts';
 import { CodedError, expected } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
 import type { Context, Host } from '../core/host.ts';
 import { declaredSecrets } from '../core/project.ts';
-import { type Launch, type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
+import { type Launch, TIMEOUT_VARIABLE } from '../core/server.ts';
+import type { AnswerRecord } from '../launcher/answers.ts';
 import { definitionsOf } from '../probe/tool-changes.ts';
 import type { Verification } from '../probe/verify.ts';
 import type { TrialCopy } from '../releases/trial.ts';
@@ -15,6 +15,7 @@ import { createRedactor } from '../secrets/redactor.ts';
 import { startTrial, withAdvice } from '../sources/trial.ts';
 import type { Source, Trial } from '../sources/types.ts';
 import { approving } from './approved-tools.ts';
+import { type EntryLaunch, launchFor } from './launch.ts';
 import {
   isGoingAhead,
   type Plan,
@@ -41,6 +42,7 @@ interface Proof {
   /** The other steps, each recording the tools that its entry has. */
   approved?: Map<Step, Step>;
   notes: string[];
+  answers?: Map<string, AnswerRecord>;
   copy?: TrialCopy;
 }
 
@@ -73,6 +75,7 @@ export async function verify(
   return {
     plan: {
       ...withSource(passed, (name) => ({ tools: proofs.get(name)?.verified?.tools })),
+      answers: new Map(all.flatMap(({ answers = [] }) => [...answers])),
       notes: [...plan.notes, ...all.flatMap(({ notes }) => notes)],
     },
     release: release && { ...release, copy: all[0]?.copy },
@@ -128,7 +131,12 @@ async function tryEach(
   const proof: Proof = { failures: new Map(), approved: new Map(), notes: [] };
   for (const step of steps) {
     const agent = findAgent(step.result.agent);
-    const { launch, unset, unresolved, spec } = launchFor(step, source, trial, host);
+    const {
+      launch,
+      unset,
+      unresolved,
+      context: behind,
+    } = await trialLaunch(step, source, trial, host);
     if (unresolved.length > 0) {
       proof.notes.push(`Not verified for ${agent.name}, which alone can fill in ${unresolved[0]}.`);
       continue;
@@ -137,7 +145,7 @@ async function tryEach(
     const key = JSON.stringify(launch, (field, value) =>
       field === TIMEOUT_VARIABLE ? undefined : value,
     );
-    const redactor = createRedactor(spec, {
+    const redactor = createRedactor(step.trial?.written, {
       env: host.env,
       declared: declaredSecrets(source.variables),
     });
@@ -167,6 +175,17 @@ async function tryEach(
       proof.approved?.set(step, approved.step);
       proof.verified.changes ??= approved.changes;
     }
+    const { launched } = step.trial ?? {};
+    if (
+      launched?.spec.lazy &&
+      behind &&
+      status === 'connected' &&
+      !proof.answers?.has(launched.fingerprint)
+    ) {
+      const { recordAnswers } = await import('../launcher/record-answers.ts');
+      const record = await recordAnswers(launch, launched.spec, behind, { ...context, ...outcome });
+      proof.answers = new Map(proof.answers).set(launched.fingerprint, record);
+    }
     const signIn = `To sign in, ${agent.signIn?.replaceAll('NAME', name) ?? `open ${name} in ${agent.name}`}.`;
     const findings = outcome.findings.map(({ message, hint }) => `${message} ${hint}`);
     proof.notes.push(
@@ -177,27 +196,24 @@ async function tryEach(
   return proof;
 }
 
-/** With it comes the entry as it will be written, whose credentials the server may print. */
-function launchFor(
+async function trialLaunch(
   step: Step,
   source: Source,
   trial: Trial,
   host: Host,
-): AgentLaunch & { spec: ServerSpec } {
+): Promise<EntryLaunch> {
   const location = step.location as Location;
-  const { entry = {}, written = {} } = step.trial ?? {};
-  const spec = decodeEntry(location.agent, entry) ?? source.spec;
+  const { entry = {}, launched } = step.trial ?? {};
+  const spec = launched?.spec ?? decodeEntry(location.agent, entry) ?? source.spec;
   // A URL's reference may be the trial's to fill in. A program's paths are known once they are filled in.
   const adapted = spec.transport === 'stdio' ? spec : trial.adapt(spec);
-  const tried = encodeEntry(location, source.name, adapted, host, entry).entry;
-  const { launch: asAgent, ...rest } = launchOf(location, tried, host) as AgentLaunch;
-  const launch = asAgent.transport === 'stdio' ? (trial.adapt(asAgent) as Launch) : asAgent;
-  return {
-    ...rest,
-    launch:
-      launch.transport === 'stdio' ? { ...launch, env: { ...launch.env, ...VERIFYING } } : launch,
-    spec: decodeEntry(location.agent, written) ?? source.spec,
-  };
+  const tried = launched ? entry : encodeEntry(location, source.name, adapted, host, entry).entry;
+  const behind = launched && { ...launched, spec: adapted };
+  const found = (await launchFor(location, source.name, tried, behind, host)) as EntryLaunch;
+  if (found.launch.transport !== 'stdio') return found;
+  const launch = trial.adapt(found.launch) as Launch;
+  const env = launch.transport === 'stdio' && { env: { ...launch.env, ...VERIFYING } };
+  return { ...found, launch: { ...launch, ...env } };
 }
 
 function explained(error: CodedError, unset: string[], { advice }: Trial): CodedError {

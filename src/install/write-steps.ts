@@ -16,7 +16,7 @@ import { CodedError, expected } from '../core/errors.ts';
 import { type Group, groupBy } from '../core/group-by.ts';
 import { settingsOf } from '../core/server.ts';
 import { createRedactor } from '../secrets/redactor.ts';
-import { stateEdit } from '../state/installations.ts';
+import { isNeededFirst, stateEdit } from '../state/installations.ts';
 import type { Journal } from '../state/journal.ts';
 import type { StateChange, StateEdit } from '../state/types.ts';
 import { yieldIfDue } from '../system/yield.ts';
@@ -95,15 +95,15 @@ async function writeFile(
     state = installations.changesFor(fresh.flatMap((step) => stateOf(step, config, changed)));
     const results = fresh.filter(({ quiet }) => !quiet).map(({ result }) => result);
     const unrecord = journal.add({ config, state, results });
-    // An entry is parked before it leaves its file, so that a kill in between loses nothing.
-    const parking = state.filter(({ part, value }) => part === 'parked' && value);
+    // A kill in between then loses no parked entry, and leaves no launcher without its server.
+    const early = state.filter(isNeededFirst);
     retract = (): void => {
       retract = undefined;
       unrecord();
-      installations.apply(parking.map(inverse));
+      installations.apply(early.map(inverse));
     };
-    installations.apply(parking);
-    if (parking.length > 0) installations.save();
+    installations.apply(early);
+    if (early.length > 0) installations.save();
   }
 
   const change = await editConfig(

@@ -32,6 +32,10 @@ export function deploymentFolder(host: Host, name: string): string {
   return join(serversFolder(host), name);
 }
 
+export function launcherFolder(host: Host): string {
+  return join(serversFolder(host), '.launcher');
+}
+
 export function storesFolder(host: Host): string {
   return join(serversFolder(host), STORES);
 }

@@ -20,7 +20,8 @@ const PLAIN_WORD = /^[a-z]{1,12}$/;
 const URL_LOGIN = /(?<=:\/\/)[^\s/@]+(?=@)/g;
 
 /** A server as people read it: references as `${NAME}`, credentials hidden. */
-export type ShownServer = Launch & Pick<ServerSpec, 'timeoutMs' | 'startupTimeoutMs' | 'tools'>;
+export type ShownServer = Launch &
+  Pick<ServerSpec, 'timeoutMs' | 'startupTimeoutMs' | 'tools' | 'lazy' | 'log'>;
 
 export interface RedactorOptions {
   /** What the server's references resolve to. */

@@ -28,6 +28,7 @@ const PARTS: Part[] = [
   'source',
   'entries',
   'parked',
+  'launched',
   'trusted',
   'plain',
   'layout',
@@ -48,6 +49,11 @@ export function stateEdit(
   value?: StateEdit['value'],
 ): StateEdit {
   return { name, project: projectOfLocation(location), part, key: mapId(location), value };
+}
+
+/** What an entry cannot do without. It is stored before the entry's file is written. */
+export function isNeededFirst({ part, value }: StateEdit): boolean {
+  return (part === 'parked' || part === 'launched') && value !== undefined;
 }
 
 /** Every installation, read once. Only a command that holds the lock may `save`. */
@@ -127,7 +133,14 @@ export class Installations {
     if (!this.isChanged) return;
     // A source is remembered for as long as it is registered somewhere.
     const installations = this.all.filter(
-      (one) => one.entries ?? one.parked ?? one.trusted ?? one.layout ?? one.limits ?? one.rules,
+      (one) =>
+        one.entries ??
+        one.parked ??
+        one.launched ??
+        one.trusted ??
+        one.layout ??
+        one.limits ??
+        one.rules,
     );
     const text = JSON.stringify({ version: STATE_VERSION, installations });
     makePrivateFolder(this.folder);
@@ -167,7 +180,7 @@ function checked({ installations }: { installations: Installation[] }): Installa
 
 /** A project that was renamed keeps the entries that were parked in it. */
 function followRename(installation: Installation, host: Host): Installation {
-  const { project, projectId, entries, parked } = installation;
+  const { project, projectId, entries, parked, launched } = installation;
   if (!project || !parked || !projectId || folderId(project) === projectId) return installation;
   const root = projectRoot(host);
   if (folderId(root) !== projectId) return installation;
@@ -179,5 +192,6 @@ function followRename(installation: Installation, host: Host): Installation {
         return [inside ? JSON.stringify([join(root, inside), key]) : id, value];
       }),
     );
-  return { ...installation, project: root, entries: moved(entries), parked: moved(parked) };
+  const parts = { entries: moved(entries), parked: moved(parked) };
+  return { ...installation, project: root, ...parts, launched: launched && moved(launched) };
 }

@@ -9,7 +9,7 @@ import type {
   Patch,
 } from '../config/types.ts';
 import type { Result } from '../core/result.ts';
-import type { Scope, ToolFilter } from '../core/server.ts';
+import type { Scope, ServerSpec, ToolFilter } from '../core/server.ts';
 import type { Exclusion } from '../system/git-exclude.ts';
 
 /** What we know of one name, for the user or in one project. */
@@ -24,6 +24,8 @@ export interface Installation {
   entries?: Record<string, EntryRecord>;
   /** Disabled entries of agents that have no switch, by `mapId`. */
   parked?: Record<string, Parked>;
+  /** The servers behind entries that run the launcher, by `mapId`. */
+  launched?: Record<string, Launched>;
   /** Hashes of the project entries that the user registered or approved. */
   trusted?: Record<string, true>;
   /** The settings that the user said are no credentials, each with a hash of its value then. */
@@ -72,6 +74,16 @@ export interface EntryRecord {
   approved?: string;
 }
 
+/** What the launcher runs for one entry. A launcher of an earlier release may read it. */
+export interface Launched {
+  /** The entry names it by this, which nobody else can guess. */
+  id: string;
+  agent: string;
+  spec: ServerSpec;
+  /** The same for those entries of an installation that start it alike. */
+  fingerprint: string;
+}
+
 /** An entry taken out of its file, with its text so that it returns whole. */
 export interface Parked {
   entry: JsonObject;
@@ -110,7 +122,15 @@ export interface RulesRecord {
 }
 
 export type Part =
-  'source' | 'entries' | 'parked' | 'trusted' | 'plain' | 'layout' | 'limits' | 'rules';
+  | 'source'
+  | 'entries'
+  | 'parked'
+  | 'launched'
+  | 'trusted'
+  | 'plain'
+  | 'layout'
+  | 'limits'
+  | 'rules';
 
 /** One value of one installation. */
 export interface StateEdit {
@@ -119,7 +139,16 @@ export interface StateEdit {
   part: Part;
   key: string;
   /** Absent to delete it. */
-  value?: SourceRecord | EntryRecord | Parked | Layout | LimitRecord | RulesRecord | true | string;
+  value?:
+    | SourceRecord
+    | EntryRecord
+    | Parked
+    | Launched
+    | Layout
+    | LimitRecord
+    | RulesRecord
+    | true
+    | string;
 }
 
 /** An edit with the value that it replaced. */

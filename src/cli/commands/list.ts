@@ -52,6 +52,11 @@ function titleOf({ agent, scope, file }: ListedServer): string {
   return `${style.bold(findAgent(agent).name)} ${scope}  ${style.dim(printable(file))}`;
 }
 
+function launcherWords({ launcher, lazy, log }: ListedServer): string[] {
+  const words = [lazy && 'lazy', log && 'logged'].filter((it) => typeof it === 'string');
+  return launcher && words.length === 0 ? ['launcher'] : words;
+}
+
 function rowOf(server: ListedServer): string[] {
   const { name, agent, timeoutMs, enabled, shadowedBy } = server;
   const noTimeout = findAgent(agent).timeout ? 'not set' : 'n/a';
@@ -59,7 +64,7 @@ function rowOf(server: ListedServer): string[] {
   return [
     `${enabled && !shadow ? style.green('●') : marks.note} ${printable(name).replaceAll('\n', ' ')}`,
     timeoutMs ? formatDuration(timeoutMs) : style.dim(noTimeout),
-    enabled ? (shadow ?? 'enabled') : style.dim('disabled'),
+    enabled ? (shadow ?? ['enabled', ...launcherWords(server)].join(', ')) : style.dim('disabled'),
     ...[server.source, server.version].map((text = '') => printable(text).replaceAll('\n', ' ')),
     printable(summarise(server)),
   ];

@@ -21,6 +21,9 @@ interface Flags extends SelectionFlags, TimeoutFlags, ValueFlags {
   transport?: 'http' | 'sse';
   plain?: string[];
   bin?: string;
+  lazy?: boolean;
+  log?: boolean;
+  logPayloads?: boolean;
   link?: boolean;
   dev?: boolean;
   verify: boolean;
@@ -47,6 +50,11 @@ export const command: CliCommand<Flags> = {
       .option('--plain <name>', 'this variable, header or flag holds no credential', collect)
       .option('--bin <name>', "which of a package's commands starts the server")
       .option('--link', 'run the source where it is, or a package through npx or uvx')
+      .option('--lazy', 'start the server only when a call needs it')
+      .option('--no-lazy', 'start it with the agent again')
+      .option('--log', 'keep a log of starts, stderr and requests, for mcp-install logs')
+      .option('--log-payloads', 'as --log, with arguments and results')
+      .option('--no-log', 'stop keeping a log')
       .option('--dev', 'as --link, and reload tools as you save them')
       .option('--no-verify', 'do not start or contact the server first')
       .option('--force', 'replace an unrelated server that has the name');
@@ -71,6 +79,8 @@ export const command: CliCommand<Flags> = {
       ...selectionOf(flags),
       ...timeoutsOf(flags),
       ...valuesOf(flags),
+      lazy: flags.lazy,
+      log: flags.log !== false && flags.logPayloads ? ('payloads' as const) : flags.log,
       command: trailing,
       text: source === '-' ? await readStdin(context.signal) : undefined,
     };

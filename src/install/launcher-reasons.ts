@@ -1,0 +1,20 @@
+import type { Location } from '../agents/types.ts';
+import type { ServerSpec } from '../core/server.ts';
+
+/** Something asked of an entry that its agent cannot do. */
+export interface Reason {
+  id: string;
+  /** It follows "runs through the launcher". */
+  what: string;
+  applies(spec: ServerSpec, location: Location, name: string): boolean;
+}
+
+const REASONS: Reason[] = [
+  { id: 'lazy', what: 'to start it late', applies: ({ lazy }) => Boolean(lazy) },
+  { id: 'log', what: 'to keep a log', applies: ({ log }) => Boolean(log) },
+];
+
+/** Why this entry needs the launcher. With no reason, it is the agent's own. */
+export function launcherReasons(location: Location, spec: ServerSpec, name: string): Reason[] {
+  return REASONS.filter(({ applies }) => applies(spec, location, name));
+}

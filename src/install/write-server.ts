@@ -1,0 +1,240 @@
+import { join } from 'node:path';
+import { decodeEntry } from '../agents/decode.ts';
+import { encodeEntry, withFittedTimeout, withoutSettings } from '../agents/encode.ts';
+import { bodyOf } from '../agents/fields.ts';
+import { fitServer } from '../agents/fit.ts';
+import { mapId } from '../agents/locations.ts';
+import { NEEDED, unreadFields } from '../agents/other-fields.ts';
+import { mayBeCommitted } from '../agents/project-file.ts';
+import { isSameValue, specialText, verbatimPieces } from '../agents/syntax.ts';
+import { mapTexts } from '../agents/texts.ts';
+import { bothFilters, setTools } from '../agents/tool-filter.ts';
+import { withoutServer } from '../agents/transport.ts';
+import type { Agent, Location } from '../agents/types.ts';
+import { sameJson } from '../config/tree.ts';
+import type { JsonObject } from '../config/types.ts';
+import { CodedError } from '../core/errors.ts';
+import { sha256 } from '../core/hash.ts';
+import type { Host } from '../core/host.ts';
+import { type ServerSpec, settingsOf, valuesIn, WORKSPACE_VARIABLE } from '../core/server.ts';
+import { listOf } from '../core/text.ts';
+import { referencesIn, type Value } from '../core/values.ts';
+import { launcherFolder } from '../releases/layout.ts';
+import { lastingNode } from '../sources/lasting-paths.ts';
+import { type Installations, projectOfLocation, stateEdit } from '../state/installations.ts';
+import { LAUNCHER_FILE, ownVariables, serverBehind, variablesUsedBy } from '../state/launched.ts';
+import { behaviourOf } from '../state/trust.ts';
+import type { Launched } from '../state/types.ts';
+import { existsAsFile } from '../system/programs.ts';
+import { launcherReasons, type Reason } from './launcher-reasons.ts';
+import type { Session } from './session.ts';
+
+/** What an entry is written over. */
+export interface Base {
+  entry?: JsonObject;
+  /** Its server, if the new one is a version of that and keeps its settings. */
+  old?: ServerSpec;
+  launched?: Launched;
+  /** Variables or headers of `old` that go. */
+  drops?: string[];
+  /** The new server keeps nothing of `old` that it does not state itself. */
+  isWhole?: boolean;
+}
+
+export interface WrittenServer {
+  entry: JsonObject;
+  /** What is to be stored, if the entry runs the launcher. */
+  launched?: Launched;
+  notes: string[];
+}
+
+/** As `encodeEntry`, but through the launcher where the agent cannot do what the server asks. */
+export function writeServer(
+  location: Location,
+  name: string,
+  spec: ServerSpec,
+  base: Base,
+  session: Session,
+): WrittenServer {
+  const { agent } = location;
+  const { host } = session;
+  const entry = remainder(agent, base, spec);
+  const whole = base.isWhole ? spec : merged(base, spec);
+  const reasons = launcherReasons(location, whole, name);
+  if (reasons.length === 0 && !base.launched) {
+    return encodeEntry(location, name, spec, host, entry);
+  }
+  const own = decodeEntry(agent, entry);
+  const staying = stayingVariables(agent, own, base.launched, whole);
+  const cleared = withoutServer(agent.dialect, entry, staying);
+  const server = without(whole, staying);
+  if (reasons.length === 0) return encodeEntry(location, name, server, host, cleared);
+
+  const why = listOf(reasons.map(({ what }) => what));
+  if (!base.launched) refuseIfShared(location, name, why, host);
+  if (base.old && !base.launched) refuseAgentsOwn(agent, name, entry, base.old, server);
+  const id = idFor(location, name, base, session);
+  const behaviour = [
+    name,
+    projectOfLocation(location),
+    behaviourOf({ ...server, tools: undefined }),
+  ];
+  const fingerprint = sha256().update(JSON.stringify(behaviour)).digest('hex').slice(0, 20);
+  const launched = { id, agent: agent.id, spec: stored(agent, server, reasons), fingerprint };
+  const node = base.launched && own?.transport === 'stdio' ? own.command : '';
+  const { timeoutMs, startupTimeoutMs } = spec;
+  const outer: ServerSpec = {
+    transport: 'stdio',
+    command: typeof node === 'string' && existsAsFile(node) ? node : lastingNode(host),
+    args: [join(launcherFolder(host), LAUNCHER_FILE), name, id],
+    env: passedVariables(agent, server),
+    ...{ timeoutMs, startupTimeoutMs, folderVariables: server.folderVariables },
+    tools: launched.spec.tools ? undefined : whole.tools,
+  };
+  const encoded = encodeEntry(location, name, fitServer(location, outer, host).spec, host, cleared);
+  const note = `${name} runs through the launcher in ${agent.name}, ${why}.`;
+  return { entry: encoded.entry, launched, notes: [...encoded.notes, note] };
+}
+
+/** The server that the written entry stands for. */
+export function serverWritten(
+  agent: Agent,
+  { entry, launched }: WrittenServer,
+): ServerSpec | undefined {
+  const own = decodeEntry(agent, entry);
+  return own && serverBehind(own, launched);
+}
+
+/** What an update comes to: `next`, with all that `old` has and `next` does not mention. */
+function merged({ old, drops = [] }: Base, next: ServerSpec): ServerSpec {
+  if (!old) return next;
+  const isSameKind = (old.transport === 'stdio') === (next.transport === 'stdio');
+  const { timeoutMs, startupTimeoutMs, ...kept } = old;
+  const stated = Object.entries(next).filter(([, value]) => value !== undefined);
+  const spec = {
+    ...(isSameKind ? kept : { lazy: old.lazy, log: old.log }),
+    ...Object.fromEntries(stated),
+    tools: bothFilters(old.tools, next.tools),
+  } as ServerSpec;
+  const key = (name: string): string => (spec.transport === 'stdio' ? name : name.toLowerCase());
+  const gone = [...drops, ...Object.keys(settingsOf(spec))].map(key);
+  const others = Object.entries(isSameKind ? settingsOf(old) : {}).filter(
+    ([name]) => !gone.includes(key(name)),
+  );
+  const settings = { ...Object.fromEntries(others), ...settingsOf(spec) };
+  return spec.transport === 'stdio' ? { ...spec, env: settings } : { ...spec, headers: settings };
+}
+
+/** The entry less what is not to be kept. */
+function remainder(
+  agent: Agent,
+  { entry = {}, old, drops = [], isWhole }: Base,
+  spec: ServerSpec,
+): JsonObject {
+  if (!old || !isWhole) return drops.length > 0 ? withoutSettings(agent, entry, drops) : entry;
+  const unstated = Object.keys(settingsOf(old)).filter((name) => !(name in settingsOf(spec)));
+  const rest = withoutSettings(agent, entry, unstated);
+  const { tools, oauth } = agent.dialect;
+  const loses = (field: string): boolean => field in old && !Reflect.get(spec, field);
+  const fields = [...['cwd', 'envFile'].filter(loses), ...(loses('oauth') ? [oauth?.in] : [])];
+  if (!sameJson(old.tools, spec.tools)) setTools(tools ?? {}, rest, undefined);
+  for (const field of fields)
+    if (field) for (const holder of [rest, bodyOf(agent.dialect, rest)]) delete holder[field];
+  return rest;
+}
+
+const SALTS = new WeakMap<Installations, string>();
+
+/** An update keeps its id, so that a running agent can go on starting the server. */
+function idFor(
+  location: Location,
+  name: string,
+  { launched }: Base,
+  { installations }: Session,
+): string {
+  if (launched && launched === installations.valueAt(stateEdit(location, name, 'launched')))
+    return launched.id;
+  // Agents that share a file must come to one id.
+  const salt = SALTS.get(installations) ?? crypto.randomUUID();
+  SALTS.set(installations, salt);
+  return sha256()
+    .update(salt + mapId(location) + name)
+    .digest('hex')
+    .slice(0, 20);
+}
+
+/** The variables that stay in the entry: those added to a launcher's by hand, or only its agent's to fill in. */
+function stayingVariables(
+  agent: Agent,
+  own: ServerSpec | undefined,
+  launched: Launched | undefined,
+  spec: ServerSpec,
+): string[] {
+  if (own?.transport !== 'stdio') return [];
+  const verbatim = verbatimPieces(agent, own);
+  const candidates = launched
+    ? Object.entries(ownVariables(own, launched))
+    : Object.entries(own.env).filter(([, value]) => specialText(agent, 'env', value, verbatim));
+  const isUnchanged = ([name, value]: [string, Value]): boolean =>
+    spec.transport === 'stdio'
+      ? name in spec.env && isSameValue(spec.env[name] as Value, value)
+      : Boolean(launched);
+  return candidates.filter(isUnchanged).map(([name]) => name);
+}
+
+function without(spec: ServerSpec, variables: string[]): ServerSpec {
+  if (spec.transport !== 'stdio') return spec;
+  const rest = Object.entries(spec.env).filter(([name]) => !variables.includes(name));
+  return { ...spec, env: Object.fromEntries(rest) };
+}
+
+/** Timeouts stay in the entry, and so does a tool filter that the agent can apply. */
+function stored(agent: Agent, server: ServerSpec, reasons: Reason[]): ServerSpec {
+  const fitted = server.transport === 'stdio' ? withFittedTimeout(agent, server) : server;
+  const { timeoutMs, startupTimeoutMs, tools, ...rest } = { ...server, ...fitted };
+  const filters = reasons.some(({ id }) => id === 'tools');
+  const fields = Object.entries({ ...rest, ...(filters && { tools }) });
+  return Object.fromEntries(fields.filter(([, value]) => value)) as unknown as ServerSpec;
+}
+
+/** What the agent must hand the launcher, for it to fill in the server's references. */
+function passedVariables(agent: Agent, spec: ServerSpec): Record<string, Value> {
+  const references = valuesIn(spec).flatMap(referencesIn);
+  const isOptional = (variable: string): boolean =>
+    references.every((it) => it.variable !== variable || it.fallback !== undefined);
+  const passed = (agent.inherits === 'all' ? [] : variablesUsedBy(spec)).map((variable) => [
+    variable,
+    [isOptional(variable) ? { variable, fallback: '' } : { variable }],
+  ]);
+  const folder = spec.folderVariables && { [WORKSPACE_VARIABLE]: `\${workspaceFolder}` };
+  return { ...Object.fromEntries(passed), ...folder };
+}
+
+function refuseIfShared(location: Location, name: string, why: string, host: Host): void {
+  if (location.personal || !mayBeCommitted(location, host)) return;
+  const message = `${name} needs the launcher ${why}, and ${location.file.path} could be committed.`;
+  throw new CodedError('launcher-in-project', message, {
+    hint: "The launcher's path is yours alone. Register the server with --scope local or user.",
+  });
+}
+
+/** An entry that relies on something which its agent does for it would break behind the launcher. */
+function refuseAgentsOwn(
+  agent: Agent,
+  name: string,
+  entry: JsonObject,
+  old: ServerSpec,
+  spec: ServerSpec,
+): void {
+  const [verbatim, had] = [verbatimPieces(agent, old), valuesIn(old)];
+  let relied = unreadFields(agent, entry, old).find((field) => NEEDED.test(field));
+  mapTexts(spec, (value, place) => {
+    if (had.some((it) => isSameValue(it, value)))
+      relied ??= specialText(agent, place, value, verbatim);
+  });
+  if (!relied) return;
+  const message = `${name} needs the launcher, which cannot do what ${agent.name} does for ${relied}.`;
+  throw new CodedError('agent-only-field', message, {
+    hint: 'Take that out of the entry first, or leave this agent out.',
+  });
+}

@@ -1,0 +1,38 @@
+import { resolve } from 'node:path';
+import { foldersAt, withFolders } from '../agents/folder-variables.ts';
+import { mapTexts } from '../agents/texts.ts';
+import { readEnvFile } from '../core/env-file.ts';
+import { type Launch, type ServerSpec, WORKSPACE_VARIABLE } from '../core/server.ts';
+import { joinValue, type Value } from '../core/values.ts';
+import { isSecretName } from '../secrets/names.ts';
+import type { LauncherContext } from './context.ts';
+
+/** A stored server as it is to be started or contacted now. */
+export async function resolveServer(stored: ServerSpec, context: LauncherContext): Promise<Launch> {
+  const { host, env, cwd, project, secrets } = context;
+  const root = env[WORKSPACE_VARIABLE] ?? project ?? cwd;
+  const spec = withFolders(stored, foldersAt(root, host));
+  // Some agents pass an unset variable on as an empty one.
+  const expand = (value: Value): string =>
+    joinValue(value, ({ variable, fallback = '' }) => {
+      const text = env[variable];
+      if (text && isSecretName(variable)) secrets.add(text);
+      return text || fallback;
+    });
+
+  const launch = mapTexts(spec, expand);
+  if (launch.transport !== 'stdio') return launch;
+  const envFile = launch.envFile && resolve(root, launch.envFile);
+  const fromFile = envFile ? (readEnvFile(envFile) as Record<string, string>) : {};
+  for (const [name, value] of Object.entries(fromFile)) if (isSecretName(name)) secrets.add(value);
+  // A variable whose reference came to nothing is left out, rather than made empty.
+  const own = Object.entries(launch.env).filter(
+    ([name, text]) => text !== '' || (spec.transport === 'stdio' && spec.env[name] === ''),
+  );
+  return {
+    ...launch,
+    env: { ...env, ...fromFile, ...Object.fromEntries(own) },
+    cwd: resolve(cwd, launch.cwd ?? '.'),
+    envFile,
+  };
+}
