@@ -8,6 +8,7 @@ import type { OutdatedReport, RegisterReport, Report, UpdateReport } from './ins
 import type { NameRequest, Selection, UpdateRequest } from './install/requests.ts';
 import type { Status, StatusRequest } from './install/status.ts';
 import type { LogEvent } from './launcher/log-event.ts';
+import type { SearchRequest, SearchResult } from './sources/registry/types.ts';
 
 export type { Result } from './core/result.ts';
 export type { Scope } from './core/server.ts';
@@ -19,6 +20,7 @@ export type {
   OutdatedReport,
   RegisterReport,
   Report,
+  SearchResult,
   Status,
   UpdateReport,
 };
@@ -63,8 +65,12 @@ export interface GeneratedProject {
 }
 
 export interface RegisterOptions extends Selection, LauncherOptions, CallOptions {
-  /** A folder, script, URL, `npm:PKG`, `pypi:PKG` or snippet file. */
+  /** A path, a URL, `npm:PKG`, `pypi:PKG`, `registry:NAME`, `git+URL` or `docker:IMAGE`. */
   source?: string;
+  /** For `registry:NAME`. Default: MCP_REGISTRY_URL, else the public registry. */
+  registry?: string;
+  /** Agrees that a git repository is built and run. */
+  trust?: boolean;
   /** A program and its arguments or, beside a `source`, more arguments for it. */
   command?: readonly string[];
   name?: string;
@@ -96,6 +102,7 @@ export type NameOptions = NameRequest & CallOptions;
 export type ListOptions = Selection & CallOptions;
 export type UpdateOptions = UpdateRequest & CallOptions;
 export type LogsOptions = Pick<NameRequest, 'name' | 'agents'> & CallOptions;
+export type SearchOptions = SearchRequest & CallOptions;
 export type StatusOptions = StatusRequest & CallOptions;
 
 /** A failure that came with a report: some agents may have been changed all the same. */
@@ -156,6 +163,14 @@ export function list(options: ListOptions = {}): Promise<Listing> {
   });
 }
 
+/** Finds servers in an MCP registry, by name and description. */
+export function search(options: SearchOptions): Promise<SearchResult> {
+  return call(options, async (context) => {
+    const { searchRegistry } = await import('./sources/registry/search.ts');
+    return searchRegistry(options, context);
+  });
+}
+
 /** Which servers have a newer version, or one that is deprecated or withdrawn. */
 export function outdated(options: ListOptions = {}): Promise<OutdatedReport> {
   return call(options, async (context) => {
@@ -176,7 +191,8 @@ export function update(options: UpdateOptions = {}): Promise<UpdateReport> {
 export function status(options: StatusOptions): Promise<Status> {
   return call(options, async (context) => {
     const { serverStatus } = await import('./install/status.ts');
-    return serverStatus(options, context);
+    const { withScratch } = await import('./system/scratch.ts');
+    return withScratch(context, (context) => serverStatus(options, context));
   });
 }
 

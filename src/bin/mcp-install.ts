@@ -10,6 +10,11 @@ void createProgram(
     () => import('../cli/commands/register.ts'),
   )
   .subcommand(
+    'search',
+    'Find servers in the MCP registry',
+    () => import('../cli/commands/search.ts'),
+  )
+  .subcommand(
     'list',
     'Show registered servers by agent and scope',
     () => import('../cli/commands/list.ts'),

@@ -40,6 +40,13 @@ export function defineConfigFile(command: Command): Command {
   return command.option('--config-file <file>', "use this file in place of the agent's own");
 }
 
+export function defineRegistry(command: Command): Command {
+  return command.option(
+    '--registry <url>',
+    'the MCP registry (default: MCP_REGISTRY_URL, else the public one)',
+  );
+}
+
 /** `--agent`, `--scope` and `--timeout`, as `register` has them. */
 export function defineRegistration(command: Command): Command {
   return defineSelection(command, { agents: 'the detected ones', scope: 'user' }).option(

@@ -24,7 +24,7 @@ export function defineProbe(command: Command, timeout: string): Command {
   command.option('--timeout <duration>', timeout);
   return defineConfigFile(defineSelection(command)).option(
     '--trust',
-    'start or contact project entries that you did not register',
+    'start or contact project entries that you did not register, or build a repository',
   );
 }
 

@@ -21,6 +21,8 @@ export interface Context {
   confirm?: (question: string) => Promise<boolean>;
   /** Likewise. A secret is hidden as it is typed, and may be left empty. */
   ask?: (question: string, options: { secret: boolean }) => Promise<string>;
+  /** Holds what is downloaded, for as long as the command runs. */
+  scratch?: string;
 }
 
 export function currentHost(): Host {

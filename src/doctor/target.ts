@@ -8,6 +8,7 @@ import { launchFor } from '../install/launch.ts';
 import type { Selection } from '../install/requests.ts';
 import { createRedactor, type Redactor } from '../secrets/redactor.ts';
 import { projectOfLocation } from '../state/installations.ts';
+import { withScratch } from '../system/scratch.ts';
 import { isOthersCode } from './audience.ts';
 import { expandAll, launchHere, unsetIn } from './references.ts';
 
@@ -47,14 +48,15 @@ export async function withTarget<T>(
   work: (target: Target) => Promise<T>,
 ): Promise<T> {
   const { target } = request;
-  if (target === undefined || !NAME.test(target)) return withSource(request, context, work);
+  const asSource = (): Promise<T> => withScratch(context, (it) => withSource(request, it, work));
+  if (target === undefined || !NAME.test(target)) return asSource();
   const { entriesNamed, notRegistered, readInventory } = await import('../install/inventory.ts');
   const inventory = await readInventory(request, context.host);
   const entries = entriesNamed(target, inventory);
   if (entries.length > 0)
     return work(await registeredTarget({ ...inventory, entries }, request, context));
   const { looksLikeSource } = await import('../sources/resolve.ts');
-  if (looksLikeSource(target, context.host)) return withSource(request, context, work);
+  if (looksLikeSource(target, context.host)) return asSource();
   throw await notRegistered(target, inventory);
 }
 
@@ -133,7 +135,7 @@ async function withSource<T>(
   const { resolveSource } = await import('../sources/resolve.ts');
   const { target: source, command, env, headers, transport } = request;
   const wanted = { source, command, env, headers, transport, scope: 'user', trial: true } as const;
-  const servers = await resolveSource(wanted, context);
+  const servers = await resolveSource({ ...wanted, trust: request.trust }, context);
   const [server] = servers;
   if (!server || servers.length > 1) {
     const hint = 'Run mcp-install doctor --config-file FILE to try them all.';

@@ -170,7 +170,9 @@ function qualifiersOf({ kind, id, rest }: Program, words: string[]): string[] {
 export function userArguments({ spec, record }: Existing, next: Incoming): Value[] {
   if (spec.transport !== 'stdio') return [];
   const recorded = record?.start ? spec.args.slice(record.start.length - 1) : [];
-  if (recorded.length > 0 || next.kind === 'snippet') return recorded;
+  // A publisher's next version may have fewer arguments of its own.
+  const isWhole = next.kind === 'snippet' || (next.kind === 'registry' && record?.start);
+  if (recorded.length > 0 || isWhole) return recorded;
   const [was, is] = [
     targetOf(spec),
     targetOf(throughRunner(next.spec, next.deployment?.recipe.package)),

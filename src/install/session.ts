@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { DocumentCache } from '../config/document.ts';
 import { ignoreExpected } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
 import { deploymentFolder, storeOf, storesFolder } from '../releases/layout.ts';
 import { type CommandLock, lockCommand } from '../state/command-lock.ts';
+import { stateFolder } from '../state/folder.ts';
 import { Installations } from '../state/installations.ts';
 import { recordsDue } from '../state/journal.ts';
 import { namesIn } from '../system/files.ts';
+import { withScratch } from '../system/scratch.ts';
 
 /** What one command that writes works with. A dry run holds no lock. */
 export interface Session {
@@ -35,7 +38,10 @@ export async function withSession<T>(
     const due = lock ? recordsDue(host) : [];
     if (due.length > 0) await (await import('../state/expiry.ts')).expire(due, host);
     const installations = await Installations.read(host);
-    return await work({ context, host, installations, documents: new DocumentCache(), lock });
+    const session = { host, installations, documents: new DocumentCache(), lock };
+    // Not the shared temporary folder, where a build could find another user's node_modules.
+    const folder = lock && join(stateFolder(host), 'scratch');
+    return await withScratch(context, (context) => work({ ...session, context }), folder);
   } finally {
     lock?.release();
   }

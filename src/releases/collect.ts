@@ -53,9 +53,10 @@ export async function collect(
   const fingerprint = await fingerprintOf(recipe, context);
 
   const root = files?.root ?? scratch;
+  const bundle = join(recipe.inputs.root, recipe.inputs.paths[0] ?? '');
   const listing = files
     ? listInputs(files)
-    : await (await import('./archive.ts')).unpackBundle(source, scratch, context.signal);
+    : await (await import('./archive.ts')).unpackBundle(bundle, scratch, context.signal);
   // A bundle of a generated server holds its assets already, and says which they are.
   const assets = files ? recipe.assets : await readAssets(root).catch(ignoreExpected);
   const shipped = listAssets(root, (files && assets) || []);
@@ -107,7 +108,8 @@ export async function collect(
   // A source that was edited during its build may be newer than what was built.
   const isEdit = (path: string): boolean =>
     stamps.has(path) && isInput(path, recipe.inputs) && !ignoredAt(path) && !LOCK_FILE.test(path);
-  return { ...collected, fingerprint: written.some(isEdit) ? undefined : fingerprint };
+  const isStale = !recipe.contentId && written.some(isEdit);
+  return { ...collected, fingerprint: isStale ? undefined : fingerprint };
 }
 
 function pathsOf(files: Map<string, string>): string[] {

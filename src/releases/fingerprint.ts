@@ -27,7 +27,8 @@ export async function isUpToDate(
 /** Covers all that goes into a release, by size and time alone. Nothing if some is missing. */
 export async function fingerprintOf(recipe: Recipe, context: Context): Promise<string | undefined> {
   if (recipe.package) return packageFingerprint(recipe.package);
-  const { build, files } = recipe;
+  const { build, files, contentId, entry } = recipe;
+  if (contentId) return digest(JSON.stringify([contentId, entry]));
   try {
     const around = build && (await gitStatus(build.root, context)).around;
     const all = [

@@ -58,11 +58,13 @@ export interface Package {
 
 /** How to make a release of a source. Plain data: nothing has been built or copied yet. */
 export interface Recipe {
-  /** The real path of the folder, script or archive, or else the package's id. */
+  /** The real path of the folder, script or archive, or else its address or the package's id. */
   source: string;
   /** Tells it from another of the same name. */
   sourceId: string;
   version?: string;
+  /** For a download, whose files are new each time: its commit or checksum. */
+  contentId?: string;
   runtime: Runtime;
   /** The file to start, from the deployed folder. */
   entry: string;

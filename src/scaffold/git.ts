@@ -1,14 +1,8 @@
 import { messageOf } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
+import { NO_REPOSITORY } from '../system/git.ts';
 import { findProgram } from '../system/programs.ts';
 import { run } from '../system/run.ts';
-
-/** Set inside a git hook, where these would turn our commands on the user's own repository. */
-export const NO_REPOSITORY = {
-  GIT_DIR: undefined,
-  GIT_WORK_TREE: undefined,
-  GIT_INDEX_FILE: undefined,
-};
 
 /** A project is whole without a repository, so a failure here is only a note. */
 export async function startGit(root: string, { host }: Context): Promise<string[]> {

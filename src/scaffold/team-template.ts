@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { CodedError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
+import { checkOut } from '../system/remote-git.ts';
 import { badTemplate, byPath, type GeneratedFile } from './files.ts';
-import { NO_REPOSITORY } from './git.ts';
 import { type TemplateSource, withoutCredentials } from './template-source.ts';
 
 const MOST_ENTRIES = 10_000;
@@ -13,10 +13,6 @@ const MOST_MB = 64;
 const LEFT_OUT =
   /^(\.git|node_modules|\.venv|__pycache__|\.(mypy|pytest|ruff)_cache|\.DS_Store|\.env|\.env(\..+)?\.local)$/;
 
-/** Hooks, submodules and large-file filters would run a program or contact another host. */
-const GIT_SETTINGS = ['core.hooksPath=/dev/null', 'core.autocrlf=false', 'submodule.recurse=false'];
-const GIT_ENVIRONMENT = { ...NO_REPOSITORY, GIT_TERMINAL_PROMPT: '0', GIT_LFS_SKIP_SMUDGE: '1' };
-
 /** The files of a team's own template, as data. */
 export async function readTeamTemplate(
   source: Exclude<TemplateSource, { kind: 'ours' }>,
@@ -24,24 +20,14 @@ export async function readTeamTemplate(
 ): Promise<GeneratedFile[]> {
   if (source.kind === 'folder') return readFolder(source.path);
   context.onProgress?.('Fetching the template');
-  const { run } = await import('../system/run.ts');
   const cwd = fs.mkdtempSync(join(tmpdir(), 'mcp-template-'));
-  const settings = GIT_SETTINGS.flatMap((setting) => ['-c', setting]);
-  const git = (...args: string[]): Promise<string> =>
-    run(['git', ...settings, ...args], context, { cwd, env: GIT_ENVIRONMENT, code: 'git' });
   try {
-    await git('init', '--quiet', '--template=');
-    // Unlike a clone, a fetch takes a commit as well as a branch or a tag.
-    await git('fetch', '--quiet', '--depth=1', '--', source.url, source.ref);
-    await git('checkout', '--quiet', 'FETCH_HEAD');
+    await checkOut(source, cwd, context);
     return readFolder(cwd);
   } catch (error) {
     if (!(error instanceof CodedError) || error.code !== 'git') throw error;
-    const said = error.message.slice(error.message.indexOf('\n'));
-    const message = withoutCredentials(`Cannot fetch the template from ${source.url}:${said}`);
-    throw new CodedError('template-unreachable', message, {
-      hint: 'Check the address and the #branch after it, and that git can clone it without asking.',
-    });
+    const message = `Cannot fetch the template from ${source.url}:\n${error.message}`;
+    throw new CodedError('template-unreachable', withoutCredentials(message), { hint: error.hint });
   } finally {
     fs.rmSync(cwd, { recursive: true, force: true });
   }

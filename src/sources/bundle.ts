@@ -1,5 +1,4 @@
 import { basename, dirname, join, posix, sep } from 'node:path';
-import { usageError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import { checkName, nameOfPackage } from '../core/names.ts';
 import { MANIFEST_FILE, type Variable } from '../core/project.ts';
@@ -13,7 +12,7 @@ import { Answers, fill } from './answers.ts';
 import { deploymentFor } from './deployment.ts';
 import { lastingNode } from './lasting-paths.ts';
 import { runByUv } from './program.ts';
-import { commandSpec, serverAsItIs } from './server.ts';
+import { commandSpec, refuseUnlessDeployed, serverAsItIs } from './server.ts';
 import type { Source, SourceRequest } from './types.ts';
 
 interface McpConfig {
@@ -43,6 +42,18 @@ interface Manifest {
   user_config?: Record<string, Setting>;
 }
 
+interface Bundle {
+  file: string;
+  names: Set<string>;
+  manifest: Manifest;
+}
+
+interface Downloaded {
+  /** Its address and checksum, which outlast the file. */
+  from?: Pick<Recipe, 'source' | 'contentId'> & { sourceId?: string };
+  answers?: Answers;
+}
+
 const VARIABLE = /\$\{([\w./-]+)\}/;
 const SETTING = /^\$\{user_config\.([\w.-]+)\}$/;
 
@@ -51,14 +62,13 @@ export async function fromBundle(
   file: string,
   request: SourceRequest,
   host: Host,
+  downloaded: Downloaded = {},
 ): Promise<Source> {
-  if (request.scope === 'project' || (request.link && !request.trial)) {
-    const message = 'A bundle runs only once it is unpacked on this machine.';
-    throw usageError('usage', message, 'Register it in user or local scope, without --link.');
-  }
+  refuseUnlessDeployed('A bundle runs only once it is unpacked on this machine.', request);
   const { names, manifest } = await readBundle(file);
   try {
-    return serverOf(file, names, parseManifest(file, manifest, host), request, host);
+    const bundle = { file, names, manifest: parseManifest(file, manifest, host) };
+    return serverOf({ ...bundle, ...downloaded }, request, host);
   } catch (error) {
     const malformed = error instanceof TypeError || error instanceof SyntaxError;
     throw malformed ? badBundle(file, 'its manifest.json is not a valid manifest') : error;
@@ -80,9 +90,7 @@ function parseManifest(file: string, text: string, { platform }: Host): Manifest
 }
 
 function serverOf(
-  file: string,
-  names: Set<string>,
-  manifest: Manifest,
+  { file, names, manifest, from, answers: given }: Bundle & Downloaded,
   request: SourceRequest,
   host: Host,
 ): Source {
@@ -100,13 +108,14 @@ function serverOf(
     entry,
     inputs: { root: dirname(file), paths: [basename(file)] },
     python: type === 'uv' ? 'declared' : undefined,
+    ...from,
   };
   const deployment = deploymentFor(name, recipe, request, host);
   const { folder } = deployment;
   const own = shared?.platform_overrides?.[host.platform];
   const config = { ...shared, ...own, env: { ...shared?.env, ...own?.env } };
 
-  const answers = new Answers(request, name);
+  const answers = given ?? new Answers(request, name);
   const expand = expander(manifest, config, folder, answers, host);
   const line = withoutBareFlags(commandOf(type, entry, config, folder, request, host), expand);
   const env = answers.settings(Object.entries(config.env), (text) => expand(text)[0]);

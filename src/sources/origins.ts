@@ -2,7 +2,10 @@ import { CodedError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import type { Standing } from '../releases/packages/types.ts';
 import type { Origin } from '../state/types.ts';
+import { standingInGit } from './git.ts';
+import { standingInRegistry } from './registry/source.ts';
 import type { SourceRequest } from './types.ts';
+import { standingAtUrl } from './url-file.ts';
 
 /** A kind of source, other than a package, that has versions. */
 interface OriginKind {
@@ -12,7 +15,23 @@ interface OriginKind {
   request(origin: Origin, version: string): Partial<SourceRequest>;
 }
 
-const ORIGINS: OriginKind[] = [];
+const ORIGINS: OriginKind[] = [
+  {
+    matches: /^registry:/,
+    standing: standingInRegistry,
+    request: ({ source, registry }, version) => ({ source: `${source}@${version}`, registry }),
+  },
+  {
+    matches: /^git\+/,
+    standing: standingInGit,
+    request: ({ source }, version) => ({ source, version }),
+  },
+  {
+    matches: /^https?:/,
+    standing: standingAtUrl,
+    request: ({ source }, version) => ({ source, version }),
+  },
+];
 
 export function kindOf({ source }: Origin): OriginKind {
   const kind = ORIGINS.find(({ matches }) => matches.test(source));

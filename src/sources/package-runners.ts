@@ -11,6 +11,8 @@ import { baseCommand } from './program.ts';
 const NAME = { npm: /^(@[\w.~-]+\/)?\w[\w.~-]*/, pypi: /^\w[\w.-]*(\[[\w,.-]+\])?/ };
 /** Never a path, an address or another package. */
 const VERSION = { npm: /^[\w^~<>=*][\w.^~<>=*+|-]*$/, pypi: /^[\w<>=~!][\w.*+!,<>=~-]*$/ };
+/** Package managers take a name or a version with such an ending for a file. */
+const ARCHIVE = /\.(tgz|tar(\.\w+)?|zip|whl)(\[|$)/i;
 const COMMAND = /^\w[\w.+-]*$/;
 const DATE_FLAG = { npm: '--before=', pypi: '--exclude-newer=' };
 
@@ -38,6 +40,7 @@ export function checkPackage<One extends Package>(wanted: One): One {
 }
 
 function isValid({ registry, name, version = '1', bin = 'a' }: Package): boolean {
+  if (ARCHIVE.test(name) || ARCHIVE.test(version)) return false;
   return (
     NAME[registry].exec(name)?.[0] === name && VERSION[registry].test(version) && COMMAND.test(bin)
   );

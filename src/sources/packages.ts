@@ -20,11 +20,12 @@ export interface WantedPackage
   extends Pick<Package, 'registry' | 'name' | 'version' | 'file' | 'index' | 'bin'> {
   /** The source's own arguments. */
   args?: Value[];
+  env?: Record<string, Value>;
 }
 
 /** A package is installed. It is left to its runner in project scope, when linked, and for a trial. */
 export async function packageSource(
-  { args = [], ...asked }: WantedPackage,
+  { args = [], env = {}, ...asked }: WantedPackage,
   request: SourceRequest,
   context: Context,
 ): Promise<Source> {
@@ -35,7 +36,7 @@ export async function packageSource(
   const wanted = { ...checkPackage({ ...asked, bin: asked.bin ?? request.bin }), project };
   const name = checkName(request.name ?? nameOfPackage(packageId(wanted).replace(/^\w+:/, '')));
   const sourceOf = (words: string[], found: Package): Source => ({
-    ...serverAsItIs(name, commandSpec([...words, ...args]), request, host),
+    ...serverAsItIs(name, { ...commandSpec([...words, ...args]), env }, request, host),
     kind: 'package',
     package: found,
   });

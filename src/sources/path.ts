@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
 import { CodedError, usageError } from '../core/errors.ts';
-import type { Host } from '../core/host.ts';
+import type { Context, Host } from '../core/host.ts';
 import { shellWord } from '../core/printable.ts';
 import { findUpward, hasFeature, isHttpOnly, MANIFEST_FILE, readProject } from '../core/project.ts';
 import { closest } from '../core/suggest.ts';
@@ -15,7 +15,7 @@ import type { Source, SourceRequest } from './types.ts';
 
 const PYTHON_SIGNS = ['pyproject.toml', 'requirements.txt'];
 const KINDS =
-  'Give a folder, a script, a URL, npm:PKG, pypi:PKG, a snippet, a server.json or an .mcpb.';
+  'Give a folder, a script, a URL, npm:PKG, pypi:PKG, registry:NAME, git+URL, docker:IMAGE, a snippet, a server.json or an .mcpb.';
 const TEXT_ENDING = /^\.(jsonc?|toml|ya?ml|md|txt)$/;
 const LARGEST_SNIPPET = 16 * 2 ** 20;
 
@@ -27,9 +27,10 @@ export function readingOnce(request: SourceRequest, host: Host): SourceRequest {
 }
 
 /** The servers of a SOURCE that is a path, `-` or left out. */
-export async function fromPath(request: SourceRequest, host: Host): Promise<Source[]> {
+export async function fromPath(request: SourceRequest, context: Context): Promise<Source[]> {
+  const { host } = context;
   const { source } = request;
-  if (source === '-') return fromText(request.text ?? '', 'stdin', request, host);
+  if (source === '-') return fromText(request.text ?? '', 'stdin', request, context);
   const typed = source === undefined ? projectAround(host) : absolute(source, host);
   if (source === '' || !existsSync(typed)) throw notFound(source ?? '', typed, host);
   const stats = statSync(typed);
@@ -43,6 +44,10 @@ export async function fromPath(request: SourceRequest, host: Host): Promise<Sour
   if (/^\.(mcpb|dxt)$/.test(ending)) {
     const { fromBundle } = await import('./bundle.ts');
     return [await fromBundle(path, request, host)];
+  }
+  if (/\.(tgz|tar\.gz|whl)$/i.test(path)) {
+    const { fromArchive } = await import('./archive.ts');
+    return [await fromArchive(path, request, context)];
   }
   if (ending === '.vsix') {
     const hint = `It registers itself once installed: code --install-extension ${shellWord(path)}`;
@@ -69,20 +74,24 @@ export async function fromPath(request: SourceRequest, host: Host): Promise<Sour
       hint: 'Save it as UTF-8, then run the command again.',
     });
   }
-  return fromText(new TextDecoder().decode(bytes), path, request, host);
+  return fromText(new TextDecoder().decode(bytes), path, request, context);
 }
 
 async function fromText(
   text: string,
   origin: string,
   request: SourceRequest,
-  host: Host,
+  context: Context,
 ): Promise<Source[]> {
   const { fromSnippet } = await import('./snippet.ts');
-  return fromSnippet(text, origin, request, host);
+  return fromSnippet(text, origin, request, context);
 }
 
-async function fromFolder(root: string, request: SourceRequest, host: Host): Promise<Source> {
+export async function fromFolder(
+  root: string,
+  request: SourceRequest,
+  host: Host,
+): Promise<Source> {
   const has = (file: string): boolean => existsSync(join(root, file));
   const project = has(MANIFEST_FILE) ? await readProject(root) : undefined;
   if (project && isHttpOnly(project)) {
@@ -157,6 +166,11 @@ function notFound(source: string, path: string, host: Host): CodedError {
     [
       source && findProgram(source, host),
       `A command goes after --, as in: mcp-install register -- ${source} ARGS`,
+    ],
+    [/^(git@|(ssh|git):\/\/)/.test(source), 'For a repository, write git+ before its address.'],
+    [
+      /^(io|com|ai|dev|app|org|net)\.[\w.-]+\/[\w.@-]+$/.test(source),
+      `For a server in the registry, use registry:${source}.`,
     ],
     [
       /^@[\w.-]+\/|^[\w-]*mcp[\w@.-]*$/.test(source),

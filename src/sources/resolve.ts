@@ -12,6 +12,7 @@ import type { Source, SourceRequest } from './types.ts';
 
 const WEB_ADDRESS = /^https?:\/\//i;
 const FORGE = /^(www\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)$/;
+const DOWNLOAD = /\.(mcpb|dxt|tgz|tar\.gz|whl)$|[/.]server\.json$/i;
 const PACKAGE = /^(npm|pypi):(.*)$/s;
 
 /** Whether a word is a SOURCE by its form, which no server's name has, or names a file or folder. */
@@ -19,13 +20,16 @@ export function looksLikeSource(word: string, host: Host): boolean {
   return word === '-' || /[./\\:]/.test(word) || existsSync(absolute(word, host));
 }
 
-/** The servers that a SOURCE or a command stands for. Reads files, and asks what is missing. */
+/** The servers that a SOURCE or a command stands for. Reads or fetches it, and asks what is missing. */
 export async function resolveSource(request: SourceRequest, context: Context): Promise<Source[]> {
   const { host } = context;
   const { source, command = [] } = request;
   if (source === undefined && command.length > 0)
     return [fromCommand(command, { ...request, command: [] }, host)];
   if (source !== undefined && WEB_ADDRESS.test(source)) {
+    const url = URL.parse(source);
+    if (url && DOWNLOAD.test(url.pathname))
+      return [await (await import('./url-file.ts')).fromUrlOfFile(url, request, context)];
     const name = nameOfUrl(joinValue(parseValue(source), () => '0'));
     return [{ ...serverAsItIs(name, urlSpec(source, request), request, host), kind: 'url' }];
   }
@@ -34,12 +38,17 @@ export async function resolveSource(request: SourceRequest, context: Context): P
     const { packageSource } = await import('./packages.ts');
     return [await packageSource(parsePackage(registry, spec), request, context)];
   }
+  if (source?.startsWith('registry:'))
+    return [await (await import('./registry/source.ts')).fromRegistry(source, request, context)];
+  if (source && /^(git\+|github:)/.test(source))
+    return [await (await import('./git.ts')).fromGit(source, request, context)];
+  if (source?.startsWith('docker:')) {
+    const image = source.replace(/^docker:(\/\/)?/, '');
+    return [(await import('./image.ts')).fromImage({ image }, request, host)];
+  }
   const { fromPath, readingOnce } = await import('./path.ts');
-  const { askOpenQuestions } = await import('./answers.ts');
-  const whole = readingOnce(request, host);
-  const sources = await fromPath(whole, host);
-  const answers = await askOpenQuestions(sources, request, context);
-  return answers.size > 0 ? fromPath({ ...whole, answers }, host) : sources;
+  const { withAnswers } = await import('./asking.ts');
+  return withAnswers(readingOnce(request, host), context, (whole) => fromPath(whole, context));
 }
 
 function fromCommand(words: readonly string[], request: SourceRequest, host: Host): Source {
@@ -62,7 +71,7 @@ function urlSpec(address: string, { transport }: SourceRequest): ServerSpec {
       'Give one such as https://example.com/mcp.',
     );
   }
-  refuseDownload(parsed);
+  refuseRepository(parsed);
   if (parsed.username || parsed.password) {
     const hint = "Send them in a header: -H 'Authorization: Basic ...'.";
     throw usageError('bad-url', 'Agents refuse a URL that holds a user name or password.', hint);
@@ -70,14 +79,14 @@ function urlSpec(address: string, { transport }: SourceRequest): ServerSpec {
   return { transport: transport ?? transportOf(address), url, headers: {} };
 }
 
-/** These are where a server comes from, and an agent that took one for an endpoint would only fail. */
-function refuseDownload({ hostname, pathname }: URL): void {
+/** An agent that took a repository for an endpoint would only fail. */
+function refuseRepository({ hostname, pathname }: URL): void {
   const isRepository =
     /\.git\/?$/.test(pathname) || (FORGE.test(hostname) && !pathname.startsWith('/api/'));
-  const isFile = /\.(mcpb|dxt)$|\/server\.json$/.test(pathname);
-  if (!isFile && !isRepository) return;
-  const [what, step] = isFile
-    ? ['a file', 'Download it, then register the file.']
-    : ['a repository', 'Clone it, then register its folder or its README.md.'];
-  throw usageError('not-an-endpoint', `That URL is of ${what}, and not of a running server.`, step);
+  if (!isRepository) return;
+  throw usageError(
+    'not-an-endpoint',
+    'That URL is of a repository, and not of a running server.',
+    'To build it, write git+ before its clone URL, and #REF or #REF:FOLDER after it.',
+  );
 }

@@ -58,6 +58,12 @@ export function serverAsItIs(
   };
 }
 
+/** `why` says that a source has nowhere to run from but its deployed copy. */
+export function refuseUnlessDeployed(why: string, request: SourceRequest): void {
+  if (request.scope !== 'project' && !request.link && !request.dev) return;
+  throw usageError('usage', why, 'Register it in user or local scope, without --link.');
+}
+
 /** It would be tried here, where that file is, and then fail wherever an agent starts it. */
 function refuseBareName({ command, args, cwd }: StdioTransport<Value>, host: Host): void {
   const { kind, via, rest } = programOf([command, ...args].map(showValue));

@@ -3,7 +3,7 @@ import { isObject } from '../config/tree.ts';
 import type { Json } from '../config/types.ts';
 import { usageError } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
-import type { Host } from '../core/host.ts';
+import type { Context, Host } from '../core/host.ts';
 import { deriveName, nameOfPackage, nameOfUrl } from '../core/names.ts';
 import { listOf } from '../core/text.ts';
 import { showValue } from '../core/values.ts';
@@ -32,8 +32,9 @@ export async function fromSnippet(
   text: string,
   origin: string,
   request: SourceRequest,
-  host: Host,
+  context: Context,
 ): Promise<Source[]> {
+  const { host } = context;
   if (!text.trim()) throw badSnippet(`${origin} is empty.`);
   let problem: unknown;
   const choices: PastedEntry[][] = [];
@@ -47,7 +48,7 @@ export async function fromSnippet(
     if (isObject(listing) && (listing.packages || listing.remotes)) {
       const { fromRegistryEntry } = await import('./registry-entry.ts');
       if (choices.length > 0) continue;
-      return [fromRegistryEntry(listing, origin, request, host)];
+      return [await fromRegistryEntry(listing, origin, request, context)];
     }
     const entries = entriesOf(value);
     if (entries.length > 0) choices.push(entries);

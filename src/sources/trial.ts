@@ -10,15 +10,23 @@ import { checkAddons } from '../releases/node/addons.ts';
 import { STAGE_VARIABLE } from '../releases/python/start-hook.ts';
 import type { Staged } from '../releases/stage.ts';
 import { removeTree } from '../system/files.ts';
-import type { Source, Trial } from './types.ts';
+import type { Consent, Source, Trial } from './types.ts';
 
 /** Builds a source and, if it is to be deployed, stages its release. */
 export async function stageSource(
-  { build, deployment }: Source,
+  { build, deployment, consent }: Source,
   context: Context,
 ): Promise<Staged | undefined> {
+  if (consent) await requireConsent(consent, context);
   if (build) await (await import('../releases/build.ts')).runBuild(build, context);
   return deployment && (await import('../releases/stage.ts')).stageRelease(deployment, context);
+}
+
+async function requireConsent({ question, flag }: Consent, { confirm }: Context): Promise<void> {
+  if (await confirm?.(question)) return;
+  throw new CodedError('unconfirmed', confirm ? 'Nothing was built or run.' : question, {
+    hint: `If you trust its code, run the command again with ${flag}.`,
+  });
 }
 
 /** `env` is for a server that has to be started first. */

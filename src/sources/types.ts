@@ -9,7 +9,7 @@ import type { Origin } from '../state/types.ts';
 import type { Landmark } from './project-launcher.ts';
 
 export interface SourceRequest {
-  /** A folder, file, URL, `npm:PKG`, `pypi:PKG` or `-`. Default: the project around the host's `cwd`. */
+  /** A path, a URL, `-`, or such as `npm:PKG` and `git+URL`. Default: the project around the host's `cwd`. */
   source?: string;
   /** The words after `--`: a whole command or, beside a `source`, the user's arguments for it. */
   command?: readonly string[];
@@ -33,6 +33,12 @@ export interface SourceRequest {
   bin?: string;
   /** Builds or installs it again, whatever is deployed. */
   force?: boolean;
+  /** The base URL for `registry:NAME`. Default: MCP_REGISTRY_URL, else the public registry. */
+  registry?: string;
+  /** The commit to take of a repository, or the version that a `server.json`'s URL must state. */
+  version?: string;
+  /** The user agrees that a repository is built and run. */
+  trust?: boolean;
   /** The server is to be tried and not registered, so nothing is deployed. */
   trial?: boolean;
   /** As `link`, with the development loop of a generated project. */
@@ -45,9 +51,19 @@ export interface SourceRequest {
   sourceId?: string;
 }
 
-/** One server of a SOURCE, as plain data. Resolving it reads files and does nothing else. */
+/** One server of a SOURCE, as plain data. Resolving it reads and downloads, and runs none of its code. */
 export interface Source {
-  kind: 'folder' | 'script' | 'bundle' | 'package' | 'snippet' | 'url' | 'command';
+  kind:
+    | 'folder'
+    | 'script'
+    | 'bundle'
+    | 'package'
+    | 'snippet'
+    | 'url'
+    | 'command'
+    | 'registry'
+    | 'git'
+    | 'image';
   name: string;
   /** What agents are given, with the request's `env`, `headers` and arguments in it. */
   spec: ServerSpec;
@@ -69,6 +85,8 @@ export interface Source {
   signsIn?: boolean;
   /** Things to tell the user. */
   notes: string[];
+  /** What the user must agree to before it is built. */
+  consent?: Consent;
   /** For code that runs where it is. */
   build?: Build;
   /** For code that runs from a copy. */
@@ -79,6 +97,12 @@ export interface Source {
   origin?: Origin;
   /** For a generated HTTP project, which can be started to try it. */
   http?: HttpProject;
+}
+
+export interface Consent {
+  question: string;
+  /** Says yes where nobody can be asked. */
+  flag: string;
 }
 
 export interface OpenQuestion {

@@ -10,6 +10,7 @@ import type {
 } from '../config/types.ts';
 import type { Result } from '../core/result.ts';
 import type { Scope, ServerSpec, ToolFilter } from '../core/server.ts';
+import type { Value } from '../core/values.ts';
 import type { Exclusion } from '../system/git-exclude.ts';
 
 /** What we know of one name, for the user or in one project. */
@@ -43,8 +44,12 @@ export interface Origin {
   /** A SOURCE with no version, such as `registry:NAME`. */
   source: string;
   version: string;
-  /** The address of the MCP registry, where it is not the public one. */
+  /** The address of the MCP registry. */
   registry?: string;
+  /** Which of a `server.json`'s ways was taken: a package's type, or a remote's transport. */
+  via?: string;
+  /** The user's settings, by variable. Null stands for a credential, which only its entry has. */
+  answers?: Record<string, Value | null>;
 }
 
 export interface SourceRecord {

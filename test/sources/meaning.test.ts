@@ -69,9 +69,9 @@ test.each([
     const packages = [
       { registryType, identifier, version: '1', registryBaseUrl: 'https://r.test' },
     ];
-    expect(wordsOf((await paste(JSON.stringify({ name: 'a/b', packages }))).spec).join(' ')).toBe(
-      line,
-    );
+    const text = JSON.stringify({ name: 'a/b', packages });
+    const { spec } = await resolveOne(machine(), { source: '-', text, link: true });
+    expect(wordsOf(spec).join(' ')).toBe(line);
   },
 );
 
@@ -87,16 +87,14 @@ test('a bare word that names a folder here is refused, outside project scope', a
   );
 });
 
-test.each([
-  'https://github.com/acme/server',
-  'https://a.test/x.git',
-  'https://a.test/x.mcpb',
-  'https://a.test/server.json',
-])('%s is not taken for an endpoint', async (source) => {
-  await expect(resolveOne(machine(), { source })).rejects.toMatchObject({
-    code: 'not-an-endpoint',
-  });
-});
+test.each(['https://github.com/acme/server', 'https://a.test/x.git'])(
+  '%s is not taken for an endpoint',
+  async (source) => {
+    await expect(resolveOne(machine(), { source })).rejects.toMatchObject({
+      code: 'not-an-endpoint',
+    });
+  },
+);
 
 test("a forge's own endpoint is one", async () => {
   expect((await resolveOne(machine(), { source: 'https://gitlab.com/api/v4/mcp' })).kind).toBe(

@@ -50,7 +50,7 @@ describe('server.json', () => {
       { env: { DATA_DIR: '/d' } },
     );
     expect([name, ...wordsOf(spec)].join(' ')).toBe(
-      'shop npx -y @acme/shop@1.2.0 serve --region eu /d',
+      'shop npx -y --prefer-offline @acme/shop@1.2.0 serve --region eu /d',
     );
     expect(spec.env).toEqual({ SHOP_PIN: [{ variable: 'SHOP_PIN' }] });
     expect(variables).toEqual({ SHOP_PIN: { secret: true } });

@@ -6,6 +6,7 @@ import {
   collect,
   defineConfigFile,
   defineRegistration,
+  defineRegistry,
   defineValues,
   type SelectionFlags,
   selectionOf,
@@ -24,6 +25,7 @@ interface Flags extends SelectionFlags, TimeoutFlags, ValueFlags {
   lazy?: boolean;
   log?: boolean;
   logPayloads?: boolean;
+  registry?: string;
   link?: boolean;
   dev?: boolean;
   verify: boolean;
@@ -41,7 +43,7 @@ export const command: CliCommand<Flags> = {
       .usage('[source] [options] [-- command args...]')
       .argument(
         '[source]',
-        'a folder, script, URL, npm:PKG, pypi:PKG, snippet file, or - for stdin',
+        'a folder, script, URL, npm:PKG, pypi:PKG, registry:NAME, git+URL, github:OWNER/REPO, docker:IMAGE, archive, snippet file, or - for stdin',
       )
       .option('--name <name>', 'letters, digits, _ and - (default: derived from the source)');
     defineRegistration(command).option('--startup-timeout <duration>', 'the limit for starting');
@@ -58,7 +60,7 @@ export const command: CliCommand<Flags> = {
       .option('--dev', 'as --link, and reload tools as you save them')
       .option('--no-verify', 'do not start or contact the server first')
       .option('--force', 'replace an unrelated server that has the name');
-    defineConfigFile(command);
+    defineConfigFile(defineRegistry(command));
   },
   examples: [
     'mcp-install register ./shop --timeout 90s',
@@ -81,6 +83,8 @@ export const command: CliCommand<Flags> = {
       ...valuesOf(flags),
       lazy: flags.lazy,
       log: flags.log !== false && flags.logPayloads ? ('payloads' as const) : flags.log,
+      registry: flags.registry,
+      trust: flags.yes,
       command: trailing,
       text: source === '-' ? await readStdin(context.signal) : undefined,
     };

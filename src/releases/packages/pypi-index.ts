@@ -43,11 +43,15 @@ async function findWithUv(wanted: Package, context: Context, folder: string): Pr
       cwd: context.host.home,
     },
   );
-  type File = { 'upload-time'?: Date };
+  type File = { 'upload-time'?: Date; url?: string; hashes?: { sha256?: string } };
   type Locked = { version: string; sdist?: File; wheels?: File[] };
   const [found] = parse(readFileSync(lock, 'utf8')).packages as unknown as [Locked];
   const uploaded = (found.wheels?.[0] ?? found.sdist)?.['upload-time'];
-  return { version: found.version, publishedAt: uploaded?.getTime() };
+  const files = [...(found.wheels ?? []), found.sdist].map((it) => ({
+    url: it?.url,
+    ...it?.hashes,
+  }));
+  return { version: found.version, publishedAt: uploaded?.getTime(), files };
 }
 
 async function findWithPip(wanted: Package, context: Context): Promise<Published> {
@@ -72,7 +76,8 @@ async function findWithPip(wanted: Package, context: Context): Promise<Published
       hint: 'Looking up a version takes uv, or pip 22.2 or later.',
     },
   );
-  return { version: JSON.parse(report).install[0].metadata.version };
+  const [{ metadata, download_info: file }] = JSON.parse(report).install;
+  return { version: metadata.version, files: [{ url: file.url, ...file.archive_info?.hashes }] };
 }
 
 /** A failure of uv or pip in our words, where it is one of the usual two. */

@@ -17,6 +17,8 @@ export interface Published {
   version: string;
   /** In milliseconds, where the index tells. For npm, only if an exact version was asked for. */
   publishedAt?: number;
+  /** On PyPI: the files of that version, or with pip the one that it would take. */
+  files?: { url?: string; sha256?: string }[];
 }
 
 /** What has become of a version since it was installed. */
