@@ -5,14 +5,14 @@ import type { ToolChange } from '../core/tool-change.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import type { Tool } from './protocol.ts';
 
+const DIALECT = /^https?:\/\/json-schema\.org\/[\w/#-]{1,30}$/;
 const LONGEST_SHOWN = 1000;
 /** Their order means nothing. */
 const SETS = /^(required|enum|type)$/;
-const PARTS: Record<string, string> = {
-  inputSchema: 'arguments',
-  outputSchema: 'output',
-  annotations: 'annotation',
-};
+const ORDER = ['', 'description', 'inputSchema', 'annotations', 'outputSchema', 'title'];
+const PARTS: Record<string, string> = { inputSchema: 'arguments', outputSchema: 'output' };
+/** Long enough for a label, and too short for an instruction. */
+const USUAL_TITLE = /^[\w ]{1,40}$/;
 
 /** All of each tool that a model or an agent acts on, with the server's credentials hidden. */
 export function definitionsOf(tools: Tool[], redactor: Redactor): Tool[] {
@@ -21,8 +21,11 @@ export function definitionsOf(tools: Tool[], redactor: Redactor): Tool[] {
       ...{ name, title, description, annotations, inputSchema, outputSchema },
     }),
   );
-  const hide = (_: string, value: unknown): unknown =>
-    typeof value === 'string' ? redactor.prose(value) : value;
+  const hide = (key: string, value: unknown): unknown => {
+    if (typeof value !== 'string') return value;
+    // It comes and goes with the server's schema library.
+    return key === '$schema' && DIALECT.test(value) ? undefined : redactor.prose(value);
+  };
   return JSON.parse(JSON.stringify(definitions, hide));
 }
 
@@ -59,9 +62,17 @@ function differences(before: unknown, after: unknown, path: string[]): Omit<Tool
   return textOf(before) === textOf(after) ? [] : [{ path, before, after }];
 }
 
-/** A line for each change. What several tools have in common is said once. */
+/** The changes as lines, the weightiest first. What several tools have in common is said once. */
 export function describeChanges(changes: ToolChange[]): string[] {
-  const lines = changes.map((change) => ({ tool: change.tool, text: describe(change) }));
+  const rank = ({ path: [part] }: ToolChange): number => ORDER.indexOf(part ?? '');
+  const sorted = changes.toSorted((one, other) => rank(one) - rank(other));
+  const lines = groupBy(sorted, ({ tool, path }) =>
+    JSON.stringify([tool, path[0] === 'annotations' || path]),
+  ).flatMap((group) => {
+    const [{ tool, path }] = group;
+    const texts = path[0] === 'annotations' ? [describeHints(group)] : group.map(describe);
+    return texts.map((text) => ({ tool, text }));
+  });
   return groupBy(lines, ({ text }) => text).map(
     (alike) =>
       `${listOf(
@@ -69,6 +80,14 @@ export function describeChanges(changes: ToolChange[]): string[] {
         20,
       )}: ${alike[0].text}`,
   );
+}
+
+function describeHints(changes: ToolChange[]): string {
+  const hints = changes.map(({ path, before, after }) => {
+    const was = before === undefined ? '' : ` (was ${shown(before)})`;
+    return `${path.slice(1).join('.')} ${after === undefined ? 'unset' : shown(after)}${was}`;
+  });
+  return `annotations now ${hints.join(', ')}`;
 }
 
 function describe({ path, before, after }: ToolChange): string {
@@ -81,6 +100,8 @@ function describe({ path, before, after }: ToolChange): string {
   const inside = rest.filter((step, at) => step !== 'properties' || at === rest.length - 1);
   const subject = `${isArgument ? 'argument' : (PARTS[part] ?? part)} ${inside.join('.')}`.trim();
   if (after === undefined) return `${subject} removed`;
+  if (part === 'title' && USUAL_TITLE.test(`${after}`)) return 'new title';
+  if (before === undefined && subject === 'output') return 'output schema added';
   if (before === undefined) return `${subject} added, ${shown(after)}`;
   return `${subject} ${rewording(before, after) ?? `was ${shown(before)}, now ${shown(after)}`}`;
 }

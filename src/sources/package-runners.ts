@@ -4,6 +4,7 @@ import type { Scope } from '../core/server.ts';
 import { indexFlags, isExact, requirementOf } from '../releases/packages/names.ts';
 import type { Package } from '../releases/types.ts';
 import { findProgram } from '../system/programs.ts';
+import { OFFLINE_FIRST, withoutOfflineFirst } from './offline-first.ts';
 import { baseCommand } from './program.ts';
 
 // Packages as people write them: after `npm:` or `pypi:`, and on a command line of npx or uvx.
@@ -61,10 +62,12 @@ export function runnerCommand(wanted: Package, scope: Scope, host: Host): string
   ];
 }
 
-/** The command for a project's file: one exact version, which npx starts from its cache if it can. */
+/** The command for a project's file: one exact version, started from the runner's cache if it is there. */
 export function pinnedCommand(exact: Package): string[] {
   const dated = exact.asOf ? [DATE_FLAG[exact.registry] + exact.asOf] : [];
-  return exact.registry === 'npm' ? npx(exact, ['--prefer-offline', ...dated]) : uvx(exact, dated);
+  return exact.registry === 'npm'
+    ? npx(exact, ['--prefer-offline', ...dated])
+    : [...OFFLINE_FIRST, ...uvx(exact, dated)];
 }
 
 function npx(wanted: Package, flags: string[]): string[] {
@@ -90,7 +93,8 @@ function uvx(wanted: Package, flags: string[]): string[] {
  * The exact version that a command line runs, with how many words name it. Only for a line that
  * `pinnedCommand` could write again with nothing lost: any other flag may change where it comes from.
  */
-export function pinnedIn(words: readonly string[]): { found: Package; length: number } | undefined {
+export function pinnedIn(line: readonly string[]): { found: Package; length: number } | undefined {
+  const words = withoutOfflineFirst(line);
   const runner = baseCommand(words[0] ?? '');
   if (runner !== 'npx' && runner !== 'uvx') return undefined;
   const registry = runner === 'npx' ? 'npm' : 'pypi';
@@ -104,5 +108,7 @@ export function pinnedIn(words: readonly string[]): { found: Package; length: nu
     bin: isNamed ? (words[at + 2] ?? '') : undefined,
     asOf: words.slice(0, at).find(isDate)?.slice(DATE_FLAG[registry].length),
   };
-  return isValid(found) && isExact(found) ? { found, length: at + (isNamed ? 3 : 1) } : undefined;
+  return isValid(found) && isExact(found)
+    ? { found, length: line.length - words.length + at + (isNamed ? 3 : 1) }
+    : undefined;
 }

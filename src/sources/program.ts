@@ -1,4 +1,5 @@
 import { nameOfPackage, nameOfPath, nameOfUrl } from '../core/names.ts';
+import { withoutOfflineFirst } from './offline-first.ts';
 import { launchedBy } from './project-launcher.ts';
 
 /** What a command line really runs, behind its runner or interpreter. */
@@ -54,7 +55,8 @@ export function baseCommand(command: string): string {
   return command.replace(/^.*[\\/]/, '').replace(/\.(exe|cmd|bat)$/i, '');
 }
 
-export function programOf(words: readonly string[]): Program {
+export function programOf(line: readonly string[]): Program {
+  const words = withoutOfflineFirst(line);
   const [command = '', ...args] = words;
   const via = baseCommand(command);
   if (via === 'cmd' && args[0]?.toLowerCase() === '/c') return programOf(args.slice(1));

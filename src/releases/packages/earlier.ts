@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { lstatOf } from '../../system/files.ts';
+import { isCodeOf } from '../changes.ts';
 import { digestOfFile } from '../digest.ts';
 import { ENVIRONMENT_LINK, type Store } from '../layout.ts';
 import { emptyListing } from '../list-files.ts';
@@ -31,8 +32,10 @@ export function earlierRelease(
       continue;
     }
     const inPlace = join(store.live, path);
+    // What the server has made its own stays, so the release's version of it is not needed.
+    const isData = live?.overridden.includes(path) && !isCodeOf(release, path);
     const file =
-      live?.files[path]?.digest === digest && lstatOf(inPlace)?.isFile()
+      (isData || live?.files[path]?.digest === digest) && lstatOf(inPlace)?.isFile()
         ? inPlace
         : kept.map((folder) => join(folder, path)).find((it) => digestOfFile(it) === digest);
     if (!file) return undefined;
