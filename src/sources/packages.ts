@@ -4,7 +4,7 @@ import type { Context } from '../core/host.ts';
 import { checkName, nameOfPackage } from '../core/names.ts';
 import type { Value } from '../core/values.ts';
 import { ENVIRONMENT_LINK } from '../releases/layout.ts';
-import { findPackage } from '../releases/packages/indexes.ts';
+import { findPackage, findRelease } from '../releases/packages/indexes.ts';
 import { isExact, packageId } from '../releases/packages/names.ts';
 import { START_FILES } from '../releases/packages/start-files.ts';
 import { inEnvironment } from '../releases/python/paths.ts';
@@ -114,14 +114,13 @@ export async function asOfItsRelease(
   const pinned = pinnedCommand(wanted);
   if (!deployment && !pinned.every((word, at) => word === [spec.command, ...spec.args][at]))
     return undefined;
-  const exact = await withExactVersion(wanted, context);
-  const { publishedAt } = await findPackage(exact, context);
+  const { version, publishedAt } = await findRelease(wanted, context);
   if (!publishedAt || publishedAt + RELEASE_DAY_MS > Date.now()) return undefined;
 
   const asOf = new Date(publishedAt + RELEASE_DAY_MS).toISOString().replace(/\.\d+Z/, 'Z');
-  const dated = { ...exact, asOf };
+  const dated = { ...wanted, version, asOf };
   const day = new Date(publishedAt).toISOString().slice(0, 10);
-  const note = `${exact.name} ${exact.version} fails with today's newest dependencies, so it has those of ${day}, when it was released. They lack any security fix made since.`;
+  const note = `${wanted.name} ${version} fails with today's newest dependencies, so it has those of ${day}, when it was released. They lack any security fix made since.`;
   const common = { ...source, package: dated, notes: [...source.notes, note] };
   if (deployment) {
     const recipe = { ...deployment.recipe, version: dated.version, package: dated };

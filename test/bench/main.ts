@@ -1,10 +1,11 @@
-import { cpSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { openLoopback } from '../e2e/support/loopback.ts';
 import { debianTool, npmTool, pypiTool } from '../e2e/support/tools.ts';
 import { setup as build } from '../support/build.ts';
 import { createSandbox, ROOT } from '../support/sandbox.ts';
 import type { Installed } from './measure.ts';
+import { installPackages } from './packages.ts';
 
 const PEERS = [
   'add-mcp@2.4.0',
@@ -20,6 +21,8 @@ const PEERS = [
   'zod@4.6.7',
 ];
 
+const isChosen = (suite: string) => process.argv.length === 2 || process.argv.includes(suite);
+
 await build();
 const python = createSandbox({ installs: true, path: [await pypiTool('uv==0.14.0')] });
 await python.createMcpServer(['shop', '-t', 'python', '--no-git'], { reject: true });
@@ -33,6 +36,7 @@ const installed: Installed = {
   ),
   wrk: await debianTool('wrk', '/usr/bin/wrk'),
   time: await debianTool('time', '/usr/bin/time'),
+  packages: isChosen('packages') ? await installPackages() : undefined,
 };
 cpSync(join(import.meta.dirname, 'peers'), installed.peers, { recursive: true });
 
@@ -50,4 +54,5 @@ const run = await network.run(process.execPath, args, {
 await network.close();
 sandbox.remove();
 python.remove();
+if (installed.packages) rmSync(installed.packages.root, { recursive: true });
 process.exitCode = run.exitCode;

@@ -1,6 +1,7 @@
 import { equal } from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import type { Sandbox } from '../support/sandbox.ts';
+import type { InstalledPackages } from './packages.ts';
 
 export interface Installed {
   /** The folder that holds the peers and their servers. */
@@ -12,6 +13,7 @@ export interface Installed {
   time: string;
   /** GitHub's REST description. */
   github: string;
+  packages?: InstalledPackages;
 }
 
 export function median(values: number[]) {

@@ -13,10 +13,11 @@ const CALLS = 150_000;
 
 /** A handshake-era client that does as little as it can, so that the server is what is timed. */
 export async function connectStdio(
-  { cwd, env }: Sandbox,
+  { cwd, env }: Pick<Sandbox, 'cwd' | 'env'>,
   entry: string,
   args: string[] = [],
   program = process.execPath,
+  firstTool = 'calculator',
 ) {
   const child = spawn(program, [entry, ...args], {
     cwd,
@@ -50,7 +51,7 @@ export async function connectStdio(
   });
   child.stdin.write('{"jsonrpc":"2.0","method":"notifications/initialized"}\n');
   const { tools } = await request('tools/list');
-  equal(tools[0].name, 'calculator');
+  equal(tools[0].name, firstTool);
 
   return {
     pid: child.pid!,

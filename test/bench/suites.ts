@@ -1,6 +1,7 @@
 import { cpus } from 'node:os';
 import { benchFeatures } from './features.ts';
 import { benchHttp } from './http.ts';
+import { benchPackages } from './packages.ts';
 import { benchPython } from './python.ts';
 import { benchRegister } from './register.ts';
 import { benchStdio } from './stdio.ts';
@@ -10,6 +11,7 @@ const SUITES = {
   stdio: benchStdio,
   http: benchHttp,
   python: benchPython,
+  packages: benchPackages,
   features: benchFeatures,
 };
 

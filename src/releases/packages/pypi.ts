@@ -10,6 +10,7 @@ import { distributionFiles, takeOutOwnCode } from '../python/deployed.ts';
 import { installEnvironment, preferredTool } from '../python/environment.ts';
 import { OWN_CODE, sitePackagesOf } from '../python/paths.ts';
 import type { Package } from '../types.ts';
+import { withUv } from './borrowed-uv.ts';
 import { chooseCommand } from './errors.ts';
 import { indexFlags, projectName, requirementOf } from './names.ts';
 import { explained, findOnPypi } from './pypi-index.ts';
@@ -23,7 +24,17 @@ const NEEDS_PYTHON = /(?:depends\s+on\s+Python|not in '|Requires-Python )\s*(>=\
 const ENTRY_POINT = /^\s*([^\s=]+)\s*=\s*([\w.]+)\s*:\s*([\w.]+)/gm;
 const PROGRAM = /^"?\.\.[./\\]*(?:bin|Scripts)[/\\]([^/\\,"]+?)(?:\.exe)?"?,/gm;
 
-export async function installFromPypi(
+export function installFromPypi(
+  wanted: Package,
+  places: Places,
+  context: Context,
+): Promise<Installed> {
+  return wanted.asOf
+    ? withUv(context, (equipped) => install(wanted, places, equipped))
+    : install(wanted, places, context);
+}
+
+async function install(
   asked: Package,
   { store, scratch, lockedIn }: Places,
   context: Context,
@@ -33,7 +44,7 @@ export async function installFromPypi(
   const isOpen = isUv && !asked.version && !asked.file;
   const wanted = isOpen ? { ...asked, version: (await findOnPypi(asked, context)).version } : asked;
   const lock = lockedIn && join(lockedIn, LOCK_FILE);
-  const install = [
+  const args = [
     ...(lock && fs.existsSync(lock) ? ['--constraint', lock] : []),
     ...(wanted.asOf ? ['--exclude-newer', wanted.asOf] : []),
     // By a setting of the user's, uv would link to its cache.
@@ -42,7 +53,7 @@ export async function installFromPypi(
     wanted.file ?? requirementOf(wanted),
   ];
   const environment = join(store.environments, randomUUID().slice(0, 13));
-  await installWithFittingPython(environment, install, context).catch((cause) => {
+  await installWithFittingPython(environment, args, context).catch((cause) => {
     throw explained(expected(cause), wanted);
   });
 
