@@ -11,12 +11,13 @@ import type { Host } from '../core/host.ts';
 import { variableName } from '../core/names.ts';
 import { mapValues } from '../core/objects.ts';
 import type { Result } from '../core/result.ts';
+import type { ServerSpec } from '../core/server.ts';
 import { parseValue, showValue, type Value } from '../core/values.ts';
 import { type Secret, secretsOf } from '../secrets/detect.ts';
 import { hideCredentials } from '../secrets/redactor.ts';
 import type { Installations } from './installations.ts';
 import { readJournalRecord, shortenRecord } from './journal.ts';
-import type { JournalStep, Parked, StateChange } from './types.ts';
+import type { JournalStep, Launched, Parked, StateChange } from './types.ts';
 
 // The journal holds entries whole. After a week, the credentials in a record are taken out: one
 // that the command left in place becomes a pointer to where it stands, and any other a reference.
@@ -27,10 +28,11 @@ const POINTER = '\0at';
 /** A path from a step: which of its entries, and the keys within that. */
 type Pointer = (string | number)[];
 
-/** One entry of a step, in a file or parked. */
+/** One entry of a step: in a file, parked, or stored for the launcher. */
 interface Pair {
   before?: Json;
   after?: Json;
+  isLaunched?: boolean;
 }
 
 /** Takes the credentials out of these records, and marks each as done by its time. */
@@ -50,13 +52,22 @@ export async function expire(files: string[], host: Host): Promise<void> {
   }
 }
 
+function holdsEntry({ part }: StateChange): boolean {
+  return part === 'parked' || part === 'launched';
+}
+
+function entryIn({ part }: StateChange, value: StateChange['value']): Json | undefined {
+  return part === 'parked' ? (value as Parked | undefined)?.entry : (value as Json | undefined);
+}
+
 function pairsOf({ config, state = [] }: JournalStep): Pair[] {
-  const parked = state.filter(({ part }) => part === 'parked');
-  const entryOf = (value: StateChange['value']): Json | undefined =>
-    (value as Parked | undefined)?.entry;
   return [
     ...(config?.entries ?? []),
-    ...parked.map(({ before, value }) => ({ before: entryOf(before), after: entryOf(value) })),
+    ...state.filter(holdsEntry).map((change) => ({
+      before: entryIn(change, change.before),
+      after: entryIn(change, change.value),
+      isLaunched: change.part === 'launched',
+    })),
   ];
 }
 
@@ -64,15 +75,16 @@ function pairsOf({ config, state = [] }: JournalStep): Pair[] {
 function withPairs(step: JournalStep, pairs: Pair[]): JournalStep {
   const { config, state } = step;
   const next = (): Pair => pairs.shift() as Pair;
-  const parked = (entry?: Json): Parked | undefined =>
-    entry ? { entry: entry as JsonObject } : undefined;
   const entries = config?.entries.map(({ path }) => ({ path, ...next() }));
   return {
     ...step,
     config: config && entries && { ...config, entries, patch: undefined },
     state: state?.map((change) => {
-      const pair = change.part === 'parked' && next();
-      return pair ? { ...change, before: parked(pair.before), value: parked(pair.after) } : change;
+      if (!holdsEntry(change)) return change;
+      const { before, after } = next();
+      const stored = (entry?: Json): StateChange['value'] =>
+        (entry && change.part === 'parked' ? { entry } : entry) as StateChange['value'];
+      return { ...change, before: stored(before), value: stored(after) };
     }),
   };
 }
@@ -94,9 +106,14 @@ function withoutCredentials(step: JournalStep, host: Host): JournalStep {
   );
   const [result] = step.results ?? [];
   const expired = new Set<string>();
-  const befores = pairs.map(({ before }) => {
-    const referring =
-      result && isObject(before) ? withReferences(before, result, inPlace, expired, host) : before;
+  const befores = pairs.map(({ before, isLaunched }) => {
+    const referring = !isObject(before)
+      ? before
+      : isLaunched
+        ? launchedWithReferences(before, result?.name ?? '', inPlace, expired)
+        : result
+          ? withReferences(before, result, inPlace, expired, host)
+          : before;
     return mapCredentials(referring, (value, path) => {
       const pointer = inPlace.get(value);
       if (pointer) return { [POINTER]: pointer };
@@ -114,17 +131,12 @@ function withoutCredentials(step: JournalStep, host: Host): JournalStep {
   return { ...scrubbed, expired: [...expired] };
 }
 
-/** The entry with a reference, as its agent spells one, for each credential that is gone. */
-function withReferences(
-  entry: JsonObject,
-  { agent: id, scope, name }: Result,
+/** The server with a reference for each credential that is gone. */
+function referringTo(
+  spec: ServerSpec,
+  name: string,
   inPlace: Map<Json, Pointer>,
-  expired: Set<string>,
-  host: Host,
-): JsonObject {
-  const agent = findAgent(id);
-  const spec = decodeEntry(agent, entry);
-  if (!spec) return entry;
+): { referring: ServerSpec; variables: string[] } {
   const kept = [...inPlace.keys()].map(String);
   const gone = secretsOf(spec).filter(({ value }) => !kept.some((text) => text.includes(value)));
   const variableFor = ({ place, name: field }: Secret): string =>
@@ -139,11 +151,37 @@ function withReferences(
     );
     return held.length > 0 ? parseValue(text) : value;
   };
+  return { referring: mapTexts(spec, refer), variables: gone.map(variableFor) };
+}
+
+function launchedWithReferences(
+  stored: JsonObject,
+  name: string,
+  inPlace: Map<Json, Pointer>,
+  expired: Set<string>,
+): Json {
+  const { referring, variables } = referringTo((stored as unknown as Launched).spec, name, inPlace);
+  for (const variable of variables) expired.add(variable);
+  return { ...stored, spec: referring as unknown as Json };
+}
+
+/** The entry with a reference, as its agent spells one, for each credential that is gone. */
+function withReferences(
+  entry: JsonObject,
+  { agent: id, scope, name }: Result,
+  inPlace: Map<Json, Pointer>,
+  expired: Set<string>,
+  host: Host,
+): JsonObject {
+  const agent = findAgent(id);
+  const spec = decodeEntry(agent, entry);
+  if (!spec) return entry;
+  const { referring, variables } = referringTo(spec, name, inPlace);
   try {
     const location = { agent, scope, file: { path: '', format: agent.format }, key: [agent.key] };
     // With no variables, nothing depends on what this shell happens to hold.
-    const encoded = encodeEntry(location, name, mapTexts(spec, refer), { ...host, env: {} }, entry);
-    for (const secret of gone) expired.add(variableFor(secret));
+    const encoded = encodeEntry(location, name, referring, { ...host, env: {} }, entry);
+    for (const variable of variables) expired.add(variable);
     return encoded.entry;
   } catch (error) {
     // The agent has no references, so the text of one stands there for the user to fill in.
@@ -188,9 +226,7 @@ export async function withLiveCredentials(
   const view = config && (await readConfig(config.file, paths));
   const live = [
     ...paths.map((path) => view?.get(path)),
-    ...state
-      .filter(({ part }) => part === 'parked')
-      .map((it) => (installations.valueAt(it) as Parked | undefined)?.entry),
+    ...state.filter(holdsEntry).map((change) => entryIn(change, installations.valueAt(change))),
   ];
   const fill = (value: Json): Json => {
     const pointer = isObject(value) && (value[POINTER] as Pointer | undefined);

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RegisterOptions } from '../../src/index.ts';
@@ -43,4 +44,11 @@ export function launching() {
     starts: () => lines('starts').map(Number),
     received: () => lines('received'),
   };
+}
+
+/** A process that has ended may stay a zombie, where nothing reaps orphans. */
+export function isAlive(pid: number) {
+  return /^[^Z]/.test(
+    spawnSync('ps', ['-o', 'stat=', '-p', `${pid}`], { encoding: 'utf8' }).stdout,
+  );
 }
