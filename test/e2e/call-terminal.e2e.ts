@@ -1,8 +1,8 @@
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { builtProject } from '../support/projects.ts';
 import { createSandbox } from '../support/sandbox.ts';
 import { packed } from './support/packed.ts';
-import { debianTool } from './support/tools.ts';
+import { inTerminal } from './support/terminal.ts';
 
 const sandbox = createSandbox(packed());
 afterAll(sandbox.remove);
@@ -34,24 +34,11 @@ export default defineTool({
 `;
 
 beforeAll(async () => {
-  await debianTool('tmux', '/usr/bin/tmux');
   await builtProject(sandbox, {}, { 'src/tools/book.ts': BOOK });
 });
 
-/** Runs the call in a real terminal. Each step waits for a text, and then types some keys. */
-async function converse(era: string, steps: string[][]) {
-  const socket = `${sandbox.root}/tmux-${crypto.randomUUID().slice(0, 8)}`;
-  const tmux = (...args: string[]) => sandbox.run('tmux', ['-S', socket, ...args]);
-  const line = `mcp-install call book --era ${era} -- node shop/dist/index.js; echo "exit $?"; cat`;
-  await tmux('new-session', '-d', '-x', '100', '-y', '60', line);
-  onTestFinished(async () => void (await tmux('kill-server')));
-  const screen = async () => (await tmux('capture-pane', '-p')).stdout;
-  for (const [text, ...keys] of [...steps, ['exit ']]) {
-    await expect.poll(screen, { timeout: 60_000 }).toContain(text);
-    if (keys.length > 0) await tmux('send-keys', ...keys);
-  }
-  return screen();
-}
+const converse = (era: string, steps: string[][]) =>
+  inTerminal(sandbox, `mcp-install call book --era ${era} -- node shop/dist/index.js`, steps);
 
 test.each(['legacy', 'modern'])('a form is filled in, in the %s era', async (era) => {
   const screen = await converse(era, [

@@ -1,9 +1,7 @@
 // The manual's examples that need more packages, run as they are printed.
 import { once } from 'node:events';
-import { chmodSync, mkdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { startIssuer } from '../../templates/layers/oauth/test/support/issuer.ts';
@@ -12,17 +10,15 @@ import { documentedFiles, examplesIn } from '../contract/fixtures.ts';
 import { PATIENTLY } from '../contract/shared-cases.ts';
 import {
   call,
-  freePort,
   httpClient,
   MULTIPLY,
   startHttpServer,
   withHeaders,
 } from '../support/http-server.ts';
 import { projectAt } from '../support/projects.ts';
-import type { Sandbox } from '../support/sandbox.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 import { packed } from './support/packed.ts';
-import { debianTool } from './support/tools.ts';
+import { startPostgres } from './support/postgres.ts';
 
 async function create(flags: string[], packages: string[], files: Record<string, string>) {
   const sandbox = testSandbox(packed({ installs: true }));
@@ -31,31 +27,6 @@ async function create(flags: string[], packages: string[], files: Record<string,
   await sandbox.run('npm', ['install', ...packages], { cwd: project.root, reject: true });
   for (const [file, source] of Object.entries(files)) project.write(file, source);
   return { sandbox, project };
-}
-
-/** A throwaway cluster on loopback that takes five clients. */
-async function startPostgres(sandbox: Sandbox) {
-  await debianTool('postgresql', '/usr/share/doc/postgresql');
-  const { stdout } = await sandbox.run('sh', ['-c', 'ls -d /usr/lib/postgresql/*/bin | tail -1']);
-  const [folder, port] = [join(sandbox.root, 'postgres'), await freePort()];
-  mkdirSync(folder);
-  chmodSync(folder, 0o777);
-  chmodSync(sandbox.root, 0o755);
-  // It refuses to run as root.
-  const user = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : {};
-  const run = (name: string, ...args: string[]) =>
-    sandbox.run(`${stdout}/${name}`, ['-D', 'data', ...args], {
-      ...user,
-      cwd: folder,
-      reject: true,
-    });
-  await run('initdb', '--username=shop', '--auth=trust', '--no-sync');
-  const options = `-h 127.0.0.1 -p ${port} -k '' -N 5`;
-  const start = () => run('pg_ctl', 'start', '--log=log', '-o', options);
-  const stop = () => run('pg_ctl', 'stop', '--mode=immediate');
-  await start();
-  onTestFinished(async () => void (await stop()));
-  return { url: `postgres://shop@127.0.0.1:${port}/postgres`, start, stop };
 }
 
 const countingTool = (save: number) => `
@@ -80,7 +51,7 @@ test('a PostgreSQL pool survives 20 saves under dev, and a database that is down
   const files = { 'src/postgres.ts': source, 'src/tools/clients.ts': countingTool(0) };
   const { sandbox, project } = await create([], ['pg@8', '@types/pg@8'], files);
   await project.script('typecheck');
-  const database = await startPostgres(sandbox);
+  const database = await startPostgres(sandbox, 5);
   project.write('.env', `DATABASE_URL=${database.url}\n`);
   const args = [project.at('scripts/run.mjs'), 'dev'];
   const session = await connect(

@@ -1,12 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { chmodSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { vi } from 'vitest';
-import type { Sandbox } from '../../support/sandbox.ts';
-import { debianTool, installOnce } from './tools.ts';
+import { onTestFinished, vi } from 'vitest';
+import { freePort } from '../../support/http-server.ts';
+import { testSandbox } from '../../support/test-sandbox.ts';
+import { startPostgres } from './postgres.ts';
+import { installOnce } from './tools.ts';
 
 const MODULE = 'github.com/modelcontextprotocol/registry';
 const VERSION = 'v1.8.23';
@@ -14,7 +12,7 @@ const SCHEMA = 'https://static.modelcontextprotocol.io/schemas/2025-12-11/server
 export const ANONYMOUS = 'io.modelcontextprotocol.anonymous';
 
 /** Builds the MCP registry's own server, which takes Go 1.26. Gives its program and its source. */
-export async function installRegistry() {
+async function installRegistry() {
   const folder = await installOnce(
     `go-registry-${VERSION}`,
     (folder, run) =>
@@ -31,36 +29,15 @@ export async function installRegistry() {
   };
 }
 
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
-
 /** The real registry and its PostgreSQL on loopback, with the entries that its authors seed it with. */
-export async function startRealRegistry(sandbox: Sandbox) {
+export async function startRealRegistry() {
   const { program, source } = await installRegistry();
-  const versions = await debianTool('postgresql', '/usr/lib/postgresql');
-  const bin = join(versions, readdirSync(versions)[0]!, 'bin');
-  const folder = mkdtempSync(join(tmpdir(), 'mcp-postgres-'));
-  chmodSync(folder, 0o777);
-  // PostgreSQL refuses to run as root.
-  const user = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
-  const postgres = (name: string, ...args: string[]) =>
-    sandbox.run(join(bin, name), ['-D', join(folder, 'data'), ...args], {
-      ...{ cwd: folder, reject: true },
-      ...user,
-    });
-  const [databasePort, port] = [await freePort(), await freePort()];
-  await postgres('initdb', '--auth=trust', '--username=registry', '--no-sync');
-  const options = `-h 127.0.0.1 -p ${databasePort} -k ${folder} -F`;
-  await postgres('pg_ctl', 'start', '-o', options, '-l', join(folder, 'log'));
-
+  const sandbox = testSandbox();
+  const database = await startPostgres(sandbox, 50);
+  const port = await freePort();
   const settings = {
     SERVER_ADDRESS: `127.0.0.1:${port}`,
-    DATABASE_URL: `postgres://registry@127.0.0.1:${databasePort}/postgres?sslmode=disable`,
+    DATABASE_URL: `${database.url}?sslmode=disable`,
     JWT_PRIVATE_KEY: randomBytes(32).toString('hex'),
     SEED_FROM: join(source, 'data/seed.json'),
     ENABLE_REGISTRY_VALIDATION: 'false',
@@ -73,9 +50,8 @@ export async function startRealRegistry(sandbox: Sandbox) {
   async function close() {
     server.kill();
     await server;
-    await postgres('pg_ctl', 'stop', '-m', 'immediate');
-    rmSync(folder, { recursive: true });
   }
+  onTestFinished(close);
   async function send(method: string, path: string, body?: object, token?: string) {
     const response = await fetch(`${url}/v0.1${path}`, {
       method,
