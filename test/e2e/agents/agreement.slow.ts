@@ -25,7 +25,7 @@ interface Row {
 }
 
 const needs = (name: string) => `if (process.env.${name} !== 'yes') process.exit(1);`;
-const sleeps = (ms: number) => `await new Promise((done) => setTimeout(done, ${ms}));`;
+const sleeps = (ms: number) => `await new Promise((done) => globalThis.setTimeout(done, ${ms}));`;
 
 const EVERYWHERE: Record<string, Row> = {
   healthy: {},
