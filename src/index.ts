@@ -8,15 +8,19 @@ import type { OutdatedReport, RegisterReport, Report, UpdateReport } from './ins
 import type { NameRequest, Selection, UpdateRequest } from './install/requests.ts';
 import type { Status, StatusRequest } from './install/status.ts';
 import type { LogEvent } from './launcher/log-event.ts';
+import type { LoginReport, LoginRequest, LogoutReport, LogoutRequest } from './login/types.ts';
 import type { SearchRequest, SearchResult } from './sources/registry/types.ts';
 
 export type { Result } from './core/result.ts';
 export type { Scope } from './core/server.ts';
 export type { ListedServer } from './install/list.ts';
+export type { SignInPrompt } from './sign-in/types.ts';
 export type {
   Host,
   Listing,
   LogEvent,
+  LoginReport,
+  LogoutReport,
   OutdatedReport,
   RegisterReport,
   Report,
@@ -103,6 +107,8 @@ export type ListOptions = Selection & CallOptions;
 export type UpdateOptions = UpdateRequest & CallOptions;
 export type LogsOptions = Pick<NameRequest, 'name' | 'agents'> & CallOptions;
 export type SearchOptions = SearchRequest & CallOptions;
+export type LoginOptions = LoginRequest & CallOptions;
+export type LogoutOptions = LogoutRequest & CallOptions;
 export type StatusOptions = StatusRequest & CallOptions;
 
 /** A failure that came with a report: some agents may have been changed all the same. */
@@ -153,6 +159,20 @@ export function enable(options: NameOptions): Promise<Report> {
 /** Switches a server off and keeps its settings. */
 export function disable(options: NameOptions): Promise<Report> {
   return toggle(options, { off: true });
+}
+
+/** Signs in to a remote server, for every agent. `onPrompt` must show the user its address. */
+export function login(options: LoginOptions): Promise<LoginReport> {
+  return call(options, async (context) => {
+    const request = { ...options, timeoutMs: checked(options.timeoutMs, 'timeoutMs') };
+    return succeeded(await (await import('./login/login.ts')).login(request, context));
+  });
+}
+
+export function logout(options: LogoutOptions): Promise<LogoutReport> {
+  return call(options, async (context) =>
+    succeeded(await (await import('./login/logout.ts')).logout(options, context)),
+  );
 }
 
 /** The registered servers, with credentials masked. */

@@ -1,8 +1,8 @@
 import type { Host } from '../core/host.ts';
 import type { ServerSpec } from '../core/server.ts';
 import { joinParts, parseValue, partsOf, type Reference, type Value } from '../core/values.ts';
-import { selfExpanded } from './bridge.ts';
 import { foldersAt, folderVariablesIn, withFolders } from './folder-variables.ts';
+import { selfExpanded } from './mcp-remote.ts';
 import { readText, syntaxAt } from './syntax.ts';
 import { mapTexts } from './texts.ts';
 import type { Agent, Location, Place } from './types.ts';
@@ -17,7 +17,7 @@ export interface Fitted {
 export function fitServer(location: Location, given: ServerSpec, host: Host): Fitted {
   const { agent } = location;
   const { spec, difference } = fitFolders(location, given, host);
-  const plain = mapTexts<Value, Value>(fitBridge(agent, spec), (value, place) =>
+  const plain = mapTexts<Value, Value>(fitMcpRemote(agent, spec), (value, place) =>
     withoutEmptyFallbacks(agent, place, value),
   );
   return { spec: plain, difference };
@@ -62,7 +62,7 @@ function withHomeReference(value: Value): Value {
 }
 
 /** Lets `${NAME}` reach a program that fills it in. Where the agent would empty it, the value goes in. */
-function fitBridge(agent: Agent, spec: ServerSpec): ServerSpec {
+function fitMcpRemote(agent: Agent, spec: ServerSpec): ServerSpec {
   const names = selfExpanded(spec);
   if (spec.transport !== 'stdio' || names.length === 0) return spec;
   const spell = (variable: string): Value => {

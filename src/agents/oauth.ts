@@ -44,3 +44,9 @@ export function writeOAuth(
     ? [`The OAuth client must allow the redirect address that ${name} uses.`]
     : [];
 }
+
+/** For an entry that is the agent's own, and so cannot use the sign-in of `login`. */
+export function ownSignInNote(agent: Agent, name: string): string {
+  const step = agent.signIn?.replaceAll('NAME', name) ?? `open ${name} in ${agent.name}`;
+  return `To sign in from ${agent.name} itself, ${step}.`;
+}

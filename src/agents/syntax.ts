@@ -2,8 +2,8 @@ import { CodedError } from '../core/errors.ts';
 import type { Environment } from '../core/host.ts';
 import type { ServerSpec } from '../core/server.ts';
 import { joinValue, parseValue, partsOf, referencesIn, type Value } from '../core/values.ts';
-import { selfExpanded } from './bridge.ts';
 import { folderVariablesIn } from './folder-variables.ts';
+import { selfExpanded } from './mcp-remote.ts';
 import type { Agent, Location, Place, VariableSyntax } from './types.ts';
 
 const PLACE_NAMES: Record<Place, string> = {

@@ -52,6 +52,12 @@ void createProgram(
     () => import('../cli/commands/undo.ts'),
   )
   .subcommand(
+    'login',
+    'Sign in to a remote server once, for every agent',
+    () => import('../cli/commands/login.ts'),
+  )
+  .subcommand('logout', 'End a sign-in', () => import('../cli/commands/logout.ts'))
+  .subcommand(
     'doctor',
     'Show the health of everything registered',
     () => import('../cli/commands/doctor.ts'),

@@ -50,6 +50,8 @@ export interface RemoteTransport<Text> {
   url: Text;
   headers: Record<string, Text>;
   oauth?: OAuthClient<Text>;
+  /** It is to use the sign-in of `login`, rather than its agent's own. */
+  signedIn?: true;
 }
 
 /** A server in no agent's dialect. References are still references. */
@@ -61,12 +63,33 @@ export type ServerSpec = (StdioTransport<Value> | RemoteTransport<Value>) & {
   folderVariables?: true;
 } & LauncherOptions;
 
+/** The tokens that `login` stored for a URL, if it has stored any. */
+export interface SignIn {
+  /** Tells one installation's sign-in from another's. */
+  readonly key: string;
+  /** The command that signs in, with these scopes besides those that it has. */
+  command(scopes?: string[]): string;
+  /** An access token that has not expired and is not `refused`, refreshed if need be. */
+  token(refused?: string): Promise<string | undefined>;
+  /** The tokens that it has lately given out, for output to hide. */
+  given(): string[];
+  /** Resolves once no refresh is under way. To exit sooner could lose the new token. */
+  settled(): Promise<unknown>;
+}
+
+export type RemoteLaunch = RemoteTransport<string> & { signIn?: SignIn };
+
 /** A server ready to start or contact: references expanded, `env` complete. Never stored. */
-export type Launch = StdioTransport<string> | RemoteTransport<string>;
+export type Launch = StdioTransport<string> | RemoteLaunch;
 
 /** A command's variables, or a URL's headers. */
 export function settingsOf(spec: ServerSpec): Record<string, Value> {
   return spec.transport === 'stdio' ? spec.env : spec.headers;
+}
+
+/** With such a header, nobody signs in: agents send it, and so do we. */
+export function hasAuthorization(headers: object): boolean {
+  return Object.keys(headers).some((name) => /^authorization$/i.test(name));
 }
 
 /** Every value that may hold a reference. */

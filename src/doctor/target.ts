@@ -145,9 +145,13 @@ async function withSource<T>(
   const { host } = context;
   const declared = declaredSecrets(server.variables);
   const { withTrial } = await import('../sources/trial.ts');
-  return withTrial(server, context, ({ adapt }) => {
+  return withTrial(server, context, async ({ adapt }) => {
     const spec = adapt(server.spec);
-    const launch = launchHere(spec, host);
+    let launch = launchHere(spec, host);
+    if (launch.transport !== 'stdio') {
+      const { withSignIn } = await import('../sign-in/tokens.ts');
+      launch = withSignIn(launch, { name: server.name, target: launch.url }, host);
+    }
     return work({
       launch,
       isThirdParty: isOthersCode(server.kind, launch),

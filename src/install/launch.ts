@@ -26,10 +26,15 @@ export async function launchFor(
   host: Host,
 ): Promise<EntryLaunch | undefined> {
   const own = launchOf(location, entry, host);
+  const project = projectOfLocation(location);
+  if (own && own.launch.transport !== 'stdio') {
+    // Its agent has a sign-in of its own, which ours stands in for.
+    const { withSignIn } = await import('../sign-in/tokens.ts');
+    return { ...own, launch: withSignIn(own.launch, { name, project }, host) };
+  }
   if (!launched || own?.launch.transport !== 'stdio') return own;
   const { spec, agent } = launched;
   const { env, cwd = host.cwd } = own.launch;
-  const project = projectOfLocation(location);
   const context = { name, project, agent, host, env, cwd, secrets: new Set<string>() };
   const { resolveServer } = await import('../launcher/values.ts');
   const used = variablesUsedBy(spec);

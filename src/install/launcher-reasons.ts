@@ -1,5 +1,5 @@
 import type { Location } from '../agents/types.ts';
-import type { ServerSpec } from '../core/server.ts';
+import { hasAuthorization, type ServerSpec } from '../core/server.ts';
 
 /** Something asked of an entry that its agent cannot do. */
 export interface Reason {
@@ -10,6 +10,17 @@ export interface Reason {
 }
 
 const REASONS: Reason[] = [
+  {
+    id: 'transport',
+    what: 'to reach its URL',
+    applies: ({ transport }, { agent }) => !agent.dialect[transport],
+  },
+  {
+    id: 'sign-in',
+    what: 'to share one sign-in',
+    applies: (spec) =>
+      spec.transport !== 'stdio' && Boolean(spec.signedIn) && !hasAuthorization(spec.headers),
+  },
   { id: 'lazy', what: 'to start it late', applies: ({ lazy }) => Boolean(lazy) },
   { id: 'log', what: 'to keep a log', applies: ({ log }) => Boolean(log) },
 ];

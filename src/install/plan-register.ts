@@ -1,6 +1,7 @@
 import { detectAgents } from '../agents/detect.ts';
 import { findAgent, findAgents } from '../agents/registry.ts';
 import type { Location } from '../agents/types.ts';
+import type { Host } from '../core/host.ts';
 import type { Scope } from '../core/server.ts';
 import { listOf } from '../core/text.ts';
 import type { Value } from '../core/values.ts';
@@ -34,7 +35,7 @@ export async function planRegister(
     const server = incomingFrom(source, request, host);
     const args =
       named && server.keepsArguments ? await argumentsElsewhere(server, scope, session) : undefined;
-    const limited = await withInheritedLimit(server, scope, session);
+    const limited = await withInheritedLimit(await signedIn(server, request, host), scope, session);
     const planFor = (places: Targets, isNamed = true): Step[] =>
       stepsFor(server, places, session, { force: request.force, isNamed, args, limited });
     const own = planFor(targets, Boolean(named));
@@ -56,6 +57,16 @@ export async function planRegister(
   if (!deployed) return plan;
   const { planDeployment } = await import('./plan-deployment.ts');
   return planDeployment(plan, deployed, request, session);
+}
+
+/** A file that others get too keeps the URL, and its agent signs in by itself. */
+async function signedIn(
+  server: Incoming,
+  { scope = 'user', configFile }: RegisterRequest,
+  host: Host,
+): Promise<Incoming> {
+  if (server.spec.transport === 'stdio' || scope === 'project' || configFile) return server;
+  return (await import('./sign-in.ts')).withInheritedSignIn(server, scope, host);
 }
 
 /** Unless agents are named, a server stays in those that have it. */

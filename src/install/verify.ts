@@ -1,5 +1,6 @@
 import { decodeEntry } from '../agents/decode.ts';
 import { encodeEntry } from '../agents/encode.ts';
+import { ownSignInNote } from '../agents/oauth.ts';
 import { findAgent } from '../agents/registry.ts';
 import type { Location } from '../agents/types.ts';
 import { CodedError, expected } from '../core/errors.ts';
@@ -129,6 +130,7 @@ async function tryEach(
   const { requireWorking } = await import('../probe/verify.ts');
   const tried = new Map<string, Verification | CodedError>();
   const proof: Proof = { failures: new Map(), approved: new Map(), notes: [] };
+  let hasSignIn = false;
   for (const step of steps) {
     const agent = findAgent(step.result.agent);
     const {
@@ -186,11 +188,13 @@ async function tryEach(
       const record = await recordAnswers(launch, launched.spec, behind, { ...context, ...outcome });
       proof.answers = new Map(proof.answers).set(launched.fingerprint, record);
     }
-    const signIn = `To sign in, ${agent.signIn?.replaceAll('NAME', name) ?? `open ${name} in ${agent.name}`}.`;
+    const needsSignIn = status === 'needs-sign-in';
+    hasSignIn ||= 'signIn' in launch && Boolean(launch.signIn?.given().length);
     const findings = outcome.findings.map(({ message, hint }) => `${message} ${hint}`);
     proof.notes.push(
       ...unset.map(unsetNote),
-      ...(status === 'needs-sign-in' ? [signIn] : findings),
+      ...(needsSignIn ? [`To sign in, run mcp-install login ${name}`] : findings),
+      ...((needsSignIn || hasSignIn) && !launched ? [ownSignInNote(agent, name)] : []),
     );
   }
   return proof;

@@ -7,7 +7,11 @@ export async function openUpstream(
   spec: ServerSpec,
   context: LauncherContext,
 ): Promise<Upstream> {
-  if (launch.transport !== 'stdio') throw new Error(`${context.name} is no command.`);
+  const options = { readsErrors: Boolean(spec.log) };
+  if (launch.transport !== 'stdio') {
+    const { openBridge } = await import('./bridge/open.ts');
+    return openBridge(launch, context.env, options);
+  }
   const { startServer } = await import('./server-process.ts');
-  return startServer(launch, { readsErrors: Boolean(spec.log) });
+  return startServer(launch, options);
 }

@@ -21,7 +21,10 @@ export async function resolveServer(stored: ServerSpec, context: LauncherContext
     });
 
   const launch = mapTexts(spec, expand);
-  if (launch.transport !== 'stdio') return launch;
+  if (launch.transport !== 'stdio') {
+    const { withSignIn } = await import('../sign-in/tokens.ts');
+    return withSignIn(launch, context, host, (token) => secrets.add(token));
+  }
   const envFile = launch.envFile && resolve(root, launch.envFile);
   const fromFile = envFile ? (readEnvFile(envFile) as Record<string, string>) : {};
   for (const [name, value] of Object.entries(fromFile)) if (isSecretName(name)) secrets.add(value);

@@ -65,7 +65,9 @@ function redactorFor(spec: ServerSpec, options: RedactorOptions, launches: Launc
       certain: [spec, ...launches].flatMap((it) => secretsOf(it, declared)).map((it) => it.value),
       possible: possibleSecrets(spec, env),
     };
-    return found;
+    // A sign-in gets its tokens as it is used.
+    const tokens = launches.flatMap((it) => ('signIn' in it && it.signIn?.given()) || []);
+    return tokens.length > 0 ? { ...found, certain: [...found.certain, ...tokens] } : found;
   }
 
   return {

@@ -94,7 +94,7 @@ async function getOnce<T>(
   }
   async function request(): Promise<http.IncomingMessage> {
     const proxy = proxyFor(at, host.env);
-    const agent = proxy && (await proxyAgent(at, proxy, stop));
+    const agent = proxy && (await proxyAgent(at, proxy, { signal: stop }));
     const all = { 'user-agent': 'mcp-install', ...(at.origin === url.origin && headers) };
     const { get } = at.protocol === 'https:' ? https : http;
     return new Promise((resolve, reject) => {

@@ -10,6 +10,7 @@ import { installPackages } from './packages.ts';
 const PEERS = [
   'add-mcp@2.4.0',
   'install-mcp@1.10.2',
+  'mcp-remote@0.18.3',
   'tmcp@1.20.1',
   '@tmcp/transport-stdio@0.5.0',
   '@tmcp/transport-http@0.9.1',

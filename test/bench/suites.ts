@@ -1,4 +1,5 @@
 import { cpus } from 'node:os';
+import { benchBridge } from './bridge.ts';
 import { benchFeatures } from './features.ts';
 import { benchHttp } from './http.ts';
 import { benchPackages } from './packages.ts';
@@ -10,6 +11,7 @@ const SUITES = {
   register: benchRegister,
   stdio: benchStdio,
   http: benchHttp,
+  bridge: benchBridge,
   python: benchPython,
   packages: benchPackages,
   features: benchFeatures,

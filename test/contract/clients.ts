@@ -19,6 +19,8 @@ interface Remote {
   url: string;
   key: string;
   log: string[];
+  /** A program that serves it on stdio, for the client to use in place of the URL. */
+  bridge?: Program;
   stop(): Promise<unknown>;
 }
 
@@ -47,12 +49,13 @@ export async function connect(target: Target, kind: ClientKind, options: Connect
   const place = await target(env);
   let stderr = '';
   let transport: any;
-  if ('url' in place) {
+  if ('url' in place && !place.bridge) {
     const requestInit = { headers: { authorization: `Bearer ${place.key}` } };
     const Http = old ? OldHttp : StreamableHTTPClientTransport;
     transport = new Http(new URL(place.url), { requestInit });
   } else {
-    transport = new (old ? OldStdio : StdioClientTransport)({ ...place, stderr: 'pipe' });
+    const program = 'url' in place ? place.bridge! : place;
+    transport = new (old ? OldStdio : StdioClientTransport)({ ...program, stderr: 'pipe' });
     transport.stderr.on('data', (chunk: Buffer) => {
       stderr += chunk;
     });

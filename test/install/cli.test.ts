@@ -139,8 +139,8 @@ describe('mcp-install', () => {
     [1, demo('cursor', '-s', 'local'), 'Cursor has no local scope'],
     [
       1,
-      ['register', 'https://a.test/mcp', '--no-verify', '-a', 'claude-desktop'],
-      'takes no Streamable HTTP',
+      ['register', 'https://a.test/mcp', '--no-verify', '-s', 'project', '-a', 'claude-desktop'],
+      'Claude Desktop',
     ],
   ])('exits %i for %j, and writes nothing', async (code, words, message) => {
     const box = testSandbox();

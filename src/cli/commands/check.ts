@@ -130,7 +130,7 @@ async function writeSnapshot(file: string, tools: Tool[], dryRun = false): Promi
 /** Nothing was checked, so a pipeline must not take it for a pass. */
 function unchecked(): CodedError {
   return new CodedError('needs-sign-in', 'The server could not be checked without signing in.', {
-    hint: `Pass a token, as in -H 'Authorization: Bearer \${TOKEN}'.`,
+    hint: `Sign in with mcp-install login, or pass a token, as in -H 'Authorization: Bearer \${TOKEN}'.`,
   });
 }
 

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../../core/host.ts';
-import type { RemoteTransport } from '../../core/server.ts';
+import type { RemoteLaunch } from '../../core/server.ts';
 import { errorFinding, type Finding, ProbeFailure } from '../findings.ts';
 import { asMessage, type Message, parseJson } from '../protocol.ts';
 import { within } from '../within.ts';
+import { eventsOf, type Response, readBody, readErrorBody } from './body.ts';
 import type { Channel, Listener } from './channel.ts';
-import { Endpoint, eventsOf, type Response, readBody, readErrorBody } from './endpoint.ts';
+import { Endpoint } from './endpoint.ts';
 
 export const EVENT_STREAM = 'text/event-stream';
 export const POST_HEADERS = {
@@ -16,11 +17,7 @@ const END_SESSION_MS = 500;
 const RESUME_MS = 250;
 
 /** Streamable HTTP: each message is a POST, answered by JSON or by a stream of events. */
-export function openHttp(
-  launch: RemoteTransport<string>,
-  listener: Listener,
-  env?: Environment,
-): Channel {
+export function openHttp(launch: RemoteLaunch, listener: Listener, env?: Environment): Channel {
   const endpoint = new Endpoint(launch, env);
   /** Set once a legacy server has opened a session, along with where it did so. */
   let session: { url: URL; headers: Record<string, string> } | undefined;
@@ -134,7 +131,7 @@ function refusedNotification(status: number): Finding {
   return errorFinding('bad-result', message, 'Answer every notification with 202 and no body.');
 }
 
-function olderTransport(): ProbeFailure {
+export function olderTransport(): ProbeFailure {
   const message = 'The URL serves the older SSE transport, not Streamable HTTP.';
   const hint = 'Pass --transport sse, or use its /mcp endpoint if it has one.';
   return new ProbeFailure(errorFinding('start-failed', message, hint));

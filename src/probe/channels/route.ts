@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Agent } from 'node:http';
+import type { Agent, AgentOptions } from 'node:http';
 import { connect } from 'node:net';
 import { systemCode } from '../../core/errors.ts';
 import type { Environment } from '../../core/host.ts';
@@ -25,10 +25,14 @@ export function proxyFor(url: URL, env: Environment): URL | undefined {
 }
 
 /** `signal` ends a connection that the proxy has not answered yet. */
-export async function proxyAgent(url: URL, proxy: URL, signal: AbortSignal): Promise<Agent> {
+export async function proxyAgent(
+  url: URL,
+  proxy: URL,
+  options: AgentOptions & { signal: AbortSignal },
+): Promise<Agent> {
   return url.protocol === 'https:'
-    ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, { signal })
-    : new (await import('http-proxy-agent')).HttpProxyAgent(proxy, { signal });
+    ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options)
+    : new (await import('http-proxy-agent')).HttpProxyAgent(proxy, options);
 }
 
 /** Why a request got no response. */

@@ -1,16 +1,13 @@
 import type { Environment } from '../../core/host.ts';
-import type { RemoteTransport } from '../../core/server.ts';
+import type { RemoteLaunch } from '../../core/server.ts';
 import { asFailure, errorFinding, ProbeFailure } from '../findings.ts';
+import { eventsOf, readErrorBody } from './body.ts';
 import type { Channel, Listener } from './channel.ts';
-import { Endpoint, eventsOf, readErrorBody } from './endpoint.ts';
+import { Endpoint } from './endpoint.ts';
 import { EVENT_STREAM, messageIn, POST_HEADERS, wrongType } from './http.ts';
 
 /** The transport of 2024-11-05: one stream brings every reply, and names the URL to post to. */
-export function openSse(
-  launch: RemoteTransport<string>,
-  listener: Listener,
-  env?: Environment,
-): Channel {
+export function openSse(launch: RemoteLaunch, listener: Listener, env?: Environment): Channel {
   const endpoint = new Endpoint(launch, env);
 
   async function listen(onPostUrl: (url: URL) => void): Promise<never> {
@@ -45,7 +42,7 @@ export function openSse(
   };
 }
 
-function postUrlIn(data: string, base: URL): URL {
+export function postUrlIn(data: string, base: URL): URL {
   const url = URL.canParse(data, base.href) ? new URL(data, base) : undefined;
   if (url?.origin === base.origin) return url;
   const message = 'The server wants messages posted to another origin, which agents refuse.';

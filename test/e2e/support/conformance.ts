@@ -31,14 +31,14 @@ export function fixtureFiles(kinds: string[]) {
   return files;
 }
 
-async function installedSuite() {
+export async function installedSuite() {
   return join(await npmTool([`${PACKAGE}@0.2.0-alpha.12`]), 'node_modules', PACKAGE);
 }
 
 /** The scenarios that count towards a revision's score. */
-export async function scoredScenarios(revision: string): Promise<string[]> {
+export async function scoredScenarios(revision: string, side = 'server'): Promise<string[]> {
   const file = join(await installedSuite(), `requirements/${revision}.yaml`);
-  return parse(readFileSync(file, 'utf8')).server;
+  return parse(readFileSync(file, 'utf8'))[side];
 }
 
 /** The suite cannot send a token, so this adds one. All else, Host included, passes unchanged. */

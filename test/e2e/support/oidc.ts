@@ -11,7 +11,7 @@ export const MACHINE = { clientId: 'machine', clientSecret: 'a secret for tests'
  * A real authorization server on loopback, which issues JWTs for any resource. Clients register
  * with the first scope, and may ask for the others later.
  */
-export async function startProvider(scopes: string[]) {
+export async function startProvider(scopes: string[], { features, ...settings }: any = {}) {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const issuer = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
@@ -27,6 +27,7 @@ export async function startProvider(scopes: string[]) {
         response_types: [],
       },
     ],
+    ...settings,
     features: {
       registration: { enabled: true },
       clientCredentials: { enabled: true },
@@ -34,14 +35,20 @@ export async function startProvider(scopes: string[]) {
         enabled: true,
         getResourceServerInfo: () => ({ scope: scopes.join(' '), accessTokenFormat: 'jwt' }),
       },
+      ...features,
     },
   });
-  server.on('request', provider.callback());
-  return { issuer, stop: () => server.close().closeAllConnections() };
+  server.on('request', (request, response) => provider.callback()(request, response));
+  return { issuer, provider, stop: () => server.close().closeAllConnections() };
 }
 
 /** Plays the browser: signs in as `user`, consents, and returns what the redirect carries. */
 export async function signIn(authorizationUrl: URL, user: string) {
+  return (await browse(authorizationUrl, user)).searchParams;
+}
+
+/** Submits each of the provider's forms. It gives the address at which it left, or found no more. */
+export async function browse(authorizationUrl: URL, user: string) {
   const cookies = new Map<string, string>();
   let url = authorizationUrl;
   let body: URLSearchParams | undefined;
@@ -58,10 +65,13 @@ export async function signIn(authorizationUrl: URL, user: string) {
     }
     const page = await response.text();
     const location = response.headers.get('location');
-    const prompt = /name="prompt" value="(\w+)"/.exec(page)?.[1];
-    if (!location && !prompt) throw new Error(`The provider answered ${response.status}: ${page}`);
-    body = prompt ? new URLSearchParams({ prompt, login: user, password: 'any' }) : undefined;
-    url = new URL(location ?? url, url);
+    if (response.status >= 400)
+      throw new Error(`The provider answered ${response.status}: ${page}`);
+    const hidden = [...page.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)];
+    if (!location && hidden.length === 0) break;
+    const fields = Object.fromEntries(hidden.map(([, name, value]) => [name, value]));
+    body = location ? undefined : new URLSearchParams({ ...fields, login: user, password: 'any' });
+    url = new URL(location ?? /<form[^>]* action="([^"]+)"/.exec(page)![1]!, url);
   }
-  return url.searchParams;
+  return url;
 }
