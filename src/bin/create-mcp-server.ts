@@ -18,7 +18,7 @@ void createProgram(
   )
   .subcommand(
     'pack',
-    'Build an extension, a bundle or a registry entry to hand out',
+    'Build a plugin, an extension, a bundle or a registry entry to hand out',
     () => import('../cli/commands/pack.ts'),
   )
   .implement(create)

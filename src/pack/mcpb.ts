@@ -3,7 +3,13 @@ import { CodedError } from '../core/errors.ts';
 import { BUILT_ENTRY, hasFeature, type Project } from '../core/project.ts';
 import type { Tool } from '../probe/protocol.ts';
 import { type About, aboutProject } from './about.ts';
-import { requireStdio, type ServerFiles, serverFiles, toJsonFile } from './server-files.ts';
+import {
+  pythonModule,
+  requireStdio,
+  type ServerFiles,
+  serverFiles,
+  toJsonFile,
+} from './server-files.ts';
 import type { Target } from './types.ts';
 import { publicVariables } from './variables.ts';
 import { checkZipDestination, writeZip } from './zip.ts';
@@ -14,7 +20,7 @@ const BUNDLE_FOLDER = `\${__dirname}`;
 
 /** A bundle for Claude Desktop. */
 export const target: Target = async (project, _request, { host }) => {
-  requireStdio(project, 'mcpb');
+  requireStdio(project, '.mcpb');
   const server = serverFiles(project, host);
   const about = aboutProject(project);
   if (project.assets.includes(MANIFEST)) {
@@ -95,13 +101,7 @@ function startedByNode(): Start {
 }
 
 function startedByUv(paths: string[]): Start {
-  const entry = paths.find((path) => /^src\/\w+\/__main__\.py$/.test(path));
-  if (!entry) {
-    throw new CodedError('bad-project', 'No package under src has a __main__.py to start.', {
-      hint: 'Restore that file from version control.',
-    });
-  }
-  const [, module = ''] = entry.split('/');
+  const module = pythonModule(paths);
   const args = ['run', '--no-dev', '--directory', BUNDLE_FOLDER, 'python', '-m', module];
-  return { type: 'uv', entry_point: entry, command: 'uv', args };
+  return { type: 'uv', entry_point: `src/${module}/__main__.py`, command: 'uv', args };
 }

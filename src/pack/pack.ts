@@ -18,6 +18,7 @@ const KINDS: Record<string, { load(): Promise<{ target: Target }>; flags: (keyof
   {
     mcpb: { load: () => import('./mcpb.ts'), flags: [] },
     vsix: { load: () => import('./vsix.ts'), flags: ['publisher'] },
+    plugin: { load: () => import('./plugin.ts'), flags: [] },
     registry: { load: () => import('./registry.ts'), flags: ['name', 'url'] },
   };
 
@@ -60,7 +61,7 @@ export async function packProject(
   const described = describe();
   const tools = await tryOut(artifact, project, context);
   await artifact.write(file, tools);
-  return { ...described, tools: tools.map(({ name }) => name) };
+  return { ...described, notes: artifact.notes(file), tools: tools.map(({ name }) => name) };
 }
 
 function refuseOtherFlags(kind: string, request: PackRequest): void {

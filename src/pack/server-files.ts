@@ -22,7 +22,7 @@ import { modeOf } from './zip.ts';
 const PYTHON_CODE = /\.pyi?$|\/py\.typed$/;
 /** A plain zip file counts its entries in 16 bits. */
 const MOST_ZIPPED = 65_000;
-const LICENCES = ['LICENSE', 'LICENSE.md', 'LICENSE.txt'];
+export const LICENCES = ['LICENSE', 'LICENSE.md', 'LICENSE.txt'];
 
 /** The known files of a server. Nothing else in the project is ever looked at for packing. */
 export interface ServerFiles {
@@ -156,9 +156,18 @@ export function layOut(files: Files, folder: string): string {
   return folder;
 }
 
-export function requireStdio(project: Project, kind: string): void {
+/** The package that `python -m` starts, among the paths of a Python server's files. */
+export function pythonModule(paths: string[]): string {
+  const [module] = paths.flatMap((path) => /^src\/(\w+)\/__main__\.py$/.exec(path)?.[1] ?? []);
+  if (module) return module;
+  throw new CodedError('bad-project', 'No package under src has a __main__.py to start.', {
+    hint: 'Restore that file from version control.',
+  });
+}
+
+export function requireStdio(project: Project, artifact: string): void {
   if (!isHttpOnly(project)) return;
-  const message = `A .${kind} holds a stdio server, and ${project.name} is an HTTP server.`;
+  const message = `A ${artifact} holds a stdio server, and ${project.name} is an HTTP server.`;
   throw new CodedError('wrong-template', message, {
     hint: 'Run create-mcp-server add stdio. Or host it, then run: create-mcp-server pack registry --url https://YOUR-HOST/mcp',
   });

@@ -21,6 +21,7 @@ export interface Artifact {
   defaultFile: string;
   /** What an archive holds, or the files that are written. An installed package is one item. */
   contents(): string[];
+  /** Asked again once it is written. */
   notes(file: string): string[];
   /** Throws unless `file` is absent or an earlier artifact of this kind. */
   checkDestination(file: string): void | Promise<void>;

@@ -23,7 +23,7 @@ const MEDIA_TYPES: Record<string, string> = {
 
 /** A VS Code extension: our shell, with the server inside. */
 export const target: Target = async (project, { publisher = 'local' }, { host }) => {
-  requireStdio(project, 'vsix');
+  requireStdio(project, '.vsix');
   checkIdentity(project, publisher);
   const server = serverFiles(project, host);
   const shell: Files = new Map<string, string | Uint8Array>([

@@ -48,8 +48,8 @@ function holdsOurs(file: string, name: string): boolean {
   }
 }
 
-export function occupied(file: string): CodedError {
+export function occupied(file: string, hint = 'Name another file with --out.'): CodedError {
   return new CodedError('file-exists', `${file} exists, and is not something that pack wrote.`, {
-    hint: 'Name another file with --out.',
+    hint,
   });
 }

@@ -31,8 +31,10 @@ export function badTemplate(message: string): CodedError {
 }
 
 /** Keeps a file inside the project, and out of `.git`, where it could become a hook. */
+export function isSafePath(path: string): boolean {
+  return !path.split('/').some((segment) => UNSAFE_SEGMENT.test(segment));
+}
+
 export function assertSafePath(path: string): void {
-  if (path.split('/').some((segment) => UNSAFE_SEGMENT.test(segment))) {
-    throw badTemplate(`A template cannot write to "${path}".`);
-  }
+  if (!isSafePath(path)) throw badTemplate(`A template cannot write to "${path}".`);
 }

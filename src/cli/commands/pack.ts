@@ -9,12 +9,16 @@ export const command: CliCommand<PackRequest> = {
   writes: true,
   define: (parser) =>
     parser
-      .argument('[kind]', 'mcpb (Claude Desktop), vsix (VS Code) or registry (server.json)')
-      .option('-o, --out <file>', 'the file to write (default: in the project folder)')
+      .argument(
+        '[kind]',
+        'plugin (Claude Code, Codex, Gemini CLI, Qwen Code), mcpb (Claude Desktop), vsix (VS Code) or registry (server.json)',
+      )
+      .option('-o, --out <path>', "the file, or a plugin's folder (default: in the project)")
       .option('--publisher <id>', 'vsix: the publisher in the extension id (default: local)')
       .option('--name <name>', 'registry: the entry, as io.github.USER/NAME (default: from GitHub)')
       .option('--url <url>', 'registry: where an HTTP server is hosted'),
   examples: [
+    'create-mcp-server pack plugin --out ../shop-plugin',
     'create-mcp-server pack mcpb',
     'create-mcp-server pack vsix --publisher acme --out shop.vsix',
     'create-mcp-server pack registry --name io.github.acme/shop',

@@ -96,7 +96,9 @@ function parseSettings(
 
 /** Where a relative path starts: the folder that the agent works in. */
 export function workspaceOf(env: NodeJS.ProcessEnv): string {
-  return env.CLAUDE_PROJECT_DIR || process.cwd();
+  // Some agents start a plugin's server inside the plugin. PWD is then where the agent started.
+  const isInPlugin = env.PLUGIN_ROOT === process.cwd();
+  return env.CLAUDE_PROJECT_DIR || (isInPlugin && env.PWD) || process.cwd();
 }
 
 /** What both lists allow: a program that the author opened for their own use is not shipped open. */
