@@ -2,10 +2,16 @@ import { parseDuration } from './core/duration.ts';
 import { asCodedError, CodedError } from './core/errors.ts';
 import { type Context, currentHost, type Host } from './core/host.ts';
 import type { LauncherOptions } from './core/server.ts';
-import { parseValue, type Value } from './core/values.ts';
+import { parseOwnValue, type Value } from './core/values.ts';
 import type { Listing } from './install/list.ts';
 import type { OutdatedReport, RegisterReport, Report, UpdateReport } from './install/report.ts';
 import type { NameRequest, Selection, UpdateRequest } from './install/requests.ts';
+import type {
+  ListedSecret,
+  RemoveSecretRequest,
+  SecretReport,
+  SetSecretRequest,
+} from './install/secrets.ts';
 import type { Status, StatusRequest } from './install/status.ts';
 import type { LogEvent } from './launcher/log-event.ts';
 import type { LoginReport, LoginRequest, LogoutReport, LogoutRequest } from './login/types.ts';
@@ -17,6 +23,7 @@ export type { ListedServer } from './install/list.ts';
 export type { SignInPrompt } from './sign-in/types.ts';
 export type {
   Host,
+  ListedSecret,
   Listing,
   LogEvent,
   LoginReport,
@@ -25,6 +32,7 @@ export type {
   RegisterReport,
   Report,
   SearchResult,
+  SecretReport,
   Status,
   UpdateReport,
 };
@@ -78,9 +86,11 @@ export interface RegisterOptions extends Selection, LauncherOptions, CallOptions
   /** A program and its arguments or, beside a `source`, more arguments for it. */
   command?: readonly string[];
   name?: string;
-  /** `${NAME}` in a value is a reference to that variable, as it is in `headers`. */
+  /** In a value, `${NAME}` refers to that variable and `${secret:KEY}` to a stored secret, as in `headers`. */
   env?: Record<string, string>;
   headers?: Record<string, string>;
+  /** A file of further variables, which is read each time that the server starts. */
+  envFile?: string;
   /** Variables, headers or flags whose values are no credentials, whatever they look like. */
   plain?: readonly string[];
   transport?: 'http' | 'sse';
@@ -224,6 +234,27 @@ export function logs(options: LogsOptions): Promise<LogEvent[]> {
   });
 }
 
+/** Stores a value for `${secret:KEY}`, or rotates it. No agent's file changes. */
+export function setSecret(options: SetSecretRequest & CallOptions): Promise<SecretReport> {
+  return call(options, async (context) =>
+    (await import('./install/secrets.ts')).setSecret(options, context),
+  );
+}
+
+/** The names of the stored secrets, and who gets each. */
+export function listSecrets(options: CallOptions = {}): Promise<ListedSecret[]> {
+  return call(options, async ({ host }) =>
+    (await import('./install/secrets.ts')).listSecrets(host),
+  );
+}
+
+/** One that a server uses goes only with `yes`. */
+export function removeSecret(options: RemoveSecretRequest & CallOptions): Promise<SecretReport> {
+  return call(options, async (context) =>
+    (await import('./install/secrets.ts')).removeSecret(options, context),
+  );
+}
+
 function toggle(options: NameOptions, position: { off: boolean }): Promise<Report> {
   return call(options, async (context) => {
     const { toggleServer } = await import('./install/toggle.ts');
@@ -246,7 +277,9 @@ function succeeded<T extends Report>(report: T): T {
 }
 
 function valuesOf(texts: Record<string, string> = {}): Record<string, Value> {
-  return Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, parseValue(text)]));
+  return Object.fromEntries(
+    Object.entries(texts).map(([name, text]) => [name, parseOwnValue(text)]),
+  );
 }
 
 function checked(milliseconds: number | undefined, option: string): number | undefined {

@@ -52,6 +52,11 @@ void createProgram(
     () => import('../cli/commands/undo.ts'),
   )
   .subcommand(
+    'secret',
+    'Keep a credential in the system keychain, for every agent',
+    () => import('../cli/commands/secret.ts'),
+  )
+  .subcommand(
     'login',
     'Sign in to a remote server once, for every agent',
     () => import('../cli/commands/login.ts'),

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { parseDuration } from '../core/duration.ts';
 import { usageError } from '../core/errors.ts';
 import { SCOPES, type Scope } from '../core/server.ts';
-import { parseValue, type Value } from '../core/values.ts';
+import { parseOwnValue, type Value } from '../core/values.ts';
 import type { Selection } from '../install/selection.ts';
 
 export interface SelectionFlags {
@@ -58,12 +58,22 @@ export function defineRegistration(command: Command): Command {
 /** `--env` and `--header`. */
 export function defineValues(command: Command): Command {
   return command
-    .option('-e, --env <KEY[=VALUE]>', 'set a variable; a bare KEY refers to your own', collect)
-    .option('-H, --header <header>', `'Name: value', in which \${VAR} is a reference`, collect);
+    .option(
+      '-e, --env <KEY[=VALUE]>',
+      `set a variable: \${secret:KEY} is a stored secret, and a bare KEY your own variable`,
+      collect,
+    )
+    .option(
+      '-H, --header <header>',
+      `'Name: value', in which \${VAR} and \${secret:KEY} are references`,
+      collect,
+    );
 }
 
-export function defineStore(command: Command): Command {
-  const about = 'what guards it: the system keychain (default), or a file that only you can read';
+export function defineStore(
+  command: Command,
+  about = 'what guards it: the system keychain (default), or a file that only you can read',
+): Command {
   return command.addOption(new Option('--store <store>', about).choices(['keychain', 'file']));
 }
 
@@ -96,7 +106,7 @@ export function valuesOf({ env = [], header = [] }: ValueFlags): {
 
 function parseVariable(text: string): [string, Value] {
   const [, name, value] = /^([A-Za-z_][\w.-]*)=(.*)$/s.exec(text) ?? [];
-  if (name && value !== undefined) return [name, parseValue(value)];
+  if (name && value !== undefined) return [name, parseOwnValue(value)];
   if (/^[A-Za-z_]\w*$/.test(text)) return [text, [{ variable: text }]];
   throw usageError(
     'bad-env',
@@ -107,7 +117,7 @@ function parseVariable(text: string): [string, Value] {
 
 function parseHeader(text: string): [string, Value] {
   const [, name, value] = /^\s*([\w!#$%&'*+.^`|~-]+)\s*:[ \t]*([^\r\n\0]*)$/.exec(text) ?? [];
-  if (name && value !== undefined) return [name, parseValue(value.trimEnd())];
+  if (name && value !== undefined) return [name, parseOwnValue(value.trimEnd())];
   throw usageError(
     'bad-header',
     '--header takes a name, a colon and a value, on one line.',

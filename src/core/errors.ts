@@ -38,6 +38,12 @@ export function cancelled(): CodedError {
   });
 }
 
+/** The error with another next step, if it has this code. */
+export function withHint(error: unknown, code: string, hint: string): unknown {
+  const isIt = error instanceof CodedError && error.code === code;
+  return isIt ? new CodedError(code, error.message, { hint, kind: error.kind }) : error;
+}
+
 /** The `ENOENT`-style code of a failed system call. */
 export function systemCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;

@@ -23,6 +23,8 @@ export interface Context {
   ask?: (question: string, options: { secret: boolean }) => Promise<string>;
   /** Holds what is downloaded, for as long as the command runs. */
   scratch?: string;
+  /** Collects the keys of what prompts store. Those that no entry comes to use are removed again. */
+  newSecrets?: string[];
 }
 
 export function currentHost(): Host {

@@ -80,7 +80,10 @@ export interface SignIn {
 export type RemoteLaunch = RemoteTransport<string> & { signIn?: SignIn };
 
 /** A server ready to start or contact: references expanded, `env` complete. Never stored. */
-export type Launch = StdioTransport<string> | RemoteLaunch;
+export type Launch = (StdioTransport<string> | RemoteLaunch) & {
+  /** The stored secrets that were filled in, for output to hide. */
+  secrets?: string[];
+};
 
 /** A command's variables, or a URL's headers. */
 export function settingsOf(spec: ServerSpec): Record<string, Value> {

@@ -15,6 +15,7 @@ export function describeEntry({ name, location, spec }: PlacedServer): string[] 
       ? [
           `runs ${[shown.command, ...shown.args].map(quoted).join(' ')}`,
           ...pairs(shown.env, '='),
+          ...(shown.envFile ? [`with the variables in ${shown.envFile}`] : []),
           ...(shown.cwd ? [`in ${shown.cwd}`] : []),
         ]
       : [`contacts ${shown.url}`, ...pairs(shown.headers, ': ')];

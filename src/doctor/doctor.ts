@@ -18,6 +18,7 @@ import { readDistrust } from './folder-trust.ts';
 import { startOf } from './launcher.ts';
 import { misplacedServers } from './misplaced.ts';
 import { deploymentFindings } from './paths.ts';
+import { plainCredentials } from './plain-credentials.ts';
 import { probeAll } from './probes.ts';
 import { chosenLimit, slowStart } from './startup.ts';
 import { type Survey, survey } from './survey.ts';
@@ -55,6 +56,8 @@ export interface DoctorReport {
   servers: Health[];
   tokens: AgentTokens[];
   findings: Diagnosis[];
+  /** The servers with a credential written out, which `fix` offers to move to the secret store. */
+  plainCredentials: string[];
   /** What `fix` did. The rest describes the state after it. */
   fixes?: Report;
   /** The servers whose tools `acceptTools` approved, with what had changed. */
@@ -87,6 +90,9 @@ export async function diagnose(request: DoctorRequest, context: Context): Promis
     ...inventory.orphans.map((one) => diagnosisAt(one, orphanFinding(one), true)),
     ...byName.flatMap((sameName) => diagnosesOf(sameName, host, inventory.installations)),
   ];
+  const plain = inventory.entries.filter(
+    (it) => plainCredentials(it, inventory.installations, host).length > 0,
+  );
   const accepted = groupBy(unapproved, ({ entry }) => entry.name).map(([{ entry, changes }]) => ({
     name: entry.name,
     changes,
@@ -95,6 +101,7 @@ export async function diagnose(request: DoctorRequest, context: Context): Promis
     servers: byName.flatMap(healthOf),
     tokens: await tokensByAgent(checked, host),
     findings: mergeDuplicates(findings),
+    plainCredentials: [...new Set(plain.map(({ name }) => name))],
     fixes,
     ...(request.acceptTools && { accepted }),
   };

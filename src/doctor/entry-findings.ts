@@ -26,7 +26,7 @@ import type { Installations } from '../state/installations.ts';
 import { describeEntry } from './consent.ts';
 import { staticFindings } from './entry-rules.ts';
 import { deadPaths, missingBeforeStart } from './paths.ts';
-import { foreignReferences, unsetFinding } from './references.ts';
+import { foreignReferences, unboundSecrets, unsetFinding } from './references.ts';
 import { shellOnlyVariables } from './shell-variables.ts';
 import type { FixableFinding } from './types.ts';
 
@@ -152,6 +152,7 @@ function referenceFindings({ location, spec, start }: CheckedEntry, host: Host):
   return [
     ...findings.map((one): Finding => (isOptional ? { ...one, severity: 'warning' } : one)),
     ...(spec && unresolved.length === 0 ? foreignReferences(location, spec) : []),
+    ...(spec ? unboundSecrets(spec) : []),
     ...(spec ? shellOnlyVariables(location.agent, spec, host) : []),
     ...unresolved.map((text) =>
       warningFinding('not-probed', `Only ${location.agent.name} can fill in ${text}.`, hint),

@@ -6,6 +6,7 @@ import { mapValues } from '../core/objects.ts';
 import { type Launch, type ServerSpec, valuesIn } from '../core/server.ts';
 import { expandValue, partsOf, referencesIn, showValue, type Value } from '../core/values.ts';
 import { errorFinding, type Finding, warningFinding } from '../probe/findings.ts';
+import { unboundSecretIn } from '../secrets/placement.ts';
 import { programOf } from '../sources/program.ts';
 
 /** A reference in the syntax of some agent. A bare `$NAME` counts only where it stands alone. */
@@ -13,14 +14,19 @@ const ANY_REFERENCE =
   /(?:\$\{(?:env:)?|\{env:)([A-Za-z_]\w*)(?::-[^}]{0,200})?\}|(?<=^|[=\s])\$([A-Z_][A-Z\d_]*)(?=$|\/)/;
 
 /** As a shell in the working folder would start it. */
-export function launchHere(given: ServerSpec, host: Host): Launch {
-  const { env, cwd } = host;
+export function launchHere(
+  given: ServerSpec,
+  host: Host,
+  filled: Record<string, string> = {},
+): Launch {
+  const { cwd } = host;
+  const [env, secrets] = [{ ...host.env, ...filled }, Object.values(filled)];
   const spec = withFolders(given, foldersAt(cwd, host));
   if (spec.transport !== 'stdio') {
     const url = expandValue(spec.url, env);
-    return { transport: spec.transport, url, headers: expandAll(spec.headers, env) };
+    return { transport: spec.transport, url, headers: expandAll(spec.headers, env), secrets };
   }
-  const inherited = Object.entries(env).filter(([, value]) => value !== undefined);
+  const inherited = Object.entries(host.env).filter(([, value]) => value !== undefined);
   return {
     transport: 'stdio',
     command: expandValue(spec.command, env),
@@ -30,6 +36,7 @@ export function launchHere(given: ServerSpec, host: Host): Launch {
       ...expandAll(spec.env, env),
     },
     cwd: spec.cwd ?? cwd,
+    secrets,
   };
 }
 
@@ -72,6 +79,15 @@ export function foreignReferences(location: Location, spec: ServerSpec): Finding
       return warningFinding('reference-ignored', message, hint);
     }),
   );
+}
+
+/** `${secret:KEY}` that was typed into an agent's file, where nothing fills it in. */
+export function unboundSecrets(spec: ServerSpec): Finding[] {
+  const text = valuesIn(spec).map(unboundSecretIn).find(Boolean);
+  const hint = 'If it should have that secret, register it with the reference in -e or -H.';
+  return text
+    ? [errorFinding('secret-not-bound', `${text} is only text in this entry.`, hint)]
+    : [];
 }
 
 /** Code given inline has variables of its own, and mcp-remote fills in its headers. */

@@ -1,11 +1,12 @@
 import { CodedError, usageError } from '../core/errors.ts';
-import type { Context, Environment } from '../core/host.ts';
+import type { Context } from '../core/host.ts';
 import { declaredSecrets } from '../core/project.ts';
-import type { Launch } from '../core/server.ts';
+import { type Launch, type ServerSpec, secretKeysOf } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
 import type { Inventory } from '../install/inventory.ts';
 import { launchFor } from '../install/launch.ts';
 import type { Selection } from '../install/requests.ts';
+import { checkSecretPlaces } from '../secrets/placement.ts';
 import { createRedactor, type Redactor } from '../secrets/redactor.ts';
 import { projectOfLocation } from '../state/installations.ts';
 import { withScratch } from '../system/scratch.ts';
@@ -90,7 +91,7 @@ async function registeredTarget(
     unset = [],
     unresolved = [],
   } = (await launchFor(location, name, entry, launched, context.host)) ?? {};
-  const complete = launch && withValues(launch, request, context.host.env);
+  const complete = launch && (await withValues(launch, request, context));
   const missing = unresolved.find((text) => JSON.stringify(complete).includes(text));
   if (!complete || missing) {
     throw new CodedError('unresolved', `Only ${location.agent.name} can fill in ${missing}.`, {
@@ -111,20 +112,42 @@ async function registeredTarget(
   };
 }
 
-function withValues(launch: Launch, request: TargetRequest, env: Environment): Launch {
+async function withValues(
+  launch: Launch,
+  request: TargetRequest,
+  context: Context,
+): Promise<Launch> {
   const { env: variables = {}, headers = {}, command = [] } = request;
   const isLocal = launch.transport === 'stdio';
   if (Object.keys(isLocal ? headers : variables).length > 0 || (!isLocal && command.length > 0)) {
     const fits = isLocal ? 'is a command, so it takes -e' : 'is a URL, so it takes -H';
     throw usageError('usage', `${request.target} ${fits}.`, 'Leave out the other values.');
   }
+  const given: ServerSpec = isLocal
+    ? { transport: 'stdio', command: '', args: [...command], env: variables }
+    : { transport: launch.transport, url: '', headers };
+  const filled = await ownSecrets(request.target ?? '', given, context);
+  const env = { ...context.host.env, ...filled };
+  const secrets = [...(launch.secrets ?? []), ...Object.values(filled)];
   return isLocal
     ? {
         ...launch,
+        secrets,
         args: [...launch.args, ...command],
         env: { ...launch.env, ...expandAll(variables, env) },
       }
-    : { ...launch, headers: { ...launch.headers, ...expandAll(headers, env) } };
+    : { ...launch, secrets, headers: { ...launch.headers, ...expandAll(headers, env) } };
+}
+
+/** The secrets that the user's own flags name. */
+async function ownSecrets(
+  name: string,
+  spec: ServerSpec,
+  { host, signal }: Context,
+): Promise<Record<string, string>> {
+  checkSecretPlaces(name, spec);
+  if (secretKeysOf(spec).length === 0) return {};
+  return (await import('../state/secrets.ts')).secretsOfServer(spec, host, signal);
 }
 
 async function withSource<T>(
@@ -144,10 +167,11 @@ async function withSource<T>(
 
   const { host } = context;
   const declared = declaredSecrets(server.variables);
+  const secrets = await ownSecrets(server.name, server.spec, context);
   const { withTrial } = await import('../sources/trial.ts');
   return withTrial(server, context, async ({ adapt }) => {
     const spec = adapt(server.spec);
-    let launch = launchHere(spec, host);
+    let launch = launchHere(spec, host, secrets);
     if (launch.transport !== 'stdio') {
       const { withSignIn } = await import('../sign-in/tokens.ts');
       launch = withSignIn(launch, { name: server.name, target: launch.url }, host);
@@ -158,7 +182,7 @@ async function withSource<T>(
       name: server.name,
       origin: createRedactor(server.spec, { declared }).summary(),
       redactor: createRedactor(spec, { env: host.env, declared }),
-      unset: unsetIn(spec, host.env),
+      unset: unsetIn(spec, { ...host.env, ...secrets }),
       timeoutMs: spec.timeoutMs,
     });
   });

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { Journal } from '../state/journal.ts';
+import { RETENTION_NOTE } from './credentials.ts';
 import { restoringLayout } from './layout.ts';
 import {
   confirm,
@@ -17,11 +18,11 @@ import type { Session } from './session.ts';
 import { writeSteps } from './write-steps.ts';
 
 /** Carries out the plan of a command that builds nothing. */
-export async function execute(draft: Plan, session: Session): Promise<Report> {
+export async function execute(draft: Plan, session: Session, journal?: Journal): Promise<Report> {
   const steps = draft.steps.map((step) => restoringLayout(step, session.installations));
   const plan = { ...draft, steps };
   return session.lock
-    ? commit(await confirm(plan, session.context.confirm), session)
+    ? commit(await confirm(plan, session.context.confirm), session, undefined, journal)
     : preview(plan, session);
 }
 
@@ -71,7 +72,7 @@ export async function commit(
   journal = new Journal(draft.command, session.host),
 ): Promise<Report> {
   const { installations, lock } = session;
-  const agreed = await withRuleSteps(draft, session);
+  const agreed = await concealing(await withRuleSteps(draft, session), session, journal);
   const write = async (plan: Plan, steps: Step[]): Promise<Plan> => {
     const { failures } = await writeSteps(steps, session, journal);
     return withSkips(plan, (step) => failures.get(step));
@@ -109,6 +110,13 @@ export async function commit(
   } finally {
     installations.save();
   }
+}
+
+async function concealing(plan: Plan, { host }: Session, journal: Journal): Promise<Plan> {
+  const moved = plan.steps.flatMap((step) => (!step.result.reason && step.moved) || []);
+  if (moved.length === 0) return plan;
+  const isWhole = await (await import('../state/moved-secrets.ts')).conceal(moved, journal, host);
+  return isWhole ? plan : { ...plan, notes: [...plan.notes, RETENTION_NOTE] };
 }
 
 async function excluding(plan: Plan, journal?: Journal): Promise<Plan> {

@@ -3,13 +3,22 @@ import type { Location } from '../agents/types.ts';
 import { CodedError, usageError } from '../core/errors.ts';
 import { sha256 } from '../core/hash.ts';
 import type { Host } from '../core/host.ts';
-import { type ServerSpec, valuesIn } from '../core/server.ts';
-import { referencesIn } from '../core/values.ts';
+import { type ServerSpec, settingsOf, valuesIn } from '../core/server.ts';
+import {
+  parseOwnValue,
+  referencesIn,
+  secretKeyOf,
+  secretKeysIn,
+  type Value,
+} from '../core/values.ts';
 import { type Secret, secretsOf } from '../secrets/detect.ts';
 import { isShapedLikeSecret } from '../secrets/shapes.ts';
+import type { Source } from '../sources/types.ts';
 import { type Installations, stateEdit } from '../state/installations.ts';
 import { CREDENTIAL_DAYS } from '../state/journal.ts';
+import type { Moved } from '../state/moved-secrets.ts';
 import type { StateEdit } from '../state/types.ts';
+import type { RegisterRequest } from './incoming.ts';
 
 /** A file that others may get to see takes references only. */
 export function refuseInProjectFile(secrets: Secret[], location: Location, host: Host): void {
@@ -29,12 +38,44 @@ export function refuseInProjectFile(secrets: Secret[], location: Location, host:
 /** `--env $TOKEN` hands us the credential itself, which would be written and shown as a name. */
 export function refuseAsVariableName(spec: ServerSpec): void {
   const references = valuesIn(spec).flatMap(referencesIn);
-  if (!references.some(({ variable }) => isShapedLikeSecret(variable))) return;
+  if (!references.some((it) => !secretKeyOf(it) && isShapedLikeSecret(it.variable))) return;
   throw usageError(
     'bad-env',
     'A credential was given where the name of a variable belongs.',
     'Write --env TOKEN, without the $ that makes your shell put in its value.',
   );
+}
+
+/** A secret that is not set stops a verified registration before its build, and is otherwise noted. */
+export async function withSecretsChecked(
+  sources: Source[],
+  { env = {}, headers = {}, source = '', verify }: RegisterRequest,
+  host: Host,
+): Promise<Source[]> {
+  const keys = secretKeysIn([...Object.values({ ...env, ...headers }), parseOwnValue(source)]);
+  if (keys.length === 0) return sources;
+  const store = (await import('../state/secrets.ts')).secretStore(host);
+  const { missingSecret } = await import('../secrets/store.ts');
+  const errors = keys.filter((key) => !store.has(key)).map(missingSecret);
+  if (errors[0] && verify !== false) throw errors[0];
+  const notes = errors.map(({ message, hint }) => `${message} ${hint}`);
+  return sources.map((it) => ({ ...it, notes: [...it.notes, ...notes] }));
+}
+
+/** The variables, headers or URL that `old` writes out and `next` takes from a secret. */
+export function movedToStore(old: ServerSpec | undefined, next: ServerSpec | undefined): Moved[] {
+  if (!old || !next) return [];
+  const moved = (name: string | undefined, text?: Value, value: Value = ''): Moved[] =>
+    typeof text === 'string' && secretKeysIn([value]).length > 0 ? [{ name, text, value }] : [];
+  const now = Object.entries(settingsOf(next));
+  const isNamed = (one: string, other: string): boolean =>
+    next.transport === 'stdio' ? one === other : one.toLowerCase() === other.toLowerCase();
+  return [
+    ...Object.entries(settingsOf(old)).flatMap(([name, text]) =>
+      moved(name, text, now.find(([other]) => isNamed(name, other))?.[1]),
+    ),
+    ...('url' in old && 'url' in next ? moved(undefined, old.url, next.url) : []),
+  ];
 }
 
 function describe({ place, name }: Secret): string {
@@ -95,10 +136,14 @@ export function unlessPlain(
 
 /** Tells the user, if a credential of `old` is not in `next`, how long we go on holding it. */
 export function retentionNotes(old: ServerSpec | undefined, next?: ServerSpec): string[] {
-  const had = old ? secretsOf(old) : [];
+  // `commit` finds out whether these are kept.
+  const moved = movedToStore(old, next);
+  const had = (old ? secretsOf(old) : []).filter(
+    ({ value }) => !moved.some(({ text }) => text.includes(value)),
+  );
   const kept = had.length > 0 && next ? secretsOf(next).map(({ value }) => value) : [];
   if (had.every(({ value }) => kept.includes(value))) return [];
-  return [
-    `The former credential stays in the undo journal for ${CREDENTIAL_DAYS} days, and is then deleted.`,
-  ];
+  return [RETENTION_NOTE];
 }
+
+export const RETENTION_NOTE = `The former credential stays in the undo journal for ${CREDENTIAL_DAYS} days, and is then deleted.`;

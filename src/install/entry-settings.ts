@@ -16,7 +16,11 @@ export function keepingChoices(
   old: ServerSpec,
   unchosen: string[] = [],
 ): ServerSpec {
-  const isOpen = (name: string): boolean => !(unchosen.includes(name) && name in settingsOf(old));
+  // Nor must a reference hide what the entry's env file sets.
+  const isInFile = (name: string): boolean =>
+    'envFile' in old && typeof settingsOf(spec)[name] !== 'string';
+  const isOpen = (name: string): boolean =>
+    !(unchosen.includes(name) && (name in settingsOf(old) || isInFile(name)));
   const rest = Object.fromEntries(
     Object.entries(settingsOf(spec)).filter(([name]) => isOpen(name)),
   );
@@ -59,7 +63,7 @@ export function encodeFor(
   const present = server.wants?.length ? serverWritten(location.agent, written) : undefined;
   let env: Record<string, Value> = spec.env;
   for (const { variable, required } of server.wants ?? []) {
-    if (present?.transport === 'stdio' && variable in present.env) continue;
+    if (present?.transport === 'stdio' && (present.envFile || variable in present.env)) continue;
     try {
       const more = { ...env, [variable]: [{ variable }] };
       written = writeServer(location, name, { ...spec, env: more }, base, session);

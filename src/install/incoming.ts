@@ -17,6 +17,8 @@ export interface RegisterRequest
   /** Default: the entry's present one, else five minutes. */
   timeoutMs?: number;
   startupTimeoutMs?: number;
+  /** A file of further variables, which is read each time that the server starts. */
+  envFile?: string;
   /** Variables, headers or flags whose values are no credentials, whatever they look like. */
   plain?: readonly string[];
   /** Default: true. */
@@ -37,6 +39,7 @@ export interface Incoming
     | 'startFiles'
     | 'generated'
     | 'unchosen'
+    | 'drops'
     | 'signsIn'
     | 'deployment'
     | 'package'

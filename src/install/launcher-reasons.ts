@@ -1,5 +1,5 @@
 import type { Location } from '../agents/types.ts';
-import { hasAuthorization, type ServerSpec } from '../core/server.ts';
+import { hasAuthorization, type ServerSpec, secretKeysOf } from '../core/server.ts';
 
 /** Something asked of an entry that its agent cannot do. */
 export interface Reason {
@@ -10,6 +10,13 @@ export interface Reason {
 }
 
 const REASONS: Reason[] = [
+  { id: 'secret', what: 'to give it its secret', applies: (spec) => secretKeysOf(spec).length > 0 },
+  {
+    id: 'env-file',
+    what: 'to read its env file',
+    applies: (spec, { agent }) =>
+      'envFile' in spec && Boolean(spec.envFile) && !agent.dialect.envFile,
+  },
   {
     id: 'transport',
     what: 'to reach its URL',

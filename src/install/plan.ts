@@ -10,6 +10,7 @@ import type { ServerSpec, ToolFilter } from '../core/server.ts';
 import type { AnswerRecord } from '../launcher/answers.ts';
 import type { Deployment, Staged } from '../releases/stage.ts';
 import type { TrialCopy } from '../releases/trial.ts';
+import type { Moved } from '../state/moved-secrets.ts';
 import type { Launched, SourceRecord, StateEdit } from '../state/types.ts';
 import type { DeploymentResult } from './report.ts';
 
@@ -57,6 +58,8 @@ export interface Step {
   notes?: string[];
   /** The edits hold a credential, so the file becomes its owner's alone. */
   isPrivate?: boolean;
+  /** What the entry wrote out, and now takes from a secret. */
+  moved?: Moved[];
   /** What the user has just typed, for a diff to show or to hide. */
   typed?: { spec: ServerSpec; declared?: string[] };
   /** The entry to verify, and whether it updates one that the agent already runs. */

@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
 import { projectRoot } from '../agents/project-root.ts';
 import type { Context } from '../core/host.ts';
+import { checkSecretPlaces } from '../secrets/placement.ts';
 import { resolveSource } from '../sources/resolve.ts';
 import type { Source } from '../sources/types.ts';
 import { commit, preview } from './commit.ts';
-import { refuseAsVariableName } from './credentials.ts';
+import { refuseAsVariableName, withSecretsChecked } from './credentials.ts';
 import type { RegisterRequest } from './incoming.ts';
 import { confirm } from './plan.ts';
 import { planRegister } from './plan-register.ts';
@@ -49,12 +50,22 @@ async function resolve(
   // A wrong agent or scope is the first thing to hear of.
   namedAgents(request);
   const root = scope === 'user' ? undefined : projectRoot(context.host);
-  const sources = await resolveSource(
-    { ...request, scope, projectRoot: root, installations },
-    context,
-  );
-  for (const { spec } of sources) refuseAsVariableName(spec);
-  return sources;
+  const whole = { ...request, scope, projectRoot: root, installations };
+  const sources =
+    request.envFile === undefined
+      ? await resolveSource(whole, context)
+      : [
+          await (await import('../sources/env-file.ts')).resolveWithEnvFile(
+            request.envFile,
+            whole,
+            context,
+          ),
+        ];
+  for (const { name, spec } of sources) {
+    refuseAsVariableName(spec);
+    checkSecretPlaces(name, spec);
+  }
+  return withSecretsChecked(sources, request, context.host);
 }
 
 /** What a waiting command is told. An address or a command line may hold a credential. */

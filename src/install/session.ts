@@ -29,6 +29,7 @@ export async function withSession<T>(
 ): Promise<T> {
   const { host } = context;
   const lock = dryRun ? undefined : await lockCommand(command, context);
+  const newSecrets: string[] = [];
   try {
     for (const name of lock ? namesIn(storesFolder(host)) : []) {
       const folder = deploymentFolder(host, name);
@@ -41,8 +42,16 @@ export async function withSession<T>(
     const session = { host, installations, documents: new DocumentCache(), lock };
     // Not the shared temporary folder, where a build could find another user's node_modules.
     const folder = lock && join(stateFolder(host), 'scratch');
-    return await withScratch(context, (context) => work({ ...session, context }), folder);
+    return await withScratch(
+      { ...context, newSecrets },
+      (context) => work({ ...session, context }),
+      folder,
+    );
   } finally {
+    if (newSecrets.length > 0)
+      await (await import('../state/secret-keys.ts'))
+        .removeUnused(newSecrets, host)
+        .catch(() => {});
     lock?.release();
   }
 }

@@ -45,9 +45,12 @@ export function undoLast(request: UndoRequest, context: Context): Promise<UndoRe
   });
 }
 
-async function restored(step: JournalStep, { installations }: Session): Promise<JournalStep> {
-  if (!step.expired) return step;
-  return (await import('../state/expiry.ts')).withLiveCredentials(step, installations);
+async function restored(step: JournalStep, { installations, host }: Session): Promise<JournalStep> {
+  const live = step.expired
+    ? await (await import('../state/expiry.ts')).withLiveCredentials(step, installations)
+    : step;
+  if (!step.hasMarks) return live;
+  return (await import('../state/moved-secrets.ts')).withoutMarks(live, host);
 }
 
 interface UndoPlan extends Report {

@@ -14,7 +14,13 @@ import { createRedactor } from '../secrets/redactor.ts';
 import { stateEdit } from '../state/installations.ts';
 import { readEntry } from '../state/launched.ts';
 import type { Launched, Parked } from '../state/types.ts';
-import { plainEdits, refuseInProjectFile, retentionNotes, unlessPlain } from './credentials.ts';
+import {
+  movedToStore,
+  plainEdits,
+  refuseInProjectFile,
+  retentionNotes,
+  unlessPlain,
+} from './credentials.ts';
 import { recording } from './entry-record.ts';
 import { encodeFor, keepingChoices, withLimits } from './entry-settings.ts';
 import { isSameServer, recordFor, userArguments } from './identity.ts';
@@ -103,7 +109,7 @@ export function upsertStep(
   const fitted = fitServer(location, incoming.spec, host);
   const server = { ...incoming, spec: fitted.spec };
   const { entry: existing, parked, old, launched, isSame = false } = holder ?? {};
-  const gone = server.signsIn ? [...drops, 'Authorization'] : drops;
+  const gone = [...drops, ...(server.drops ?? []), ...(server.signsIn ? ['Authorization'] : [])];
   const base = isSame
     ? { entry: existing, old, launched, drops: gone, isWhole: whole }
     : { entry: remarksOf(existing) };
@@ -137,6 +143,7 @@ export function upsertStep(
     const timeoutMs = slot.agent.timeout && readTimeout(agent.timeout, entry);
     return {
       ...step,
+      moved: movedToStore(old, written.launched?.spec),
       limit: newLimit(server, isSame ? old : undefined),
       notes: [...notes, ...common.notes],
       result: { ...step.result, ...(timeoutMs && { timeoutMs }) },

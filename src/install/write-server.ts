@@ -16,10 +16,17 @@ import type { JsonObject } from '../config/types.ts';
 import { CodedError } from '../core/errors.ts';
 import { sha256 } from '../core/hash.ts';
 import type { Host } from '../core/host.ts';
-import { type ServerSpec, settingsOf, valuesIn, WORKSPACE_VARIABLE } from '../core/server.ts';
+import {
+  type ServerSpec,
+  secretKeysOf,
+  settingsOf,
+  valuesIn,
+  WORKSPACE_VARIABLE,
+} from '../core/server.ts';
 import { listOf } from '../core/text.ts';
 import { referencesIn, type Value } from '../core/values.ts';
 import { launcherFolder } from '../releases/layout.ts';
+import { checkSecretPlaces } from '../secrets/placement.ts';
 import { lastingNode } from '../sources/lasting-paths.ts';
 import { type Installations, projectOfLocation, stateEdit } from '../state/installations.ts';
 import { LAUNCHER_FILE, ownVariables, serverBehind, variablesUsedBy } from '../state/launched.ts';
@@ -70,6 +77,7 @@ export function writeServer(
   const server = without(whole, staying);
   if (reasons.length === 0) return encodeEntry(location, name, server, host, cleared);
 
+  if (secretKeysOf(server).length > 0) checkSecretPlaces(name, server);
   const why = listOf(reasons.map(({ what }) => what));
   if (!base.launched) refuseIfShared(location, name, why, host);
   if (base.old && !base.launched) refuseAgentsOwn(agent, name, entry, base.old, server);

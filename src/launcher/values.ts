@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { foldersAt, withFolders } from '../agents/folder-variables.ts';
 import { mapTexts } from '../agents/texts.ts';
 import { readEnvFile } from '../core/env-file.ts';
-import { type Launch, type ServerSpec, WORKSPACE_VARIABLE } from '../core/server.ts';
-import { joinValue, type Value } from '../core/values.ts';
+import { CodedError } from '../core/errors.ts';
+import { type Launch, type ServerSpec, secretKeysOf, WORKSPACE_VARIABLE } from '../core/server.ts';
+import { joinValue, secretKeyOf, type Value } from '../core/values.ts';
 import { isSecretName } from '../secrets/names.ts';
 import type { LauncherContext } from './context.ts';
 
@@ -12,20 +14,31 @@ export async function resolveServer(stored: ServerSpec, context: LauncherContext
   const { host, env, cwd, project, secrets } = context;
   const root = env[WORKSPACE_VARIABLE] ?? project ?? cwd;
   const spec = withFolders(stored, foldersAt(root, host));
+  const filled = await secretsFor(spec, context);
   // Some agents pass an unset variable on as an empty one.
   const expand = (value: Value): string =>
     joinValue(value, ({ variable, fallback = '' }) => {
+      if (secretKeyOf({ variable })) return filled[variable] as string;
       const text = env[variable];
       if (text && isSecretName(variable)) secrets.add(text);
       return text || fallback;
     });
 
-  const launch = mapTexts(spec, expand);
+  const launch = { ...mapTexts(spec, expand), secrets: Object.values(filled) };
   if (launch.transport !== 'stdio') {
     const { withSignIn } = await import('../sign-in/tokens.ts');
     return withSignIn(launch, context, host, (token) => secrets.add(token));
   }
   const envFile = launch.envFile && resolve(root, launch.envFile);
+  if (envFile && !existsSync(envFile)) {
+    throw new CodedError(
+      'no-env-file',
+      `${envFile} holds the server's variables, and is missing.`,
+      {
+        hint: 'Put that file back, or register the server again with another --env-file.',
+      },
+    );
+  }
   const fromFile = envFile ? (readEnvFile(envFile) as Record<string, string>) : {};
   for (const [name, value] of Object.entries(fromFile)) if (isSecretName(name)) secrets.add(value);
   // A variable whose reference came to nothing is left out, rather than made empty.
@@ -38,4 +51,14 @@ export async function resolveServer(stored: ServerSpec, context: LauncherContext
     cwd: resolve(cwd, launch.cwd ?? '.'),
     envFile,
   };
+}
+
+async function secretsFor(
+  spec: ServerSpec,
+  { host, secrets }: LauncherContext,
+): Promise<Record<string, string>> {
+  if (secretKeysOf(spec).length === 0) return {};
+  const filled = await (await import('../state/secrets.ts')).secretsOfServer(spec, host);
+  for (const value of Object.values(filled)) secrets.add(value);
+  return filled;
 }

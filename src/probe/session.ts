@@ -1,6 +1,7 @@
 import { formatDuration } from '../core/duration.ts';
 import type { Environment } from '../core/host.ts';
 import type { Launch } from '../core/server.ts';
+import { hideStored } from '../secrets/hide-stored.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import type { Channel, Listener } from './channels/channel.ts';
 import { errorFinding, type Finding, isError, ProbeFailure } from './findings.ts';
@@ -152,6 +153,8 @@ export class Session implements Listener {
 
   onMessage(message: Message, bytes: number): void {
     if (this.#end) return;
+    // Here, so that they reach neither output nor a stored list of tools.
+    if (this.launch.secrets) hideStored(message, this.launch.secrets);
     const { id, method, params } = message;
     const asked = method === undefined ? this.#requestFor(message) : undefined;
     if (asked) {

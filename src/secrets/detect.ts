@@ -21,7 +21,7 @@ export interface Secret {
 
 type Found = Pick<Secret, 'name' | 'value'>;
 
-const AUTH_SCHEME = /^(?:bearer|basic|token|apikey|api-key|key|bot)(?: +(?:token=)?|$)/i;
+export const AUTH_SCHEME = /^(?:bearer|basic|token|apikey|api-key|key|bot)(?: +(?:token=)?|$)/i;
 /** A value with more credentials than this is hidden whole, which keeps the work linear. */
 const MOST_IN_ONE_VALUE = 32;
 /** As in a command line that holds JSON that holds a URL. */

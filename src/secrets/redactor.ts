@@ -1,9 +1,11 @@
+import { readEnvFile } from '../core/env-file.ts';
 import type { Environment } from '../core/host.ts';
 import { isObject, mapValues } from '../core/objects.ts';
 import { shellWord } from '../core/printable.ts';
 import { type Launch, type ServerSpec, settingsOf, valuesIn } from '../core/server.ts';
 import { referencesIn, showValue, type Value } from '../core/values.ts';
 import { secretsIn, secretsOf } from './detect.ts';
+import { spellingsOf } from './hide-stored.ts';
 import { isSecretName } from './names.ts';
 import { isPlainSetting } from './settings.ts';
 import { ISSUED_TOKEN } from './shapes.ts';
@@ -62,8 +64,11 @@ function redactorFor(spec: ServerSpec, options: RedactorOptions, launches: Launc
   /** Only on demand, as a listing of thousands of servers needs none of it. */
   function known(): NonNullable<typeof found> {
     found ??= {
-      certain: [spec, ...launches].flatMap((it) => secretsOf(it, declared)).map((it) => it.value),
-      possible: possibleSecrets(spec, env),
+      certain: [
+        ...[spec, ...launches].flatMap((it) => secretsOf(it, declared)).map((it) => it.value),
+        ...launches.flatMap(({ secrets = [] }) => secrets.flatMap(spellingsOf)),
+      ],
+      possible: possibleSecrets(spec, env, launches),
     };
     // A sign-in gets its tokens as it is used.
     const tokens = launches.flatMap((it) => ('signIn' in it && it.signIn?.given()) || []);
@@ -108,16 +113,21 @@ export function summarise(server: ShownServer): string {
   return [server.command, ...server.args].map(shorten).map(quote).join(' ').replaceAll('\n', ' ');
 }
 
-/** What could be a credential in a server's settings, or in the variables that it refers to. */
-function possibleSecrets(spec: ServerSpec, env: Environment): string[] {
+/** What could be a credential in a server's settings, its env file, or the variables that it refers to. */
+function possibleSecrets(spec: ServerSpec, env: Environment, launches: Launch[]): string[] {
+  const inFiles = launches.flatMap((it) =>
+    it.transport === 'stdio' && it.envFile ? Object.entries(readEnvFile(it.envFile)) : [],
+  );
   const referenced = valuesIn(spec)
     .flatMap(referencesIn)
     .map(({ variable }) => [variable, env[variable] ?? ''] as const);
-  return [...referenced, ...Object.entries(settingsOf(spec))].flatMap(([name, text]) => {
-    if (typeof text !== 'string') return [];
-    const found = secretsIn(name, text).map(({ value }) => value);
-    return found.length > 0 || isPlainSetting(name, text) ? found : [text];
-  });
+  return [...referenced, ...inFiles, ...Object.entries(settingsOf(spec))].flatMap(
+    ([name, text]) => {
+      if (typeof text !== 'string') return [];
+      const found = secretsIn(name, text).map(({ value }) => value);
+      return found.length > 0 || isPlainSetting(name, text) ? found : [text];
+    },
+  );
 }
 
 function withReferencesSpelt(spec: ServerSpec): ShownServer {

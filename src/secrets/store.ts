@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CodedError, usageError } from '../core/errors.ts';
+import { CodedError, usageError, withHint } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
 import { secretKeysIn, secretReference, type Value } from '../core/values.ts';
 import { writeAtomically } from '../system/atomic-write.ts';
@@ -26,7 +26,7 @@ export class SecretStore {
   readonly folder: string;
   private readonly file: string;
   /** Encryption keys by their id, so that the keychain is asked once. */
-  private readonly keys = new Map<string, Buffer>();
+  private readonly keys = new Map<string, Promise<Buffer | undefined>>();
 
   constructor(
     stateFolder: string,
@@ -54,8 +54,18 @@ export class SecretStore {
     const stored = this.read();
     const item = stored.items.find((it) => it.name === name);
     if (!item) return undefined;
-    const key = await this.readKey(item.store, item.keyId, stored, signal);
+    const key = await this.readKey(item.store, item.keyId, stored, signal).catch((error) => {
+      throw withHint(
+        error,
+        'no-keychain',
+        'Run mcp-install doctor in the desktop session that has the keychain, then try again.',
+      );
+    });
     const value = key && decrypt(item, key);
+    const isElsewhere = item.store === 'keychain' && this.currentBus(stored) !== stored.bus;
+    // So that an agent which hides the address finds this session too. Reading must not fail for it.
+    if (key && isElsewhere)
+      await this.locked((it) => Object.assign(it, { bus: this.currentBus(it) })).catch(() => {});
     if (value !== undefined) return value;
     const where = item.store === 'file' ? this.folder : 'the system keychain';
     const cause = key ? `${this.file} is damaged` : `its key is no longer in ${where}`;
@@ -143,11 +153,9 @@ export class SecretStore {
       [id, key] = [randomBytes(8).toString('hex'), randomBytes(KEY_BYTES)];
       if (store === 'file') writeAtomically(this.keyFile(id), key.toString('hex'));
       else await writeKeychain(keychain, id, key.toString('hex'));
-      this.keys.set(id, key);
       stored.keyIds[store] = id;
     }
-    // The next session's bus may have the same path, and never has the same GUID.
-    if (store === 'keychain') stored.bus = busAddress(keychain)?.replace(/,guid=\w+/, '');
+    if (store === 'keychain') stored.bus = this.currentBus(stored);
     return { id, key };
   }
 
@@ -157,15 +165,23 @@ export class SecretStore {
     stored: StoreFile,
     signal?: AbortSignal,
   ): Promise<Buffer | undefined> {
-    if (this.keys.has(id)) return this.keys.get(id);
     const file = this.keyFile(id);
-    const hex =
-      store === 'file'
-        ? existsSync(file) && readFileSync(file, 'utf8')
-        : await readKeychain(this.keychain(stored, signal), id);
-    const key = Buffer.from(hex || '', 'hex');
-    if (key.length === KEY_BYTES) this.keys.set(id, key);
-    return this.keys.get(id);
+    if (store === 'file') return asKey(existsSync(file) ? readFileSync(file, 'utf8') : '');
+    const reading =
+      this.keys.get(id) ?? readKeychain(this.keychain(stored, signal), id).then(asKey);
+    this.keys.set(id, reading);
+    // After a failure it is asked again, as the user may have unlocked it.
+    const key = await reading.catch((error) => {
+      this.keys.delete(id);
+      throw error;
+    });
+    if (!key) this.keys.delete(id);
+    return key;
+  }
+
+  /** The next session's bus may have the same path, and never has the same GUID. */
+  private currentBus(stored: StoreFile): string | undefined {
+    return busAddress(this.keychain(stored))?.replace(/,guid=\w+/, '');
   }
 
   private keyFile(id: string): string {
@@ -182,6 +198,11 @@ export function missingSecret(key: string): CodedError {
   return new CodedError('missing-secret', `The secret ${key} is not set.`, {
     hint: `Run mcp-install secret set ${key}`,
   });
+}
+
+function asKey(hex = ''): Buffer | undefined {
+  const key = Buffer.from(hex, 'hex');
+  return key.length === KEY_BYTES ? key : undefined;
 }
 
 /** The name is authenticated too, so that a value cannot be moved under another. */

@@ -4,7 +4,11 @@ import { variableName } from '../core/names.ts';
 import type { Variable } from '../core/project.ts';
 import { listOf } from '../core/text.ts';
 import { partsOf, referencesIn, type Value } from '../core/values.ts';
+import { hasFixedOrigin } from '../secrets/placement.ts';
 import type { OpenQuestion, Source, SourceRequest } from './types.ts';
+
+const WRITTEN_OUT =
+  "The server takes it where no stored secret can go, so it is written in your agents' files.";
 
 /** Something that a snippet, a `server.json` or a bundle asks its user for. */
 export interface Question extends Variable {
@@ -110,12 +114,14 @@ function describe({ variable, description }: OpenQuestion): string {
 /**
  * Asks for what the servers need. Where nobody can be asked, a secret stays a reference, and
  * anything else is an error. A project's file takes no secret, so none is asked for it.
+ * A secret goes in the store, unless the server is only being tried or needs it written out.
  */
 export async function askOpenQuestions(
   sources: Source[],
-  { scope }: SourceRequest,
-  { ask }: Context,
-): Promise<Map<string, string>> {
+  { scope, trial, dryRun }: SourceRequest,
+  context: Context,
+): Promise<Map<string, Value>> {
+  const { ask } = context;
   const open = new Map(
     sources.flatMap(({ questions = [] }) => questions).map((it) => [it.key, it]),
   );
@@ -129,17 +135,30 @@ export async function askOpenQuestions(
       `Give ${needed.length > 1 ? 'what is missing' : 'it'} with ${flags}.`,
     );
   }
-  const answers = new Map<string, string>();
+  const answers = new Map<string, Value>();
   for (const question of ask ? open.values() : []) {
     const { key, server, secret } = question;
     if (secret && scope === 'project') continue;
-    const blank = secret
-      ? '\nLeave it empty to keep the present value, or to refer to that variable.'
-      : '';
-    const answer = await ask?.(`${server} needs ${describe(question)}${blank}`, { secret });
+    const { askSecret, questionFor } = await import('./ask-secret.ts');
+    const source = sources.find(({ questions }) => questions?.includes(question)) as Source;
+    const asked = { ...question, name: source.name, dryRun };
+    const answer = !secret
+      ? await ask?.(`${server} needs ${describe(question)}`, { secret })
+      : trial
+        ? await ask?.(questionFor(asked), { secret })
+        : canBeStored(question, source)
+          ? await askSecret(asked, context)
+          : await ask?.(`${questionFor(asked)}\n${WRITTEN_OUT}`, { secret });
     if (answer) answers.set(key, answer);
   }
   return answers;
+}
+
+/** An open question stands in its server as a reference to its variable. */
+function canBeStored({ variable }: OpenQuestion, { spec }: Source): boolean {
+  const words = spec.transport === 'stdio' ? [spec.command, ...spec.args] : [];
+  const isInArgument = words.flatMap(referencesIn).some((it) => it.variable === variable);
+  return !isInArgument && (spec.transport === 'stdio' || hasFixedOrigin(spec.url));
 }
 
 /** Replaces each match of `pattern`, whose one group is a name. Nothing if any has no value. */

@@ -3,7 +3,7 @@ import { usageError } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
 import { nameOfUrl } from '../core/names.ts';
 import type { ServerSpec } from '../core/server.ts';
-import { joinValue, parseValue } from '../core/values.ts';
+import { joinValue, parseOwnValue, parseValue } from '../core/values.ts';
 import { absolute } from './lasting-paths.ts';
 import { parsePackage } from './package-runners.ts';
 import { nameOfProgram, programOf } from './program.ts';
@@ -30,7 +30,7 @@ export async function resolveSource(request: SourceRequest, context: Context): P
     const url = URL.parse(source);
     if (url && DOWNLOAD.test(url.pathname))
       return [await (await import('./url-file.ts')).fromUrlOfFile(url, request, context)];
-    const name = nameOfUrl(joinValue(parseValue(source), () => '0'));
+    const name = nameOfUrl(joinValue(parseOwnValue(source), () => '0'));
     return [{ ...serverAsItIs(name, urlSpec(source, request), request, host), kind: 'url' }];
   }
   const [, registry, spec = ''] = PACKAGE.exec(source ?? '') ?? [];
@@ -62,7 +62,7 @@ function fromCommand(words: readonly string[], request: SourceRequest, host: Hos
 }
 
 function urlSpec(address: string, { transport }: SourceRequest): ServerSpec {
-  const url = parseValue(address);
+  const url = parseOwnValue(address);
   const parsed = URL.parse(joinValue(url, () => '0'));
   if (!parsed) {
     throw usageError(

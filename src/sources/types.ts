@@ -24,7 +24,9 @@ export interface SourceRequest {
   env?: Record<string, Value>;
   headers?: Record<string, Value>;
   /** What the user typed for each `OpenQuestion`, by its key. */
-  answers?: ReadonlyMap<string, string>;
+  answers?: ReadonlyMap<string, Value>;
+  /** Nothing is stored, so no secret is asked for. */
+  dryRun?: boolean;
   /** For a URL. Default: `sse` when its path ends in `/sse`, else `http`. */
   transport?: 'http' | 'sse';
   /** Runs the source where it is, or a package through npx or uvx, with no deployed copy. */
@@ -79,6 +81,8 @@ export interface Source {
   variables?: Record<string, Variable>;
   /** Variables and headers of `spec` that the user left to their defaults. An update keeps the entry's. */
   unchosen?: string[];
+  /** Variables that its env file sets, which an entry's own would hide. */
+  drops?: string[];
   /** What it needs and was not given. */
   questions?: OpenQuestion[];
   /** The agent is to sign in, which a key from an earlier registration would keep it from. */

@@ -27,6 +27,8 @@ export interface JournalRecord {
 export class Journal {
   private file?: string;
   private size = 0;
+  /** Takes out of each step what must not be recorded. */
+  conceal = (step: JournalStep): JournalStep => step;
 
   constructor(
     private readonly command: string,
@@ -41,7 +43,7 @@ export class Journal {
   add(step: JournalStep): () => void {
     this.file ??= nextFile(journalFolder(this.host));
     const { file, size } = this;
-    const line = Buffer.from(lineOf(this.command, step));
+    const line = Buffer.from(lineOf(this.command, this.conceal(step)));
     const retract = (): void => {
       if (size > 0) fs.truncateSync(file, size);
       else fs.rmSync(file, { force: true });
@@ -64,6 +66,10 @@ function lineOf(command: string, step: JournalStep): string {
 
 function journalFolder(host: Host): string {
   return join(stateFolder(host), 'journal');
+}
+
+export function journalFiles(host: Host): string[] {
+  return newestFirst(journalFolder(host));
 }
 
 function newestFirst(folder: string): string[] {
@@ -92,7 +98,7 @@ export async function lastRecord(
   host: Host,
   { unread = false } = {},
 ): Promise<JournalRecord | undefined> {
-  const file = newestFirst(journalFolder(host)).find((it) => fs.statSync(it).size > 0);
+  const file = journalFiles(host).find((it) => fs.statSync(it).size > 0);
   if (!file) return undefined;
   return readJournalRecord(file, host).catch((error) => {
     if (!unread || expected(error).code !== 'bad-state') throw error;
@@ -113,7 +119,7 @@ export async function readJournalRecord(file: string, host: Host): Promise<Journ
 
 /** The records whose credentials are due to be taken out. One that is done is dated 1970. */
 export function recordsDue(host: Host): string[] {
-  return newestFirst(journalFolder(host)).filter((file) => {
+  return journalFiles(host).filter((file) => {
     const { mtimeMs } = fs.statSync(file);
     return mtimeMs > 0 && Date.now() - mtimeMs > CREDENTIAL_DAYS * 24 * 3_600_000;
   });

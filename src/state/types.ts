@@ -182,6 +182,8 @@ export interface JournalStep {
   /** Git was told to ignore a file. */
   exclusion?: Exclusion;
   results?: Result[];
+  /** Some of its texts stand for credentials that are now in the secret store. */
+  hasMarks?: boolean;
   /** Set once its credentials are taken out: the variables that now stand for those that are gone. */
   expired?: string[];
 }

@@ -9,7 +9,7 @@ async function paste({ inputs, ...entry }: any, request = {}, ask?: any) {
   const text = JSON.stringify({ inputs, mcpServers: { shop: entry } });
   const [source] = await resolveSource(
     { source: '-', text, scope: 'user', ...request },
-    { host: machine().host, ask },
+    { host: machine().host, ask, confirm: async () => true },
   );
   return valuesIn(source!.spec).map(showValue).join(' ');
 }
@@ -86,12 +86,20 @@ test.each([
 test('a secret is hidden as it is typed, may be left empty, and is not asked for a project file', async () => {
   const entry = { url: 'https://a.test/', headers: { Authorization: 'Bearer <token>' } };
   const ask = vi.fn(async () => 'hunter2');
-  expect(await paste(entry, {}, ask)).toBe('https://a.test/ Bearer hunter2');
+  expect(await paste(entry, {}, ask)).toBe('https://a.test/ Bearer ${secret:shop.SHOP_TOKEN}');
   expect(await paste(entry, { scope: 'project' }, ask)).toBe(
     'https://a.test/ Bearer ${SHOP_TOKEN}',
   );
   expect(ask.mock.calls).toEqual([[expect.any(String), { secret: true }]]);
   expect(await paste(entry, {}, async () => '')).toBe('https://a.test/ Bearer ${SHOP_TOKEN}');
+});
+
+test('a secret that the server takes only as an argument is written out, as the prompt says', async () => {
+  const ask = vi.fn(async (_: string) => 'hunter2');
+  expect(await paste({ command: 'shop', args: ['--token', '<token>'] }, {}, ask)).toBe(
+    'shop --token hunter2',
+  );
+  expect(ask.mock.calls[0]![0]).toContain("written in your agents' files");
 });
 
 test.each([

@@ -1,17 +1,18 @@
-import { messageOf } from '../../core/errors.ts';
+import { messageOf, usageError } from '../../core/errors.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Host } from '../../core/host.ts';
 import { findUpward, MANIFEST_FILE, readProject } from '../../core/project.ts';
-import { counted, withCommas } from '../../core/text.ts';
+import { counted, listOf, withCommas } from '../../core/text.ts';
 import type { ToolChange } from '../../core/tool-change.ts';
 import { type Diagnosis, type DoctorReport, diagnose, type Health } from '../../doctor/doctor.ts';
 import { isChange, type Report } from '../../install/report.ts';
 import { clip } from '../../probe/findings.ts';
 import { describeChanges } from '../../probe/tool-changes.ts';
+import type { StoreKind } from '../../secrets/store-file.ts';
 import { agentsText } from '../agents-text.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import { findingsText, oneLine, page, verdictOf } from '../findings.ts';
-import { selectionOf, timeoutsOf } from '../install-flags.ts';
+import { defineStore, selectionOf, timeoutsOf } from '../install-flags.ts';
 import { defineProbe, type ProbeFlags } from '../probe-flags.ts';
 import { reportText } from '../report.ts';
 import { marks, style } from '../style.ts';
@@ -19,6 +20,7 @@ import { table } from '../table.ts';
 
 interface Flags extends ProbeFlags {
   fix?: boolean;
+  store?: StoreKind;
   acceptTools?: boolean;
   strict?: boolean;
 }
@@ -46,6 +48,7 @@ export const command: CliCommand<Flags> = {
       .option('--fix', 'correct what has one clear fix; mcp-install undo reverts it')
       .option('--accept-tools', 'approve the tools that the servers have now')
       .option('--strict', 'fail on warnings too');
+    defineStore(command, 'with --fix: move plain credentials there, without asking');
     defineProbe(command, "the wait for each reply (default: 30s, or the entry's limit if longer)");
   },
   examples: [
@@ -54,7 +57,9 @@ export const command: CliCommand<Flags> = {
     'mcp-install doctor --fix --dry-run',
   ],
   async run({ operands: [name], flags, context }): Promise<Outcome> {
-    const { fix, acceptTools, dryRun, trust, yes, strict } = flags;
+    const { fix, acceptTools, dryRun, trust, yes, strict, store } = flags;
+    if (store && !fix)
+      throw usageError('usage', '--store does nothing without --fix.', 'Add --fix.');
     const request = {
       name,
       fix,
@@ -62,6 +67,7 @@ export const command: CliCommand<Flags> = {
       dryRun,
       trust,
       yes,
+      store,
       ...selectionOf(flags),
       ...timeoutsOf(flags),
     };
@@ -95,7 +101,7 @@ async function projectNotes(host: Host): Promise<string[]> {
 }
 
 async function doctorText(
-  { servers, tokens, findings, fixes, accepted = [] }: DoctorReport,
+  { servers, tokens, findings, fixes, accepted = [], plainCredentials }: DoctorReport,
   last: string,
 ): Promise<string> {
   if (servers.length + findings.length === 0) {
@@ -113,8 +119,13 @@ async function doctorText(
       fixed,
       accepted.flatMap(acceptedLines).join('\n'),
     ],
-    [offer, last],
+    [offer, plainCredentials.length > 0 ? plainNote(plainCredentials, fixes) : '', last],
   );
+}
+
+function plainNote(names: string[], fixes?: Report): string {
+  const command = `mcp-install doctor --fix${fixes ? ' --store keychain' : ''}`;
+  return `${marks.note} Credentials are written out for ${oneLine(listOf(names))}: ${command} moves them to the keychain`;
 }
 
 function acceptedLines({ name, changes = [] }: { name: string; changes?: ToolChange[] }): string[] {

@@ -16,10 +16,12 @@ import {
   valuesOf,
 } from '../install-flags.ts';
 import { registerHeadline, reportOutcome } from '../report.ts';
+import { readStdin } from '../stdin.ts';
 
 interface Flags extends SelectionFlags, TimeoutFlags, ValueFlags {
   name?: string;
   transport?: 'http' | 'sse';
+  envFile?: string;
   plain?: string[];
   bin?: string;
   lazy?: boolean;
@@ -49,6 +51,7 @@ export const command: CliCommand<Flags> = {
     defineRegistration(command).option('--startup-timeout <duration>', 'the limit for starting');
     defineValues(command)
       .addOption(new Option('--transport <kind>', 'for a URL').choices(['http', 'sse']))
+      .option('--env-file <file>', 'read further variables from this file at each start')
       .option('--plain <name>', 'this variable, header or flag holds no credential', collect)
       .option('--bin <name>', "which of a package's commands starts the server")
       .option('--link', 'run the source where it is, or a package through npx or uvx')
@@ -81,30 +84,24 @@ export const command: CliCommand<Flags> = {
       ...selectionOf(flags),
       ...timeoutsOf(flags),
       ...valuesOf(flags),
+      envFile: flags.envFile,
       lazy: flags.lazy,
       log: flags.log !== false && flags.logPayloads ? ('payloads' as const) : flags.log,
       registry: flags.registry,
       trust: flags.yes,
       command: trailing,
-      text: source === '-' ? await readStdin(context.signal) : undefined,
+      text: source === '-' ? await readSnippet(context.signal) : undefined,
     };
     const report = await registerServer(request, context);
     return reportOutcome(report, registerHeadline(report));
   },
 };
 
-async function readStdin(signal: AbortSignal | undefined): Promise<string> {
-  const { stdin, stderr } = process;
-  if (stdin.isTTY) stderr.write('Paste the snippet, then press Enter and Ctrl-D.\n');
-  signal?.addEventListener('abort', () => stdin.destroy());
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stdin) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size <= MAX_SNIPPET_MB * 1e6) continue;
-    const message = `The input is larger than ${MAX_SNIPPET_MB} MB.`;
-    throw usageError('bad-snippet', message, 'Pipe in the "mcpServers" snippet alone.');
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+async function readSnippet(signal: AbortSignal | undefined): Promise<string> {
+  if (process.stdin.isTTY)
+    process.stderr.write('Paste the snippet, then press Enter and Ctrl-D.\n');
+  const bytes = await readStdin(MAX_SNIPPET_MB * 1e6, signal);
+  if (bytes) return new TextDecoder().decode(bytes);
+  const message = `The input is larger than ${MAX_SNIPPET_MB} MB.`;
+  throw usageError('bad-snippet', message, 'Pipe in the "mcpServers" snippet alone.');
 }

@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import type { Host } from '../core/host.ts';
+import { secretKeysOf } from '../core/server.ts';
+import { secretReference } from '../core/values.ts';
+import { Installations } from './installations.ts';
+import { journalFiles } from './journal.ts';
+import { secretStore } from './secrets.ts';
+
+export interface SecretUser {
+  name: string;
+  project?: string;
+}
+
+/** Removes those of the keys that nothing refers to. */
+export async function removeUnused(keys: readonly string[], host: Host): Promise<void> {
+  const installations = await Installations.read(host);
+  for (const key of keys)
+    if (!isReferredTo(key, installations, host)) await secretStore(host).remove(key);
+}
+
+/** The installations that a secret is bound to. */
+export function secretUsers(key: string, installations: Installations): SecretUser[] {
+  return installations.all
+    .filter(({ launched = {} }) =>
+      Object.values(launched).some(({ spec }) => secretKeysOf(spec).includes(key)),
+    )
+    .map(({ name, project }) => ({ name, project }));
+}
+
+/**
+ * A key for a server's credential that is neither stored nor referred to. Using one again would
+ * overwrite a value that `undo` needs, or hand the new one to another server of that name.
+ */
+export async function freeKey(
+  server: string,
+  variable: string,
+  host: Host,
+  taken: readonly string[] = [],
+): Promise<string> {
+  const [store, installations] = [secretStore(host), await Installations.read(host)];
+  const base = `${server}.${variable}`.replace(/^\W|[^\w.-]/g, '_').slice(0, 190);
+  for (let count = 1; ; count++) {
+    const key = count > 1 ? `${base}.${count}` : base;
+    if (!taken.includes(key) && !store.has(key) && !isReferredTo(key, installations, host))
+      return key;
+  }
+}
+
+/** By an entry, or by one that `undo` could bring back. */
+function isReferredTo(key: string, installations: Installations, host: Host): boolean {
+  const { variable } = secretReference(key);
+  const mentions = (text: string): boolean =>
+    text.includes(`${variable}"`) || text.includes(`${variable}}`);
+  return (
+    secretUsers(key, installations).length > 0 ||
+    journalFiles(host).some((file) => mentions(readFileSync(file, 'utf8')))
+  );
+}
