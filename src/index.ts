@@ -16,6 +16,7 @@ import type { Status, StatusRequest } from './install/status.ts';
 import type { LogEvent } from './launcher/log-event.ts';
 import type { LoginReport, LoginRequest, LogoutReport, LogoutRequest } from './login/types.ts';
 import type { SearchRequest, SearchResult } from './sources/registry/types.ts';
+import type { ToolsReport, ToolsRequest } from './tools/types.ts';
 
 export type { Result } from './core/result.ts';
 export type { Scope } from './core/server.ts';
@@ -34,6 +35,7 @@ export type {
   SearchResult,
   SecretReport,
   Status,
+  ToolsReport,
   UpdateReport,
 };
 export { CodedError, currentHost };
@@ -120,6 +122,7 @@ export type SearchOptions = SearchRequest & CallOptions;
 export type LoginOptions = LoginRequest & CallOptions;
 export type LogoutOptions = LogoutRequest & CallOptions;
 export type StatusOptions = StatusRequest & CallOptions;
+export type ToolsOptions = ToolsRequest & CallOptions;
 
 /** A failure that came with a report: some agents may have been changed all the same. */
 export class ReportError extends CodedError {
@@ -253,6 +256,14 @@ export function removeSecret(options: RemoveSecretRequest & CallOptions): Promis
   return call(options, async (context) =>
     (await import('./install/secrets.ts')).removeSecret(options, context),
   );
+}
+
+/** A server's tools and what each agent allows, after any limit or approval that is asked for. */
+export function tools(options: ToolsOptions): Promise<ToolsReport> {
+  return call(options, async (context) => {
+    const { manageTools } = await import('./tools/tools.ts');
+    return succeeded(await manageTools(options, context));
+  });
 }
 
 function toggle(options: NameOptions, position: { off: boolean }): Promise<Report> {

@@ -11,6 +11,7 @@ const LAYERS = [
   ['pack'],
   ['scaffold'],
   ['login'],
+  ['tools'],
   ['doctor'],
   ['install'],
   ['sources'],

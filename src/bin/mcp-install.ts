@@ -47,6 +47,11 @@ void createProgram(
     () => import('../cli/commands/update.ts'),
   )
   .subcommand(
+    'tools',
+    "Show a server's tools and their tokens, and hide or approve some",
+    () => import('../cli/commands/tools.ts'),
+  )
+  .subcommand(
     'undo',
     'Revert the last command that changed something',
     () => import('../cli/commands/undo.ts'),

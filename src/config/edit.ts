@@ -130,7 +130,7 @@ function withoutEmptyMaps(value: Json): Json {
   const fields = Object.entries(value).map(
     ([key, field]) => [key, withoutEmptyMaps(field)] as const,
   );
-  return Object.fromEntries(fields.filter(([, field]) => !(isObject(field) && isEmpty(field))));
+  return Object.fromEntries(fields.filter(([, field]) => !isEmpty(field)));
 }
 
 function sizeOf(chunks: Buffer[]): number {

@@ -1,3 +1,4 @@
+import { filterPlace } from '../agents/tool-filter.ts';
 import type { Location } from '../agents/types.ts';
 import { hasAuthorization, type ServerSpec, secretKeysOf } from '../core/server.ts';
 
@@ -30,6 +31,11 @@ const REASONS: Reason[] = [
   },
   { id: 'lazy', what: 'to start it late', applies: ({ lazy }) => Boolean(lazy) },
   { id: 'log', what: 'to keep a log', applies: ({ log }) => Boolean(log) },
+  {
+    id: 'tools',
+    what: 'to hide tools',
+    applies: ({ tools }, location, name) => Boolean(tools && !filterPlace(location, name, tools)),
+  },
 ];
 
 /** Why this entry needs the launcher. With no reason, it is the agent's own. */

@@ -53,7 +53,9 @@ async function accompanied(step: Step, location: Location, session: Session): Pr
     ...step,
     limit: undefined,
     state:
-      isGone || limit ? [...state, limitEdit(placed, filter && { filter, own, forAll })] : state,
+      isGone || limit
+        ? [...state, limitEdit(placed, filter && { ...earlier, filter, own, forAll })]
+        : state,
   };
   return withRules(recorded, placed, { deny, ...(isNew && { approve: [] }) }, session);
 }

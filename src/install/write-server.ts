@@ -141,7 +141,7 @@ function remainder(
 ): JsonObject {
   if (!old || !isWhole) return drops.length > 0 ? withoutSettings(agent, entry, drops) : entry;
   const unstated = Object.keys(settingsOf(old)).filter((name) => !(name in settingsOf(spec)));
-  const rest = withoutSettings(agent, entry, unstated);
+  const rest = withoutSettings(agent, structuredClone(entry), unstated);
   const { tools, oauth } = agent.dialect;
   const loses = (field: string): boolean => field in old && !Reflect.get(spec, field);
   const fields = [...['cwd', 'envFile'].filter(loses), ...(loses('oauth') ? [oauth?.in] : [])];

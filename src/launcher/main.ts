@@ -40,6 +40,8 @@ async function main(): Promise<void> {
   // In order from the client to the server.
   const interceptors: Interceptor[] = [];
   if (log) interceptors.push(log);
+  if (spec.tools)
+    interceptors.push((await import('./tool-filter.ts')).toolFilter(spec.tools, name));
 
   async function open(): Promise<Upstream> {
     try {

@@ -113,6 +113,8 @@ export interface LimitRecord {
   own?: ToolFilter;
   /** The part that was set for no agent in particular, which a further one gets too. */
   forAll?: ToolFilter;
+  /** The entry is a copy of the project's, made only to have this limit. */
+  isCopy?: boolean;
 }
 
 /** A rule about one tool that we added, with the value that it replaced. */

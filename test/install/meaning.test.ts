@@ -77,7 +77,7 @@ describe('sync', () => {
     const box = machine();
     box.setServers('.gemini/settings.json', { demo: { command: 'a', includeTools: ['read'] } });
     const report = await box.sync({ from: 'gemini', scope: 'project', agents: ['copilot'] });
-    expect(actions(report)).toEqual(['copilot no-tool-filter']);
+    expect(actions(report)).toEqual(['copilot launcher-in-project']);
   });
 
   it('carries an OAuth client, and shows its secret nowhere', async () => {

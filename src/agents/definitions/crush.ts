@@ -20,7 +20,8 @@ export const crush: Agent = {
   dialect: {
     ...TYPED,
     stdio: { type: 'stdio', field: 'command' },
-    tools: { allow: 'enabled_tools', deny: 'disabled_tools', emptyAllowsAll: true },
+    // Its source has `enabled_tools` too, which the version that was run passes over.
+    tools: { deny: 'disabled_tools' },
   },
   // It reads each value as a shell reads a here-document: quotes and lone backslashes are safe.
   syntax: { ...DOLLAR_WITH_FALLBACK, special: /[$`\r]|\\[\\\n]/, keepsUnset: [] },

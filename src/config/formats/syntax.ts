@@ -26,7 +26,7 @@ export interface Block {
 export interface Syntax {
   parse(text: string): Parsed;
   blocksOf?: (text: string) => Block[];
-  /** Removing a map's last member removes the map from the text. */
+  /** Removing the last member of a map, or of a list of maps, removes that from the text. */
   dropsEmptyMaps?: boolean;
 }
 

@@ -24,16 +24,25 @@ export function renderMember({ key, value }: Member, prefix: Address = []): stri
   return `${renderKey([...prefix, key])} = ${renderInline(value)}`;
 }
 
+/** A table, or a list of them. */
+export function isTables(value: Json): boolean {
+  return Array.isArray(value) ? value.length > 0 && value.every(isObject) : isObject(value);
+}
+
 /** A table that holds only tables needs no header of its own. */
-export function renderSection(path: Address, table: JsonObject, sources: Sources): string {
-  const source = sources.get(table);
-  if (source) return source;
-  const fields = Object.entries(table);
-  if (fields.length > 0 && fields.every(([, value]) => isObject(value))) {
-    return fields
-      .map(([key, value]) => renderSection([...path, key], value as JsonObject, sources))
-      .join('\n\n');
+export function renderSection(path: Address, tables: Json, sources: Sources): string {
+  const withHeader = (header: string, table: Json): string => {
+    const fields = Object.entries(table as JsonObject);
+    return [header, ...fields.map(([key, value]) => renderMember({ key, value }))].join('\n');
+  };
+  if (Array.isArray(tables)) {
+    return tables.map((table) => withHeader(`[[${renderKey(path)}]]`, table)).join('\n\n');
   }
-  const lines = fields.map(([key, value]) => renderMember({ key, value }));
-  return [`[${renderKey(path)}]`, ...lines].join('\n');
+  const source = sources.get(tables as JsonObject);
+  if (source) return source;
+  const fields = Object.entries(tables as JsonObject);
+  if (fields.length > 0 && fields.every(([, value]) => isTables(value))) {
+    return fields.map(([key, value]) => renderSection([...path, key], value, sources)).join('\n\n');
+  }
+  return withHeader(`[${renderKey(path)}]`, tables);
 }

@@ -1,8 +1,8 @@
 import { parse, TomlError } from 'smol-toml';
 import type { AST } from 'toml-eslint-parser';
 import type { Address, Change, Member } from '../changes.ts';
-import { isObject, toJson } from '../tree.ts';
-import type { Json, JsonObject } from '../types.ts';
+import { toJson } from '../tree.ts';
+import type { Json } from '../types.ts';
 import { tomlBlocks } from './blocks.ts';
 import { appendItems, type Brackets, indexesWhere, removeItems } from './brackets.ts';
 import { ConfigSyntaxError, lazily, type Parsed, type Sources, type Syntax } from './syntax.ts';
@@ -18,7 +18,7 @@ import {
   type Splice,
 } from './text.ts';
 import { type Content, itemsOf, keysOf, type Outline, outlineOf, spanOf } from './toml-outline.ts';
-import { renderInline, renderMember, renderSection } from './toml-render.ts';
+import { isTables, renderInline, renderMember, renderSection } from './toml-render.ts';
 
 /** Servers get a `[header]` each; the tables inside one stay on its lines. */
 const SECTION_DEPTH = 2;
@@ -100,11 +100,15 @@ function appendToTable(
   members: Member[],
   sources: Sources,
 ): Splice[] {
-  const getsSection = ({ value }: Member): boolean => at.length < SECTION_DEPTH && isObject(value);
+  if (members.every(({ key }) => key === undefined)) {
+    const items = members.map(({ value }) => value);
+    return [appendSections(text, table, [renderSection(at, items, sources)])];
+  }
+  const getsSection = ({ value }: Member): boolean => at.length < SECTION_DEPTH && isTables(value);
   const fields = members.filter((member) => !getsSection(member));
   const sections = members
     .filter(getsSection)
-    .map(({ key = '', value }) => renderSection([...at, key], value as JsonObject, sources));
+    .map(({ key = '', value }) => renderSection([...at, key], value, sources));
 
   const lines = fields.length > 0 ? appendLines(text, table, at, fields) : [];
   if (!lines) {
