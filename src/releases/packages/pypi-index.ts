@@ -82,6 +82,8 @@ async function findWithPip(wanted: Package, context: Context): Promise<Published
 
 /** A failure of uv or pip in our words, where it is one of the usual two. */
 export function explained(error: CodedError, wanted: Package): CodedError {
+  // uv downloads a Python from elsewhere than the index.
+  if (error.code === 'missing-python') return error;
   const output = error.message.replace(/\s+/g, ' ');
   const [reason] = NO_NETWORK.exec(output) ?? [];
   if (reason) return unreachable(wanted, reason);

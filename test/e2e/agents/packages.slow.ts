@@ -32,7 +32,7 @@ async function withUv() {
   const { npm_config_cache, UV_CACHE_DIR, ...settings } = installerSettings();
   const env = { ...settings, PATH: `${uv}:${machine.env.PATH}` };
   const install = async (args: string[]) =>
-    JSON.parse((await machine.mcpInstall([...args, '--json'], { env, reject: true })).stdout);
+    JSON.parse((await machine.mcpInstall(['--json', ...args], { env, reject: true })).stdout);
   return { machine, env, install };
 }
 
