@@ -5,7 +5,7 @@ import type { LauncherOptions } from './core/server.ts';
 import { parseOwnValue, type Value } from './core/values.ts';
 import type { Listing } from './install/list.ts';
 import type { OutdatedReport, RegisterReport, Report, UpdateReport } from './install/report.ts';
-import type { NameRequest, Selection, UpdateRequest } from './install/requests.ts';
+import type { NameRequest, PinRequest, Selection, UpdateRequest } from './install/requests.ts';
 import type {
   ListedSecret,
   RemoveSecretRequest,
@@ -115,6 +115,7 @@ export interface RegisterOptions extends Selection, LauncherOptions, CallOptions
 }
 
 export type NameOptions = NameRequest & CallOptions;
+export type PinOptions = PinRequest & CallOptions;
 export type ListOptions = Selection & CallOptions;
 export type UpdateOptions = UpdateRequest & CallOptions;
 export type LogsOptions = Pick<NameRequest, 'name' | 'agents'> & CallOptions;
@@ -217,6 +218,14 @@ export function update(options: UpdateOptions = {}): Promise<UpdateReport> {
   return call(options, async (context) => {
     const { updateServers } = await import('./install/update.ts');
     return succeeded(await updateServers(options, context));
+  });
+}
+
+/** Turns npx and uvx entries into installed packages, at the version and with the data that they have. */
+export function pin(options: PinOptions = {}): Promise<RegisterReport> {
+  return call(options, async (context) => {
+    const { pinServers } = await import('./install/pin.ts');
+    return succeeded(await pinServers(options, context));
   });
 }
 

@@ -37,6 +37,11 @@ void createProgram(
   )
   .subcommand('sync', "Copy one agent's servers to others", () => import('../cli/commands/sync.ts'))
   .subcommand(
+    'pin',
+    'Turn npx and uvx entries into installed packages',
+    () => import('../cli/commands/pin.ts'),
+  )
+  .subcommand(
     'outdated',
     'Show which servers have a newer version, or a withdrawn one',
     () => import('../cli/commands/outdated.ts'),

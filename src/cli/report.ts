@@ -118,7 +118,10 @@ function changedTools({ changes = [] }: Verified): string[] {
   return names ? [`${marks.note} Changed since it was last verified: ${names}`] : [];
 }
 
-export function registerHeadline(report: RegisterReport): string[] {
+export function registerHeadline(
+  report: RegisterReport,
+  [done, planned, already] = ['Registered', 'Would register', 'Already registered:'],
+): string[] {
   const taken = new Set(report.results.filter(({ reason }) => !reason).map(({ name }) => name));
   const placed = report.servers.filter(({ name }) => taken.has(name));
   const names = listOf(
@@ -139,12 +142,7 @@ export function registerHeadline(report: RegisterReport): string[] {
     ];
   });
   return [
-    ...headline(
-      report,
-      `Registered ${names}`,
-      `Would register ${names}`,
-      `Already registered: ${names}`,
-    ),
+    ...headline(report, `${done} ${names}`, `${planned} ${names}`, `${already} ${names}`),
     ...proofs,
   ];
 }

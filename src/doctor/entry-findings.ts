@@ -29,6 +29,7 @@ import { deadPaths, missingBeforeStart } from './paths.ts';
 import { foreignReferences, unboundSecrets, unsetFinding } from './references.ts';
 import { shellOnlyVariables } from './shell-variables.ts';
 import type { FixableFinding } from './types.ts';
+import { unpinnedFindings } from './unpinned.ts';
 
 const NOT_FOUND = /Cannot find module|No such file/;
 
@@ -102,6 +103,7 @@ export function findingsOf(
     ...dead,
     ...probeFindings(checked).filter((one) => !isExplained(one)),
     ...staticFindings(location.agent, entry, switchIn(location)),
+    ...(status === 'shadowed' ? [] : unpinnedFindings(checked)),
     ...shadowFindings(checked, sameName),
   ];
 }

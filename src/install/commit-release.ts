@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import { expected } from '../core/errors.ts';
 import { listOf } from '../core/text.ts';
 import { activate } from '../releases/activate.ts';
+import { carryData } from '../releases/carry.ts';
 import { changesNothing, notesOn, prepareActivation, refreshRecord } from '../releases/deploy.ts';
 import { RECORD_FILE, setAsideFolder, storeOf } from '../releases/layout.ts';
 import { migrateFolder } from '../releases/migrate.ts';
@@ -24,6 +25,24 @@ import { writeSteps } from './write-steps.ts';
 
 /** Makes the plan's release live. If that fails, the plan comes back with every step skipped. */
 export async function commitRelease(
+  plan: Plan,
+  ready: ReadyRelease | undefined,
+  session: Session,
+  journal: Journal,
+): Promise<{ plan: Plan; deployments: DeploymentResult[] }> {
+  const live = await makeLive(plan, ready, session, journal);
+  const { carried, deployment } = live.plan.deploy ?? {};
+  if (!carried || !deployment) return live;
+  try {
+    const notes = [...live.plan.notes, ...carryData(carried, deployment.folder)];
+    return { ...live, plan: { ...live.plan, notes } };
+  } catch (cause) {
+    const error = expected(cause);
+    return { ...live, plan: withSkips(live.plan, () => error) };
+  }
+}
+
+async function makeLive(
   plan: Plan,
   ready: ReadyRelease | undefined,
   session: Session,

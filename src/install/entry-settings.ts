@@ -35,7 +35,7 @@ function ownLimit(spec: ServerSpec | undefined): number | undefined {
 /** The timeout is the one asked for, else the entry's, else the default; the server's own agrees. */
 export function withLimits(
   agent: Agent,
-  { spec, generated, kind }: Incoming,
+  { spec, generated, kind, keepsTimeout }: Incoming,
   old: ServerSpec | undefined,
   isUpdate: boolean,
 ): ServerSpec {
@@ -43,7 +43,7 @@ export function withLimits(
   const oldOwn = isUpdate ? ownLimit(old) : undefined;
   const limit = asked ?? old?.timeoutMs ?? oldOwn ?? DEFAULT_TIMEOUT_MS;
   const staysAsWritten =
-    isUpdate && !asked && (kind === 'copy' || (agent.timeout && old?.timeoutMs));
+    isUpdate && !asked && (kind === 'copy' || keepsTimeout || (agent.timeout && old?.timeoutMs));
   const limited = { ...spec, timeoutMs: staysAsWritten ? undefined : limit };
   if (limited.transport !== 'stdio' || !(generated || oldOwn || ownLimit(spec))) return limited;
   return { ...limited, env: { ...limited.env, [TIMEOUT_VARIABLE]: String(limit) } };

@@ -11,6 +11,7 @@ import { readRecord } from '../releases/record.ts';
 import type { Package } from '../releases/types.ts';
 import { secretsOf } from '../secrets/detect.ts';
 import { type Program, programOf } from '../sources/program.ts';
+import { IDLE_FLAG } from '../sources/runner-line.ts';
 import type { EntryRecord } from '../state/types.ts';
 import { findProgram } from '../system/programs.ts';
 import type { Incoming } from './incoming.ts';
@@ -156,9 +157,13 @@ function qualifiersOf({ kind, id, rest }: Program, words: string[]): string[] {
   if (kind === 'url' || kind === 'launcher') return [];
   const options = words
     .slice(1, words.length - rest.length - 1)
+    .filter((it) => kind === 'script' || !IDLE_FLAG.test(it))
     .flatMap((it) => it.split(/(?<=^--[\w-]+)=/));
   const origins = rest.flatMap((word) => word.match(WEB_ADDRESS) ?? []);
   const isCarrier = CARRIER.test(basename(id)) && origins.length === 0;
+  // As in `uvx --from PKG python -m other`.
+  const command = kind === 'npm' || kind === 'pypi' ? (words.at(-rest.length - 1) ?? '') : '';
+  if (CARRIED.test(command)) return [...options, command, ...rest];
   if (isCarrier || rest.some((word) => CARRIED.test(word))) return [...options, ...rest];
   if (kind === 'script') return [...(isAbsolute(id) ? [] : options), ...origins];
   const from =

@@ -19,6 +19,8 @@ export interface RegisterRequest
   startupTimeoutMs?: number;
   /** A file of further variables, which is read each time that the server starts. */
   envFile?: string;
+  /** An entry that has no timeout gets none. */
+  keepsTimeout?: boolean;
   /** Variables, headers or flags whose values are no credentials, whatever they look like. */
   plain?: readonly string[];
   /** Default: true. */
@@ -52,6 +54,7 @@ export interface Incoming
   declared?: string[];
   /** Variables to pass on from the agent's environment, unless the entry already sets them. */
   wants?: { variable: string; required: boolean }[];
+  keepsTimeout?: boolean;
   /** No arguments were given, so an entry keeps the user's. */
   keepsArguments?: boolean;
   /** The part of its tool filter that the user set for every agent. */
@@ -79,6 +82,7 @@ export function incomingFrom(source: Source, request: RegisterRequest, host: Hos
     declared,
     wants,
     keepsArguments,
+    keepsTimeout: request.keepsTimeout,
     plain: request.plain,
   };
 }

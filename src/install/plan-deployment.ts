@@ -26,7 +26,7 @@ import { REPLACE_QUESTION } from './upsert-entry.ts';
 /** Adds the release change to a plan of entries, with what it means for entries outside the plan. */
 export async function planDeployment(
   entries: Plan,
-  { name, deployment: given }: Source,
+  { name, deployment: given, carried }: Source,
   { force }: RegisterRequest,
   session: Session,
 ): Promise<Plan> {
@@ -41,7 +41,7 @@ export async function planDeployment(
   const tools = isCurrent ? recorded.find((it) => it?.release === live?.release)?.tools : undefined;
   const plan = {
     ...(isCurrent ? withSource(entries, () => ({ release: live?.release, tools })) : entries),
-    deploy: { name, deployment, isUpToDate: isCurrent, tools },
+    deploy: { name, deployment, carried, isUpToDate: isCurrent, tools },
   };
   if (replaces)
     return replacing(plan, { force, holdsCode: Boolean(live) || replaces === BY_HAND }, session);

@@ -5,6 +5,8 @@ import type { Host } from '../core/host.ts';
 import type { Scope } from '../core/server.ts';
 import { listOf } from '../core/text.ts';
 import type { Value } from '../core/values.ts';
+import { isExact } from '../releases/packages/names.ts';
+import { runnerLineOf } from '../sources/runner-line.ts';
 import type { Source } from '../sources/types.ts';
 import { isTrusted } from '../state/trust.ts';
 import { yieldIfDue } from '../system/yield.ts';
@@ -149,12 +151,26 @@ async function withInheritedLimit(
   return (await import('./inherited-limit.ts')).inheritingLimit(server, scope, session);
 }
 
+/** A snippet or a command stays as it is written. */
+function pinNotes({ kind, name, spec }: Source, { result }: Step): string[] {
+  const line = kind === 'snippet' || kind === 'command' ? runnerLineOf(spec) : undefined;
+  if (!line || line.obstacle || (result.scope === 'project' && isExact(line.package))) return [];
+  const gain =
+    result.scope === 'project'
+      ? 'To give the team one exact version'
+      : 'To install one exact version, which starts sooner and offline';
+  return [`${name} runs through ${line.runner}. ${gain}: mcp-install pin ${name}`];
+}
+
 function withNotes(step: Step, source: Source): Step {
   const { result, trial, notes = [] } = step;
   if (result.reason) return step;
   const approval =
     result.scope === 'project' && !trial?.isUpdate && findAgent(result.agent).projectApproval;
-  return { ...step, notes: [...notes, ...source.notes, ...(approval ? [approval] : [])] };
+  return {
+    ...step,
+    notes: [...notes, ...source.notes, ...pinNotes(source, step), ...(approval ? [approval] : [])],
+  };
 }
 
 /** Takes from each server that takes over a name what its former holder was allowed. */

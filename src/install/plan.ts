@@ -8,6 +8,7 @@ import type { Context } from '../core/host.ts';
 import type { Action, Result } from '../core/result.ts';
 import type { ServerSpec, ToolFilter } from '../core/server.ts';
 import type { AnswerRecord } from '../launcher/answers.ts';
+import type { CarriedData } from '../releases/carry.ts';
 import type { Deployment, Staged } from '../releases/stage.ts';
 import type { TrialCopy } from '../releases/trial.ts';
 import type { Moved } from '../state/moved-secrets.ts';
@@ -82,6 +83,8 @@ export interface Conflict {
 export interface DeployPlan {
   name: string;
   deployment: Deployment;
+  /** Copied into the folder before any entry runs it. */
+  carried?: CarriedData;
   /** The folder already holds what the source would build. */
   isUpToDate: boolean;
   /** Its tools, if it is up to date and has been verified. */

@@ -42,10 +42,8 @@ export function registerServer(
   });
 }
 
-async function resolve(
-  request: RegisterRequest,
-  { context, installations }: Session,
-): Promise<Source[]> {
+async function resolve(request: RegisterRequest, session: Session): Promise<Source[]> {
+  const { context, installations } = session;
   const { scope = 'user' } = request;
   // A wrong agent or scope is the first thing to hear of.
   namedAgents(request);
@@ -65,7 +63,11 @@ async function resolve(
     refuseAsVariableName(spec);
     checkSecretPlaces(name, spec);
   }
-  return withSecretsChecked(sources, request, context.host);
+  const checked = await withSecretsChecked(sources, request, context.host);
+  const [source] = checked;
+  if (!source?.deployment?.recipe.package) return checked;
+  const { succeedingRunner } = await import('./leave-runner.ts');
+  return [await succeedingRunner(source, request, session)];
 }
 
 /** What a waiting command is told. An address or a command line may hold a credential. */

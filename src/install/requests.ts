@@ -27,3 +27,15 @@ export interface UpdateRequest extends Pick<Selection, 'scope'> {
   trust?: boolean;
   dryRun?: boolean;
 }
+
+export interface PinRequest extends Omit<Selection, 'configFile'> {
+  /** Default: every server that runs through npx or uvx. */
+  names?: readonly string[];
+  /** Where entries differ in version or data: the id of the agent whose go on, or `installed`. */
+  from?: string;
+  /** Agrees to start the servers of a project's file that the user did not register. */
+  trust?: boolean;
+  /** Default: true. */
+  verify?: boolean;
+  dryRun?: boolean;
+}

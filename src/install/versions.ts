@@ -8,7 +8,7 @@ import { packageId } from '../releases/packages/names.ts';
 import type { Standing } from '../releases/packages/types.ts';
 import { liveRelease } from '../releases/record.ts';
 import type { Package, Release } from '../releases/types.ts';
-import { pinnedIn } from '../sources/package-runners.ts';
+import { pinnedIn } from '../sources/runner-line.ts';
 import { projectOfLocation } from '../state/installations.ts';
 import type { Origin } from '../state/types.ts';
 import { recordFor } from './identity.ts';

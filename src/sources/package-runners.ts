@@ -4,8 +4,7 @@ import type { Scope } from '../core/server.ts';
 import { indexFlags, isExact, requirementOf } from '../releases/packages/names.ts';
 import type { Package } from '../releases/types.ts';
 import { findProgram } from '../system/programs.ts';
-import { OFFLINE_FIRST, withoutOfflineFirst } from './offline-first.ts';
-import { baseCommand } from './program.ts';
+import { OFFLINE_FIRST } from './offline-first.ts';
 
 // Packages as people write them: after `npm:` or `pypi:`, and on a command line of npx or uvx.
 
@@ -15,7 +14,7 @@ const VERSION = { npm: /^[\w^~<>=*][\w.^~<>=*+|-]*$/, pypi: /^[\w<>=~!][\w.*+!,<
 /** Package managers take a name or a version with such an ending for a file. */
 const ARCHIVE = /\.(tgz|tar(\.\w+)?|zip|whl)(\[|$)/i;
 const COMMAND = /^\w[\w.+-]*$/;
-const DATE_FLAG = { npm: '--before=', pypi: '--exclude-newer=' };
+export const DATE_FLAG = { npm: '--before=', pypi: '--exclude-newer=' };
 
 /** `NAME`, `NAME@VERSION` or, for PyPI, a requirement such as `NAME==1.2`. Nothing is checked. */
 export function parsePackage(registry: Package['registry'], text: string): Package {
@@ -40,7 +39,7 @@ export function checkPackage<One extends Package>(wanted: One): One {
   throw usageError('bad-package', `"${text}" is not the name of a package.`, hint);
 }
 
-function isValid({ registry, name, version = '1', bin = 'a' }: Package): boolean {
+export function isValid({ registry, name, version = '1', bin = 'a' }: Package): boolean {
   if (ARCHIVE.test(name) || ARCHIVE.test(version)) return false;
   return (
     NAME[registry].exec(name)?.[0] === name && VERSION[registry].test(version) && COMMAND.test(bin)
@@ -87,28 +86,4 @@ function uvx(wanted: Package, flags: string[]): string[] {
   const isPlain = !bin && (version === 'latest' || isExact(wanted));
   const spec = isPlain ? `${name}@${version}` : requirementOf(wanted);
   return ['uvx', ...flags, ...indexFlags(wanted, 'uv'), ...(bin ? ['--from', spec, bin] : [spec])];
-}
-
-/**
- * The exact version that a command line runs, with how many words name it. Only for a line that
- * `pinnedCommand` could write again with nothing lost: any other flag may change where it comes from.
- */
-export function pinnedIn(line: readonly string[]): { found: Package; length: number } | undefined {
-  const words = withoutOfflineFirst(line);
-  const runner = baseCommand(words[0] ?? '');
-  if (runner !== 'npx' && runner !== 'uvx') return undefined;
-  const registry = runner === 'npx' ? 'npm' : 'pypi';
-  const isDate = (word: string): boolean => word.startsWith(DATE_FLAG[registry]);
-  const isOurs = (word: string): boolean =>
-    /^(-y|--yes|--prefer-offline)$/.test(word) || isDate(word);
-  const at = words.findIndex((word, index) => index > 0 && !isOurs(word));
-  const isNamed = /^(-p|--package|--from)$/.test(words[at] ?? '');
-  const found = {
-    ...parsePackage(registry, words[isNamed ? at + 1 : at] ?? ''),
-    bin: isNamed ? (words[at + 2] ?? '') : undefined,
-    asOf: words.slice(0, at).find(isDate)?.slice(DATE_FLAG[registry].length),
-  };
-  return isValid(found) && isExact(found)
-    ? { found, length: line.length - words.length + at + (isNamed ? 3 : 1) }
-    : undefined;
 }

@@ -98,6 +98,14 @@ function recipeFor(found: Package): Recipe {
   };
 }
 
+/** The same source, with another version or other dependencies of its package. */
+export function atVersion(source: Source, change: Partial<Package>): Source {
+  const { deployment } = source;
+  const found = { ...(source.package as Package), ...change };
+  const recipe = deployment && { ...deployment.recipe, version: found.version, package: found };
+  return { ...source, package: found, ...(recipe && { deployment: { ...deployment, recipe } }) };
+}
+
 /** What is published within a day counts as part of the release: a monorepo's packages come one by one. */
 const RELEASE_DAY_MS = 24 * 3_600_000;
 
@@ -121,11 +129,8 @@ export async function asOfItsRelease(
   const dated = { ...wanted, version, asOf };
   const day = new Date(publishedAt).toISOString().slice(0, 10);
   const note = `${wanted.name} ${version} fails with today's newest dependencies, so it has those of ${day}, when it was released. They lack any security fix made since.`;
-  const common = { ...source, package: dated, notes: [...source.notes, note] };
-  if (deployment) {
-    const recipe = { ...deployment.recipe, version: dated.version, package: dated };
-    return { ...common, deployment: { ...deployment, recipe } };
-  }
+  const common = { ...atVersion(source, dated), notes: [...source.notes, note] };
+  if (deployment) return common;
   const [, ...words] = pinnedCommand(dated);
   const args = [...words, ...spec.args.slice(pinned.length - 1)];
   return { ...common, spec: { ...spec, args }, ownArgs: ownArgs + args.length - spec.args.length };

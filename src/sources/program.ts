@@ -87,7 +87,8 @@ function flagValue(args: readonly string[], flag: RegExp): string | undefined {
 }
 
 function targetOf({ kind, naming, valued }: Runner, args: readonly string[], via: string): Program {
-  const [first = '', ...rest] = afterFlags(args, valued);
+  const takesValue = naming ? new RegExp(`${valued.source}|${naming.source}`) : valued;
+  const [first = '', ...rest] = afterFlags(args, takesValue);
   const own = args.slice(0, args.length - rest.length);
   const target = (naming && flagValue(own, naming)) ?? first;
   const named = (id: string): Program => ({ kind, id, via, rest });

@@ -1,6 +1,7 @@
 import type { Project, Variable } from '../core/project.ts';
 import type { Scope, ServerSpec } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
+import type { CarriedData } from '../releases/carry.ts';
 import type { Deployment } from '../releases/stage.ts';
 import type { TrialCopy } from '../releases/trial.ts';
 import type { Build, Package, Recipe } from '../releases/types.ts';
@@ -99,6 +100,8 @@ export interface Source {
   package?: Package;
   /** For any other source that has versions. */
   origin?: Origin;
+  /** What the server saved while npx or uvx ran it. */
+  carried?: CarriedData;
   /** For a generated HTTP project, which can be started to try it. */
   http?: HttpProject;
 }

@@ -74,6 +74,8 @@ export interface EntryRecord {
   deployment?: string;
   /** It is this user's alone, though its file may lie in the project. */
   personal?: true;
+  /** `setup` wrote it, with these variables or headers, for the list in the folder `root`. */
+  setup?: { root: string; settings: string[] };
   origin?: Origin;
   /** Names the tools that it had when the user last verified or accepted them. */
   approved?: string;

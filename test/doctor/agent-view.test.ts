@@ -107,7 +107,10 @@ test.for([
   [`command = 'node'\nenv = { A = 'pa$SWORD', B = '$5', C = '$ref' }`, false],
   [`command = 'node'\nargs = ['-e', 'import(\`\${root}/a.js\`)']`, false],
   [`command = 'sh'\nargs = ['-c', 'exec server \${X}']`, false],
-  [`command = 'npx'\nargs = ['mcp-remote', 'http://127.0.0.1:9', '--header', 'A:\${X}']`, false],
+  [
+    `command = 'npx'\nargs = ['mcp-remote@0.1.0', 'http://127.0.0.1:9', '--header', 'A:\${X}']`,
+    false,
+  ],
 ] as const)('a reference that Codex takes for text: %j', async ([body, isFound]) => {
   const { write, doctor } = home();
   write('~/.codex/config.toml', `[mcp_servers.shop]\n${body}`);
@@ -154,12 +157,14 @@ test("an editor's own folder variables are no foreign references", async () => {
 test('one name for two packages is a duplicate, and for two versions of one is not', async () => {
   const { servers, doctor } = home();
   const findingsWith = async (other: string) => {
-    servers('~/.claude.json', { db: { command: 'npx', args: ['-y', 'one@1'], timeout: 60_000 } });
+    servers('~/.claude.json', {
+      db: { command: 'npx', args: ['-y', 'one@1.0.0'], timeout: 60_000 },
+    });
     servers('~/.cursor/mcp.json', { db: { command: 'npx', args: [other] } });
     return (await doctor({ dryRun: true })).findings;
   };
-  expect(await findingsWith('one@2')).toEqual([]);
-  expect(await findingsWith('two')).toMatchObject([
+  expect(await findingsWith('one@2.0.0')).toEqual([]);
+  expect(await findingsWith('two@1.0.0')).toMatchObject([
     { rule: 'duplicate', evidence: ['Claude Code: one', 'Cursor: two'] },
   ]);
 });

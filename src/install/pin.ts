@@ -1,0 +1,231 @@
+import { projectRoot } from '../agents/project-root.ts';
+import { findAgent } from '../agents/registry.ts';
+import { CodedError, expected } from '../core/errors.ts';
+import { type Group, groupBy } from '../core/group-by.ts';
+import type { Context } from '../core/host.ts';
+import { SCOPES } from '../core/server.ts';
+import { listOf } from '../core/text.ts';
+import { carryData } from '../releases/carry.ts';
+import { isExact, packageId } from '../releases/packages/names.ts';
+import { packageSource } from '../sources/packages.ts';
+import type { Source } from '../sources/types.ts';
+import { Journal } from '../state/journal.ts';
+import { isTrusted } from '../state/trust.ts';
+import { commit, preview } from './commit.ts';
+import { inParallel } from './in-parallel.ts';
+import {
+  entriesNamed,
+  type Inventory,
+  notSelected,
+  readInventory,
+  unreadableFiles,
+} from './inventory.ts';
+import { carrying, chooseForProject, exactCache, succeedingRunner } from './leave-runner.ts';
+import { type Plan, withSkips } from './plan.ts';
+import { planRegister } from './plan-register.ts';
+import { prepare } from './prepare.ts';
+import { isChange, RESTART_NOTE, type RegisterReport, type Report } from './report.ts';
+import type { PinRequest } from './requests.ts';
+import { INSTALLED, projectCopyOf, type RunnerEntry, runnerEntries } from './runner-entries.ts';
+import { type Session, withSession } from './session.ts';
+import { discardStage } from './stage.ts';
+import type { VerifiedPlan } from './verify.ts';
+
+const MOST_INSTALLS = 4;
+
+/** The entries of one name in one scope, which become one package. */
+interface Server {
+  name: string;
+  entries: Group<RunnerEntry>;
+}
+
+/** Turns entries that run npx or uvx into installed packages or, in a project's files, exact versions. */
+export function pinServers(request: PinRequest, context: Context): Promise<RegisterReport> {
+  const { names = [], dryRun = false } = request;
+  const from = request.from === INSTALLED ? INSTALLED : request.from && findAgent(request.from).id;
+  const command = `pin ${listOf(names)}`.trim();
+  return withSession(command, request, context, async (session) => {
+    const inventory = await readInventory(request, session.host, session);
+    const { servers, notes } = await chosenServers(request, inventory, session);
+    const journal = new Journal(command, session.host);
+    const reports: RegisterReport[] = [];
+    // A project's local entry may come to share the user's installation, so scopes take turns.
+    for (const scope of SCOPES) {
+      const some = servers.filter(({ entries }) => entries[0].location.scope === scope);
+      const plans: Plan[] = [];
+      try {
+        const options = { verb: 'Pinning', most: MOST_INSTALLS };
+        const ready = await inParallel(some, options, context, (server, shared) =>
+          makeReady(server, { ...request, from }, { ...session, context: shared }, plans).catch(
+            (cause) => refused(server, expected(cause)),
+          ),
+        );
+        for (const { plan, release, servers } of ready) {
+          const report = await (dryRun
+            ? preview(plan, session)
+            : commit(plan, session, release, journal));
+          reports.push({ ...report, servers });
+        }
+      } finally {
+        for (const plan of dryRun ? [] : plans) await discardStage(plan, session.host);
+      }
+    }
+    return merged(reports, notes, dryRun);
+  });
+}
+
+async function chosenServers(
+  { names = [], scope, trust }: PinRequest,
+  inventory: Inventory,
+  { host, installations }: Session,
+): Promise<{ servers: Server[]; notes: string[] }> {
+  const unknown = names.find((name) => entriesNamed(name, inventory).length === 0);
+  if (unknown !== undefined) throw await notSelected(unknown, inventory, host);
+  const wanted = runnerEntries(inventory.entries).filter(
+    ({ name, location, line }) =>
+      (names.length === 0 || names.includes(name)) &&
+      !(location.scope === 'project' && isExact(line.package)) &&
+      // What `setup` wrote follows the project's list.
+      !installations.entryAt(location, name)?.setup,
+  );
+  const notes = [
+    ...names
+      .filter((name) => !wanted.some((entry) => entry.name === name))
+      .map((name) => `${name} has no entry that leaves its version to npx or uvx.`),
+    ...unreadableFiles(inventory).map(({ error }) => error.message),
+  ];
+  const servers = groupBy(wanted, ({ name, location }) => `${location.scope} ${name}`).flatMap(
+    (entries): Server[] => {
+      const [{ name }] = entries;
+      // What the user did not ask for by name is passed over where it cannot or need not be pinned.
+      const isForeign =
+        !scope && !trust && entries.some((it) => !isTrusted(it, installations, host));
+      const reason = entries.every(({ state }) => state !== 'on')
+        ? `${name} is disabled. To pin it, name it.`
+        : isForeign
+          ? `${name} is the project's. To give it an exact version: mcp-install pin --scope project`
+          : obstacleTo(entries)?.message;
+      if (names.length > 0 || !reason) return [{ name, entries }];
+      notes.push(reason);
+      return [];
+    },
+  );
+  return { servers, notes };
+}
+
+function obstacleTo(entries: Group<RunnerEntry>): CodedError | undefined {
+  const [{ name }] = entries;
+  const refusal = (why: string, hint: string): CodedError =>
+    new CodedError('not-pinnable', `${name} is left as it is: ${why}.`, { hint });
+  const { line } = entries.find((it) => it.line.obstacle) ?? {};
+  if (line) {
+    const hint = `Take that out, or write an exact version after ${line.package.name} yourself.`;
+    return refusal(`pin cannot keep the ${line.obstacle} that it gives ${line.runner}`, hint);
+  }
+  const [own] = entries.flatMap((it) => projectCopyOf(it) ?? []);
+  if (own) return refusal(`npx starts it from ${own}`, "That project's lock file has its version.");
+  const packages = new Set(
+    entries.map(({ line }) => `${packageId(line.package)} ${line.package.bin ?? ''}`.trim()),
+  );
+  if (packages.size > 1) {
+    const hint = 'Give each a name of its own, or choose some agents with --agent.';
+    return refusal(`the name stands for ${listOf([...packages])}`, hint);
+  }
+  return undefined;
+}
+
+/** Plans one server and, unless this is a dry run, installs and verifies it. Its plan joins `plans`. */
+async function makeReady(
+  { name, entries }: Server,
+  { from, trust, verify, dryRun }: PinRequest,
+  session: Session,
+  plans: Plan[],
+): Promise<VerifiedPlan> {
+  const { context, host, installations } = session;
+  const [first] = entries;
+  const { scope } = first.location;
+  const foreign = entries.find((it) => !trust && !isTrusted(it, installations, host));
+  const refusal = obstacleTo(entries) ?? (foreign && untrusted(foreign));
+  if (refusal) throw refusal;
+
+  const request = {
+    ...{ name, scope, installations, verify, from, dryRun, keepsTimeout: true },
+    agents: [...new Set(entries.map(({ location }) => location.agent.id))],
+    projectRoot: scope === 'user' ? undefined : projectRoot(host),
+  };
+  const { version, ...wanted } = first.line.package;
+  let source: Source;
+  if (scope === 'project') {
+    const { running, chosen } = await chooseForProject(entries, from, context);
+    const exact = await packageSource({ ...wanted, version: chosen.version }, request, context);
+    source = carrying(exact, running, chosen, dryRun);
+  } else {
+    source = await succeedingRunner(
+      await packageSource(wanted, request, context),
+      request,
+      session,
+    );
+  }
+  const plan = allOrNone(await planRegister([source], request, session));
+  if (dryRun) return { plan, servers: [{ name }] };
+
+  plans.push(plan);
+  const proven = await prepare(plan, [source], request, session);
+  const ready = { ...proven, plan: allOrNone(proven.plan) };
+  if (scope !== 'project' || !source.carried || !source.package || faultOf(ready.plan))
+    return ready;
+  // Verification has made the exact version's cache.
+  const cache = await exactCache(first, source.package, context);
+  if (!cache) throw noCache(name);
+  const notes = [...ready.plan.notes, ...carryData(source.carried, cache.folder)];
+  return { ...ready, plan: { ...ready.plan, notes } };
+}
+
+function faultOf({ steps }: Plan): CodedError | undefined {
+  const taken = steps.find(({ conflict }) => conflict)?.conflict?.error;
+  const hint = 'Register the package under another name, and remove this one.';
+  if (taken) return new CodedError(taken.code, taken.message, { hint });
+  return steps.find(({ result, phase }) => result.reason && !phase)?.result.reason;
+}
+
+/** Agents that share data move together, and pinning never takes a name from another server. */
+function allOrNone(plan: Plan): Plan {
+  const fault = faultOf(plan);
+  return fault ? withSkips(plan, () => fault) : plan;
+}
+
+function refused({ name, entries }: Server, reason: CodedError): VerifiedPlan {
+  const steps = entries.map(({ location: { agent, scope, file } }) => ({
+    result: { name, agent: agent.id, scope, file: file.path, action: 'skipped' as const, reason },
+  }));
+  return { plan: { command: 'pin', steps, notes: [], isStrict: true }, servers: [{ name }] };
+}
+
+function untrusted({ name, location }: RunnerEntry): CodedError {
+  const message = `${name} comes from ${location.file.path}, and you did not register it.`;
+  return new CodedError('untrusted', message, {
+    hint: 'Read the entry, then pass --trust to let it be started.',
+  });
+}
+
+function noCache(name: string): CodedError {
+  return new CodedError('data-not-copied', `${name} has data, and no cache yet to copy it to.`, {
+    hint: 'Leave --no-verify out.',
+  });
+}
+
+function merged(reports: RegisterReport[], notes: string[], dryRun: boolean): RegisterReport {
+  const all = <Field extends Exclude<keyof Report, 'dryRun' | 'failure'> | 'servers'>(
+    field: Field,
+  ): RegisterReport[Field] =>
+    reports.flatMap((report): unknown[] => report[field]) as RegisterReport[Field];
+  const results = all('results');
+  const isNew = !dryRun && results.some(isChange);
+  const failure = reports.find((report) => report.failure)?.failure;
+  return {
+    ...{ dryRun, results, servers: all('servers') },
+    ...{ deployments: all('deployments'), changes: all('changes') },
+    notes: [...new Set([...all('notes'), ...notes, ...(isNew ? [RESTART_NOTE] : [])])],
+    ...(failure && { failure }),
+  };
+}
