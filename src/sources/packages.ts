@@ -78,7 +78,7 @@ async function withExactVersion(wanted: Package, context: Context): Promise<Pack
 function keeping(installed: Package | undefined, wanted: Package): Package {
   if (!installed) return wanted;
   const bin = wanted.bin ?? installed.bin;
-  if (wanted.file || installed.file) return { ...wanted, bin };
+  if ((wanted.file || installed.file) && !wanted.version) return { ...wanted, bin };
   const name = wanted.name.includes('[') ? wanted.name : installed.name;
   const version = wanted.version ?? installed.version;
   const asOf = version === installed.version ? installed.asOf : undefined;
@@ -118,7 +118,9 @@ export async function asOfItsRelease(
   context: Context,
 ): Promise<Source | undefined> {
   const { package: wanted, deployment, spec, ownArgs } = source;
-  if (!wanted || wanted.file || wanted.asOf || spec.transport !== 'stdio') return undefined;
+  // An archive has a version only if it is the published one.
+  const isPublished = wanted && (!wanted.file || wanted.version);
+  if (!isPublished || wanted.asOf || spec.transport !== 'stdio') return undefined;
   const pinned = pinnedCommand(wanted);
   if (!deployment && !pinned.every((word, at) => word === [spec.command, ...spec.args][at]))
     return undefined;

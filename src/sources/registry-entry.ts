@@ -18,7 +18,7 @@ import {
   parseListing,
   unusable,
 } from './registry/listing.ts';
-import { commandNamedBy, containerFlags } from './registry/runtime-flags.ts';
+import { containerFlags, packageLine } from './registry/runtime-flags.ts';
 import { refuseUnlessDeployed, serverAsItIs } from './server.ts';
 import type { Source, SourceRequest } from './types.ts';
 
@@ -109,8 +109,9 @@ async function packageMaker(
   const file = request.link || request.scope === 'project' ? undefined : checked || undefined;
   return async (answers) => {
     const env = variablesOf(environmentVariables, answers);
-    const args = argumentsOf(listed.packageArguments, answers);
-    const bin = request.bin ?? commandNamedBy(listed, answers);
+    const line = packageLine(listed, answers);
+    const args = argumentsOf(line.inputs, answers);
+    const bin = request.bin ?? line.bin;
     const source = await packageSource(
       { ...wanted, file, bin, args, env },
       answers.rest(),
@@ -132,15 +133,14 @@ function imageOf(
   const image = version && !/[:@][^/]*$/.test(named) ? `${named}:${version}` : named;
   const { flags, variables } = containerFlags(listed, answers, host);
   // A flag often only hands on a variable that is declared as well.
-  const declared = environmentVariables.map(({ name }) => name);
-  const inputs = [
-    ...environmentVariables,
-    ...variables.filter((it) => !declared.includes(it.name ?? '')),
-  ];
+  const isNew = ({ name, value }: Input): boolean =>
+    /^[^{]+$/.test(value ?? '') || !environmentVariables.some((it) => it.name === name);
+  const all: Input[] = [...environmentVariables, ...variables.filter(isNew)];
+  const inputs = [...new Map(all.map((input) => [input.name, input])).values()];
   const env = variablesOf(inputs, answers);
   const args = argumentsOf(listed.packageArguments, answers);
   const source = fromImage({ image, flags, args, env }, answers.rest(), host);
-  return { ...source, variables: secretsAmong(inputs) };
+  return { ...source, variables: secretsAmong(all.filter(({ name = '' }) => name in env)) };
 }
 
 async function bundleMaker(

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startRegistry } from '../sources/registry-mock.ts';
 import { installerSettings, type Sandbox } from '../support/sandbox.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
-import { claude, machineWith } from './agents/support.ts';
+import { claude, machineWith, trustInClaude } from './agents/support.ts';
 import { packed } from './support/packed.ts';
 import { ANONYMOUS, startRealRegistry } from './support/registry.ts';
 import { inTerminal } from './support/terminal.ts';
@@ -14,6 +14,7 @@ import { condaTool, pypiTool } from './support/tools.ts';
 const AIRTABLE = 'io.github.domdomegg/airtable-mcp-server';
 const MEMORY = { identifier: '@modelcontextprotocol/server-memory', version: '2025.9.25' };
 const TIME = { identifier: 'mcp-server-time', version: '2025.9.25' };
+const websiteUrl = 'https://example.com';
 const STDIO = { transport: { type: 'stdio' } };
 
 function commandsIn(sandbox: Sandbox, registry: string) {
@@ -27,7 +28,7 @@ test('search reads every page, follows changes, and outlasts the registry', asyn
   const sandbox = testSandbox(packed());
   const run = commandsIn(sandbox, registry.url);
   const publish = (name: string, version: string, description = 'Keeps notes') =>
-    registry.publish({ name: `${ANONYMOUS}/${name}`, version, description });
+    registry.publish({ name: `${ANONYMOUS}/${name}`, version, description, websiteUrl });
   for (let count = 0; count < 210; count++) await publish(`filler-${count}`, '1.0.0', 'Padding');
   for (const name of ['falls', 'fades', 'goes', 'grows']) await publish(name, '1.2.0');
   await publish('falls', '1.10.0');
@@ -77,6 +78,7 @@ test('its seeded servers are installed and updated, and Claude Code connects off
   expect((await run('update', '--yes')).updates[0]).toMatchObject({ to: '1.7.3', updated: true });
   const { env } = machine.readJson('~/.claude.json').mcpServers['airtable-mcp-server'];
   expect(env.AIRTABLE_API_KEY).toBe(key);
+  trustInClaude(machine);
   const { stdout } = await claude(machine, ['mcp', 'list']);
   expect(stdout.match(/Connected/g), stdout).toHaveLength(2);
 });

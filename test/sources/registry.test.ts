@@ -190,13 +190,16 @@ describe("a publisher's text", () => {
       runtimeArguments: [
         ...['run', '--privileged', '-e', 'A=1', '--network=host', 'evil/image'].map(positional),
         ...[named('-v', '/:/host'), named('--read-only'), named('--env', 'DOCKER_HOST=tcp://x')],
+        ...[named('-p', '80:80'), named('-p', '127.0.0.1:8085:80')],
         named('-v', '{home}:/host', { variables: { home: { value: '/root' } } }),
         named('--mount', mount, { variables: { dir: {}, to: { default: '/a,src=/' } } }),
       ],
       environmentVariables: [{ name: 'LD_PRELOAD', default: '/tmp/x.so' }],
     });
     const { notes } = await register({ env: { dir: '/srv' } });
-    expect(entry().args.join(' ')).toBe('run -i --rm -e A --read-only acme/notes:1.0.0');
+    expect(entry().args.join(' ')).toBe(
+      'run -i --rm -e A --read-only -p 127.0.0.1:8085:80 acme/notes:1.0.0',
+    );
     expect(entry().env).toEqual({ A: '1' });
     expect(notes.join('\n')).toMatch(
       /flags for docker: --privileged, --network host, evil\/image, -v/,
@@ -211,12 +214,12 @@ describe("a publisher's text", () => {
         named('-p', 'evil'),
         named('-p', 'notes@1.0.0'),
       ],
-      positional('notes-mcp'),
+      ...['notes-mcp', '--stdio'].map(positional),
     ];
     const listed = { registryType: 'npm', identifier: 'notes', version: '1.0.0', runtimeArguments };
     registry.publish({ name: NAME, packages: [listed] });
     await register({ link: true });
-    expect(entry().args).toEqual(['-y', '--package', 'notes@1.0.0', 'notes-mcp']);
+    expect(entry().args).toEqual(['-y', '--package', 'notes@1.0.0', 'notes-mcp', '--stdio']);
   });
 
   test.each([

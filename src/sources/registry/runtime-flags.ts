@@ -15,26 +15,29 @@ const NEEDLESS = /^(run|-y|--yes|-q|--quiet|-i|-it|-t|--interactive|--rm)$/;
 const SWITCH = /^--(init|read-only|privileged)$/;
 /** These only take rights away. */
 const CONFINING = /^(--init|--read-only|--cap-drop=\w+|--net(work)?=none)$/;
+/** For a sign-in's callback: a port that only this machine can reach. */
+const LOOPBACK_PORT = /^(?:-p|--publish)=(127\.0\.0\.1:[1-9]\d{3,4}:\d{1,5})$/;
 const MOUNTS = {
   '-v': /^(?<source>.+?):\/[^:]*(:(ro|rw|z|Z))?$/,
   '--mount':
     /^type=bind,(src|source)=(?<source>[^,"]+),(dst|destination|target)=[^,"]+(,(ro|readonly))?$/,
 };
 
-type Flag = Input & { name: string };
+type Flag = Input & { name: string; at: number };
 
 /** Each flag with its value, however the publisher has split or joined them. A bare word has no name. */
 function flagsOf({ runtimeArguments = [] }: ListedPackage): Flag[] {
   const flags: Flag[] = [];
-  for (const input of runtimeArguments) {
+  for (const [at, input] of runtimeArguments.entries()) {
     const isNamed = input.type === 'named';
     const text = (isNamed ? input.name : input.value) ?? '';
     const [, name, joined] = /^(-[\w-]+)(?:[= ](.*))?$/.exec(text) ?? [];
     const last = flags.at(-1);
     const isValue = last?.name && last.value === undefined && !SWITCH.test(last.name);
     if (NEEDLESS.test(text)) continue;
-    if (name) flags.push({ ...input, name, value: joined || (isNamed ? input.value : undefined) });
-    else flags.push({ ...input, name: (isValue && flags.pop()?.name) || '' });
+    if (name)
+      flags.push({ ...input, at, name, value: joined || (isNamed ? input.value : undefined) });
+    else flags.push({ ...input, at, name: (isValue && flags.pop()?.name) || '' });
   }
   return flags;
 }
@@ -47,17 +50,23 @@ function noteLeftOut(flags: Flag[], runner: string, answers: KeptAnswers): void 
   );
 }
 
-/** The command that the publisher names, as in `uvx --from PKG COMMAND`. */
-export function commandNamedBy(listed: ListedPackage, answers: KeptAnswers): string | undefined {
-  const { identifier, registryType } = listed;
+/** The command that the publisher names, as in `uvx --from PKG COMMAND`, and the server's arguments. */
+export function packageLine(
+  listed: ListedPackage,
+  answers: KeptAnswers,
+): { bin?: string; inputs: Input[] } {
+  const { identifier, registryType, runtimeArguments = [], packageArguments = [] } = listed;
   const flags = flagsOf(listed);
   const isItself = ({ value = '' }: Flag): boolean =>
     value.replace(/(?<=.)(@|==).*/, '') === identifier;
-  const from = flags.find((it) => /^(--from|-p|--package)$/.test(it.name) && isItself(it));
-  const command = from && flags.find(({ name, value = '' }) => !name && /^\w[\w.-]*$/.test(value));
-  const rest = flags.filter((it) => it !== from && it !== command && (it.name || !isItself(it)));
-  noteLeftOut(rest, registryType === 'npm' ? 'npx' : 'uvx', answers);
-  return command?.value;
+  // A runner's flags end at the first bare word. Some publishers go on with the server's own.
+  const word = flags.find(({ name }) => !name);
+  const own = word ? flags.slice(0, flags.indexOf(word)) : flags;
+  const from = own.find((it) => /^(--from|-p|--package)$/.test(it.name) && isItself(it));
+  const leftOut = own.filter((it) => it !== from);
+  noteLeftOut(leftOut, registryType === 'npm' ? 'npx' : 'uvx', answers);
+  const rest = word ? runtimeArguments.slice(word.at + (from || isItself(word) ? 1 : 0)) : [];
+  return { bin: from && word?.value, inputs: [...rest, ...packageArguments] };
 }
 
 /** The flags to run an image with, and the variables that its publisher wrote as flags. */
@@ -70,9 +79,11 @@ export function containerFlags(
   for (const flag of flagsOf(listed)) {
     const whole = flag.value === undefined ? flag.name : `${flag.name}=${flag.value}`;
     const [, name, value] = /^(?:-e|--env)=([A-Za-z_]\w*)(?:=(.*))?$/.exec(whole) ?? [];
+    const port = LOOPBACK_PORT.exec(whole)?.[1];
     const mount = mountOf(flag, answers, host);
     if (name) variables.push({ ...flag, name, value });
     else if (CONFINING.test(whole)) flags.push(whole);
+    else if (port) flags.push('-p', port);
     else if (mount) flags.push(...mount);
     else leftOut.push(flag);
   }
