@@ -89,7 +89,12 @@ export async function fromGit(
 
   // Every commit and branch is the same server, so its data and credentials carry over.
   const sourceId = `git+${repository}${folder && `#:${folder}`}`;
-  const server = await serverIn(join(top, folder), shown, { ...request, sourceId }, context);
+  const server = await serverIn(
+    join(top, folder),
+    shown,
+    { ...request, sourceId, link: false },
+    context,
+  );
   const { deployment } = server;
   const question = `Build and run commit ${commit.slice(0, 12)} of ${shown}? Its scripts, and those of its dependencies, run as you.`;
   return {

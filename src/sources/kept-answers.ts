@@ -46,8 +46,12 @@ export class KeptAnswers extends Answers {
     const earlier = this.earlier[variable];
     if (earlier === undefined) return super.to(question);
     this.kept[variable] = earlier;
-    if (earlier === null) this.inEntries.push(question);
-    return earlier ?? [{ variable }];
+    if (earlier !== null) return earlier;
+    const credential = { ...question, secret: true, default: undefined };
+    this.inEntries.push(credential);
+    // Registering may add an agent, which has no entry yet. An update never does.
+    const isUpdate = this.asked.version !== undefined;
+    return (isUpdate ? undefined : super.to(credential)) ?? [{ variable }];
   }
 
   /** The next version may be installed from any folder. */
@@ -66,7 +70,7 @@ export class KeptAnswers extends Answers {
     for (const question of this.inEntries) {
       const variable = variableName(question.names[0] ?? '');
       if (!open.includes(variable)) continue;
-      super.to({ ...question, required: true, default: undefined });
+      super.to({ ...question, required: true });
       if (canAsk) continue;
       throw usageError(
         'missing-setting',
@@ -101,7 +105,7 @@ export function earlierOrigin(
   host: Host,
 ): Origin | undefined {
   return earlierInstallations(name, request, host)
-    .flatMap(({ source, entries = {} }) => [source?.current, ...Object.values(entries)])
+    .flatMap(({ source, entries }) => (entries ? [source?.current, ...Object.values(entries)] : []))
     .map((record) => record?.origin)
     .find((origin) => origin?.source === source && origin.registry === registry);
 }

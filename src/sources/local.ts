@@ -34,7 +34,9 @@ export function fromLocal(found: LocalCode, asked: SourceRequest, host: Host): S
   const usual = deploymentFolder(host, name);
   const isThere = existsSync(usual) && pathWithin(realpathSync(usual), local.file) !== undefined;
 
-  const inPlace = request.trial ? !local.runsOnlyDeployed : request.link || isThere;
+  const inPlace = request.trial
+    ? !local.runsOnlyDeployed && request.link !== false
+    : request.link || isThere;
   if (request.scope !== 'project' && !inPlace) {
     const deployment = deploymentFor(name, recipe, request, host);
     const { folder } = deployment;

@@ -19,7 +19,12 @@ const ORIGINS: OriginKind[] = [
   {
     matches: /^registry:/,
     standing: standingInRegistry,
-    request: ({ source, registry }, version) => ({ source: `${source}@${version}`, registry }),
+    request: ({ source, registry, link }, version) => ({
+      source: `${source}@${version}`,
+      version,
+      registry,
+      link,
+    }),
   },
   {
     matches: /^git\+/,
@@ -29,7 +34,7 @@ const ORIGINS: OriginKind[] = [
   {
     matches: /^https?:/,
     standing: standingAtUrl,
-    request: ({ source }, version) => ({ source, version }),
+    request: ({ source, link }, version) => ({ source, version, link }),
   },
 ];
 

@@ -67,7 +67,7 @@ export async function fromRegistryEntry(
       ...answers.outcome(),
       kind: 'registry',
       notes: [...new Set([...answers.notes, ...made.notes])],
-      origin: origin && { ...origin, via: offer.via, answers: answers.kept },
+      origin: origin && { ...origin, via: offer.via, link: request.link, answers: answers.kept },
     };
   });
   // What is still open has been asked.

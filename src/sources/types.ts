@@ -30,7 +30,7 @@ export interface SourceRequest {
   dryRun?: boolean;
   /** For a URL. Default: `sse` when its path ends in `/sse`, else `http`. */
   transport?: 'http' | 'sse';
-  /** Runs the source where it is, or a package through npx or uvx, with no deployed copy. */
+  /** Runs the source where it is, or a package through npx or uvx. False has even a trial make a copy. */
   link?: boolean;
   /** Which of a package's commands starts the server. */
   bin?: string;
@@ -38,7 +38,7 @@ export interface SourceRequest {
   force?: boolean;
   /** The base URL for `registry:NAME`. Default: MCP_REGISTRY_URL, else the public registry. */
   registry?: string;
-  /** The commit to take of a repository, or the version that a `server.json`'s URL must state. */
+  /** For `update`: the version of an origin to move to. Of a repository, a commit. */
   version?: string;
   /** The user agrees that a repository is built and run. */
   trust?: boolean;

@@ -1,5 +1,6 @@
 import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { AGENTS } from '../../src/agents/registry.ts';
+import { startRegistry } from '../sources/registry-mock.ts';
 import { serverSource } from '../support/one-tool.ts';
 import { linkedProject } from '../support/projects.ts';
 import type { Sandbox } from '../support/sandbox.ts';
@@ -160,7 +161,24 @@ function deploying(isChanged: boolean): Workload['setUp'] {
   };
 }
 
+async function searching(sandbox: Sandbox, count: number): Promise<Trial> {
+  const registry = await startRegistry();
+  sandbox.env.MCP_REGISTRY_URL = registry.url;
+  for (let index = 0; index < count; index++) {
+    const description = `Reads and writes the tables of ${index % 100 ? 'a warehouse' : 'Postgres'}, with schemas and saved queries`;
+    registry.publish({ name: `io.github.team-${index}/tables-mcp`, description });
+  }
+  await sandbox.mcpInstall(['search', 'postgres'], { reject: true });
+  registry.close();
+  return {
+    command: ['mcp-install', 'search', 'postgres'],
+    library: ({ search }, options) => search({ ...options, query: 'postgres' }),
+    isRight: ({ total, stale }) => total === count / 100 && !stale,
+  };
+}
+
 export const WORKLOADS: Workload[] = [
+  { title: 'Search a registry of N servers again', sizes: [3000, 30_000], setUp: searching },
   { title: 'Deploy an upgrade beside N MB of data', sizes: [100, 1000], setUp: deploying(true) },
   { title: 'Deploy it again unchanged', sizes: [100, 1000], setUp: deploying(false) },
   {

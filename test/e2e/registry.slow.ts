@@ -13,7 +13,7 @@ import { condaTool, pypiTool } from './support/tools.ts';
 
 const AIRTABLE = 'io.github.domdomegg/airtable-mcp-server';
 const MEMORY = { identifier: '@modelcontextprotocol/server-memory', version: '2025.9.25' };
-const TIME = { identifier: 'mcp-server-time', version: '2025.9.25' };
+const TIME = { identifier: 'mcp-server-time', version: '2026.10.19' };
 const websiteUrl = 'https://example.com';
 const STDIO = { transport: { type: 'stdio' } };
 
@@ -21,6 +21,18 @@ function commandsIn(sandbox: Sandbox, registry: string) {
   const env = { ...installerSettings(), MCP_REGISTRY_URL: registry };
   return async (...args: string[]) =>
     JSON.parse((await sandbox.mcpInstall([...args, '--json'], { env })).stdout);
+}
+
+async function fetchFile(sandbox: Sandbox, type: string, it: typeof TIME) {
+  const pip = [`${await pypiTool('pip')}/pip`, 'download', '--no-deps'];
+  const [program, ...args] =
+    type === 'npm'
+      ? ['npm', 'pack', `${it.identifier}@${it.version}`]
+      : [...pip, `${it.identifier}==${it.version}`];
+  await sandbox.run(program!, args, { reject: true });
+  const [file = ''] = readdirSync(sandbox.cwd);
+  const bytes = readFileSync(sandbox.at(file));
+  return { file, bytes };
 }
 
 test('search reads every page, follows changes, and outlasts the registry', async () => {
@@ -114,14 +126,7 @@ test.each([
     onTestFinished(files.close);
     const sandbox = testSandbox(packed({ installs: true, path: [await condaTool('uv')] }));
     const run = commandsIn(sandbox, registry.url);
-    const pip = [`${await pypiTool('pip')}/pip`, 'download', '--no-deps'];
-    const [program, ...args] =
-      type === 'npm'
-        ? ['npm', 'pack', `${it.identifier}@${it.version}`]
-        : [...pip, `${it.identifier}==${it.version}`];
-    await sandbox.run(program!, args, { reject: true });
-    const [file = ''] = readdirSync(sandbox.cwd);
-    const bytes = readFileSync(sandbox.at(file));
+    const { file, bytes } = await fetchFile(sandbox, type, it);
     const name = `${ANONYMOUS}/checked`;
     for (const [version, fileSha256] of [
       ['1.0.0', hash('sha256', bytes)],
@@ -138,3 +143,15 @@ test.each([
     }
   },
 );
+
+test('a checked package that fails on the newest dependencies gets those of its day', async () => {
+  const registry = await startRealRegistry();
+  const sandbox = testSandbox(packed({ installs: true, path: [await condaTool('uv')] }));
+  const old = { ...TIME, version: '2025.9.25' };
+  const fileSha256 = hash('sha256', (await fetchFile(sandbox, 'pypi', old)).bytes);
+  const name = `${ANONYMOUS}/time`;
+  const packages = [{ registryType: 'pypi', ...old, ...STDIO, fileSha256 }];
+  await registry.publish({ name, version: '1.0.0', description: 'Time', packages });
+  const { notes, error } = await commandsIn(sandbox, registry.url)('register', `registry:${name}`);
+  expect([error, notes?.join()]).toEqual([undefined, expect.stringContaining('2025-09-25')]);
+});

@@ -1,11 +1,12 @@
-import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { expect, onTestFinished, test } from 'vitest';
 import * as library from '../../src/index.ts';
 import { registerServer } from '../../src/install/register.ts';
 import { parseGitSource } from '../../src/sources/git.ts';
-import { LIVE, writeAll } from '../releases/support.ts';
+import { filesIn, LIVE, writeAll } from '../releases/support.ts';
 import { serverSource } from '../support/one-tool.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
+import { startRegistry } from './registry-mock.ts';
 
 const BUILD = `const fs = require('fs');
 fs.appendFileSync(process.env.HOME + '/builds', 'x');
@@ -102,6 +103,21 @@ test('a tag, a commit and a folder can be named', async () => {
   await expect(register('#abcdef0')).rejects.toThrow('It has no commit abcdef0.');
   await expect(register()).rejects.toMatchObject({ hint: expect.stringContaining('#REF:FOLDER') });
   await expect(register('', { scope: 'project' })).rejects.toMatchObject({ code: 'usage' });
+});
+
+test('a host that only serves files will do, and check needs --trust', async () => {
+  const sandbox = await setUp();
+  await sandbox.commit('one');
+  await sandbox.git('update-server-info');
+  const web = await startRegistry();
+  onTestFinished(web.close);
+  for (const path of filesIn(sandbox, 'repo/.git'))
+    web.serve(`/notes.git/${path}`, readFileSync(sandbox.at(`repo/.git/${path}`)));
+  const check = async (...flags: string[]) =>
+    (await sandbox.mcpInstall(['check', `git+${web.url}/notes.git`, '--json', ...flags])).stdout;
+  expect(JSON.parse(await check()).error.hint).toContain('--trust');
+  expect(JSON.parse(await check('--trust')).tools).toEqual(['one']);
+  expect(readdirSync(sandbox.env.TMPDIR!).filter((it) => it.startsWith('mcp-'))).toEqual([]);
 });
 
 test("a link to one of the user's files is refused", async () => {

@@ -40,7 +40,7 @@ async function setUp() {
     registry.publish({ name, version, packages: [listed] });
     return identifier;
   }
-  const update = () => library.update({ host, verify: false, yes: true });
+  const update = (more = {}) => library.update({ host, yes: true, ...more });
   const outdated = async () => (await library.outdated({ host })).servers;
   return { ...sandbox, registry, register, entry, image, bundle, update, outdated };
 }
@@ -164,6 +164,24 @@ describe('registry:NAME', () => {
     const moved = [{ ...remote, url: 'https://elsewhere.test/mcp' }];
     registry.publish({ name: NAME, version: '3.0.0', remotes: moved });
     await expect(register()).rejects.toMatchObject({ code: 'name-taken' });
+  });
+
+  test('an update goes to no older version, and leaves a linked package to npx', async () => {
+    const { registry, register, entry, update } = await setUp();
+    const publish = (version: string) =>
+      registry.publish({
+        name: NAME,
+        version,
+        packages: [{ registryType: 'npm', identifier: 'notes', version }],
+      });
+    publish('2.0.0-beta');
+    await register({ link: true });
+    publish('1.9.0');
+    expect((await update()).updates).toMatchObject([{ to: undefined }]);
+    publish('2.0.0');
+    const { changes } = await update({ dryRun: true });
+    expect(changes[0]?.entries[0]?.after).toMatchObject({ args: ['-y', 'notes@2.0.0'] });
+    expect(entry().args).toEqual(['-y', 'notes@2.0.0-beta']);
   });
 
   test('a credential in an argument is never dropped in silence', async () => {

@@ -14,6 +14,7 @@ import {
 import { skipText } from '../report.ts';
 import { marks, style } from '../style.ts';
 import { table } from '../table.ts';
+import { shortVersion } from '../versions.ts';
 
 export const command: CliCommand<SelectionFlags> = {
   define: (command) => defineConfigFile(defineSelection(command)),
@@ -65,7 +66,9 @@ function rowOf(server: ListedServer): string[] {
     `${enabled && !shadow ? style.green('●') : marks.note} ${printable(name).replaceAll('\n', ' ')}`,
     timeoutMs ? formatDuration(timeoutMs) : style.dim(noTimeout),
     enabled ? (shadow ?? ['enabled', ...launcherWords(server)].join(', ')) : style.dim('disabled'),
-    ...[server.source, server.version].map((text = '') => printable(text).replaceAll('\n', ' ')),
+    ...[server.source, shortVersion(server.version)].map((text = '') =>
+      printable(text).replaceAll('\n', ' '),
+    ),
     printable(summarise(server)),
   ];
 }

@@ -6,7 +6,7 @@ import type { CliCommand, Outcome } from '../command.ts';
 import { defineSelection, type SelectionFlags, selectionOf } from '../install-flags.ts';
 import { marks, style } from '../style.ts';
 import { table } from '../table.ts';
-import { standingLines } from '../versions.ts';
+import { shortVersion, standingLines } from '../versions.ts';
 
 export const command: CliCommand<SelectionFlags> = {
   define: (command) => defineSelection(command),
@@ -39,6 +39,6 @@ function outdatedText({ servers, unpinned }: OutdatedReport, failure: unknown): 
 function rowOf({ name, scope, source, version, latest, status, error }: VersionStatus): string[] {
   const mark = error ? marks.failed : status || latest ? marks.warning : marks.done;
   const state = error ? 'unknown' : (status ?? (latest ? 'outdated' : style.dim('current')));
-  const cells = [scope, source, version, latest ?? ''].map(printable);
+  const cells = [scope, source, shortVersion(version), shortVersion(latest)].map(printable);
   return [`${mark} ${printable(name)}`, ...cells, state];
 }

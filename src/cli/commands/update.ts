@@ -7,7 +7,7 @@ import { describeChanges } from '../../probe/tool-changes.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import { reportText } from '../report.ts';
 import { marks, style } from '../style.ts';
-import { standingLines } from '../versions.ts';
+import { shortVersion, standingLines } from '../versions.ts';
 
 interface Flags {
   to?: string;
@@ -47,7 +47,7 @@ function updateText(report: UpdateReport, wasAsked: boolean): Promise<string> {
 }
 
 function headlineOf({ name, version, to, updated, error }: Update, dryRun: boolean): string {
-  const move = printable(`${name} from ${version} to ${to}`);
+  const move = printable(`${name} from ${shortVersion(version)} to ${shortVersion(to)}`);
   if (updated) return `${marks.done} ${style.bold(`Updated ${move}`)}`;
   if (to && dryRun && !error) return `${marks.note} Would update ${move}`;
   if (to) return `${error ? marks.warning : marks.note} Did not update ${move}`;

@@ -1,3 +1,5 @@
+import lt from 'semver/functions/lt.js';
+import valid from 'semver/functions/valid.js';
 import { CodedError, usageError } from '../../core/errors.ts';
 import type { Context } from '../../core/host.ts';
 import { listOf } from '../../core/text.ts';
@@ -81,9 +83,13 @@ export async function standingInRegistry(origin: Origin, context: Context): Prom
   const isLatest = latest?.version === origin.version;
   const own = isLatest ? latest : await getVersion(registry, name, origin.version, context);
   const statuses = { active: undefined, deprecated: 'deprecated', deleted: 'withdrawn' } as const;
+  const status = statuses[own?.status ?? 'deleted'];
+  const offered = isLatest || latest?.status === 'deleted' ? undefined : latest?.version;
+  // A registry may hold back a pre-release, and only a withdrawn version is worth leaving for an older one.
+  const isOlder = valid(offered) && valid(origin.version) && lt(offered ?? '', origin.version);
   return {
-    latest: isLatest || latest?.status === 'deleted' ? undefined : latest?.version,
-    status: statuses[own?.status ?? 'deleted'],
+    latest: isOlder && status !== 'withdrawn' ? undefined : offered,
+    status,
     message: own?.status === 'active' ? undefined : own?.statusMessage,
   };
 }
