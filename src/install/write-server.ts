@@ -29,7 +29,13 @@ import { launcherFolder } from '../releases/layout.ts';
 import { checkSecretPlaces } from '../secrets/placement.ts';
 import { lastingNode } from '../sources/lasting-paths.ts';
 import { type Installations, projectOfLocation, stateEdit } from '../state/installations.ts';
-import { LAUNCHER_FILE, ownVariables, serverBehind, variablesUsedBy } from '../state/launched.ts';
+import {
+  LAUNCHER_FILE,
+  launcherArguments,
+  ownVariables,
+  serverBehind,
+  variablesUsedBy,
+} from '../state/launched.ts';
 import { behaviourOf } from '../state/trust.ts';
 import type { Launched } from '../state/types.ts';
 import { existsAsFile } from '../system/programs.ts';
@@ -65,6 +71,7 @@ export function writeServer(
 ): WrittenServer {
   const { agent } = location;
   const { host } = session;
+  if (launcherArguments(spec)) throw launcherIsNoServer(name);
   const entry = remainder(agent, base, spec);
   const whole = base.isWhole ? spec : merged(base, spec);
   const reasons = launcherReasons(location, whole, name);
@@ -216,6 +223,13 @@ function passedVariables(agent: Agent, spec: ServerSpec): Record<string, Value> 
   ]);
   const folder = spec.folderVariables && { [WORKSPACE_VARIABLE]: `\${workspaceFolder}` };
   return { ...Object.fromEntries(passed), ...folder };
+}
+
+/** A copy would borrow the other entry's server and secrets, and break when that entry goes. */
+function launcherIsNoServer(name: string): CodedError {
+  return new CodedError('launcher-entry', `${name} is an entry of the launcher, not a server.`, {
+    hint: "Register the server's own source, or copy it between agents with mcp-install sync.",
+  });
 }
 
 function refuseIfShared(location: Location, name: string, why: string, host: Host): void {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Host } from '../core/host.ts';
-import { fieldsOf, METHOD_NOT_FOUND } from '../probe/protocol.ts';
+import { type Era, fieldsOf, METHOD_NOT_FOUND } from '../probe/protocol.ts';
 import { makePrivateFolder, stateFolder } from '../state/folder.ts';
 import type { Installation, Launched } from '../state/types.ts';
 import { writeAtomically } from '../system/atomic-write.ts';
@@ -21,6 +21,7 @@ const MOST_LEARNT = 16;
 
 /** All that a server may fit its lists to. */
 export interface Client {
+  era: Era;
   version: unknown;
   /** Absent where the server was seen to answer alike whatever they are. */
   capabilities?: unknown;
@@ -33,8 +34,8 @@ export type Answers = Record<string, string | null>;
 /** By `keyOf` a client, the oldest first. */
 export type AnswerRecord = Record<string, Answers>;
 
-export function keyOf({ version, capabilities, identity }: Client): string {
-  return JSON.stringify({ version, capabilities, identity });
+export function keyOf({ era, version, capabilities, identity }: Client): string {
+  return JSON.stringify({ era, version, capabilities, identity });
 }
 
 export function answersFolder(host: Host): string {
@@ -76,8 +77,8 @@ export class AnswerFile {
   }
 
   find(client: Client, method: string): string | undefined {
-    const { version, capabilities } = client;
-    const found = [client, { version, capabilities }, { version }]
+    const { era, version, capabilities } = client;
+    const found = [client, { era, version, capabilities }, { era, version }]
       .map((one) => fieldsOf(this.record[keyOf(one)])[method])
       .find((answer) => answer !== undefined);
     return typeof found === 'string' ? found : undefined;

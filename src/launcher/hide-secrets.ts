@@ -18,7 +18,9 @@ export function secretHider(
     // Tokens are renewed while the launcher runs.
     if (known !== secrets.size) {
       known = secrets.size;
-      const obtained = [...secrets].map((value, at) => [`SECRET_${at}`, value] as const);
+      // A result often holds JSON within its JSON, so a secret there is escaped twice.
+      const spellings = [...secrets].flatMap((it) => [it, JSON.stringify(it).slice(1, -1)]);
+      const obtained = spellings.map((value, at) => [`SECRET_${at}`, value] as const);
       const all = Object.fromEntries([...given, ...obtained]);
       const declared = obtained.map(([name]) => name);
       redactors[1] = createRedactor(

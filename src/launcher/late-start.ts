@@ -1,8 +1,8 @@
 import { PassThrough } from 'node:stream';
 import { asCodedError } from '../core/errors.ts';
-import { fieldsOf, META } from '../probe/protocol.ts';
+import { fieldsOf } from '../probe/protocol.ts';
 import { errorFor, INTERNAL_ERROR, Message } from './message.ts';
-import { isRecordable, type StandIn } from './stand-in.ts';
+import { isRecordable, LISTEN, type StandIn, SUBSCRIPTION } from './stand-in.ts';
 import { closing, messageSink, type Send } from './streams.ts';
 import type { Upstream } from './upstream.ts';
 
@@ -45,14 +45,21 @@ export class LateServer implements Upstream {
     this.closed = new Promise((resolve) => this.output.once('end', () => resolve('ended')));
     this.input.once('finish', () => {
       this.isEnding = true;
-      (this.run?.queue ?? this.output).end();
+      if (this.run) this.run.queue.end();
+      else this.close();
     });
   }
 
   stop(): void {
     this.isEnding = true;
     if (this.run?.server) this.run.server.stop();
-    else this.output.end();
+    else this.close();
+  }
+
+  private close(): void {
+    if (!this.output.writable) return;
+    for (const { line } of this.standIn.farewell()) this.output.write(line);
+    this.output.end();
   }
 
   private fromClient(line: Message, send: Send): void {
@@ -146,7 +153,7 @@ export class LateServer implements Upstream {
     const { method, id = '', cancelledId } = message;
     const { listening } = this.standIn;
     if (method === 'notifications/subscriptions/acknowledged') {
-      const listen = message.textAt(['params', '_meta', `${META}subscriptionId`]) ?? '';
+      const listen = message.textAt(['params', '_meta', SUBSCRIPTION]) ?? '';
       if (listening.has(listen)) return false;
       // From here on, it outlasts a crash.
       const { request } = run.pending.get(listen) ?? {};
@@ -177,7 +184,7 @@ export class LateServer implements Upstream {
     }
     const cancel = Message.of({ method: 'notifications/cancelled', params: { requestId: 0 } });
     for (const id of run.asking) this.output.write(cancel.with(['params', 'requestId'], id).line);
-    if (this.isEnding) this.output.end();
+    if (this.isEnding) this.close();
   }
 }
 
@@ -186,7 +193,7 @@ function track(run: Run, message: Message): void {
   if (cancelledId) run.pending.delete(cancelledId);
   if (id === undefined) return;
   if (method === undefined) return void run.asking.delete(id);
-  const isKept = isRecordable(message) || method === 'subscriptions/listen';
+  const isKept = isRecordable(message) || method === LISTEN;
   if (method === 'tools/call') run.isFresh = false;
   run.pending.set(id, { request: isKept ? message : undefined, isLasting: run.isFresh });
 }

@@ -77,7 +77,8 @@ export class Message {
 
 function parse(text: string): unknown {
   try {
-    return JSON.parse(text);
+    // Some servers read past a byte-order mark, so a filter must too.
+    return JSON.parse(text.trimStart());
   } catch {
     return undefined;
   }

@@ -53,7 +53,8 @@ export async function recordAnswers(
       mindsCapabilities = JSON.stringify(other) !== JSON.stringify(answers);
     }
     const capabilities = isSpoken && mindsCapabilities ? {} : undefined;
-    record[keyOf({ version, capabilities })] = answers;
+    const era = version === MODERN_VERSION ? 'modern' : 'legacy';
+    record[keyOf({ era, version, capabilities })] = answers;
   }
   return record;
 }

@@ -18,6 +18,8 @@ export async function relay(
   if (interceptors.length === 0) {
     stdin.pipe(input);
     output.pipe(stdout, { end: false });
+    // The server's output must go somewhere, or it would never end.
+    stdout.once('error', () => output.resume());
     await closed;
     return;
   }

@@ -1,9 +1,11 @@
+import { isObject } from '../core/objects.ts';
 import { fieldsOf, META } from '../probe/protocol.ts';
 import { type AnswerFile, answerIn, type Client, HANDSHAKES, LISTS } from './answers.ts';
 import type { LauncherContext } from './context.ts';
 import { Message, replyTo, resultFor } from './message.ts';
 
-const LISTEN = 'subscriptions/listen';
+export const LISTEN = 'subscriptions/listen';
+export const SUBSCRIPTION = `${META}subscriptionId`;
 const KINDS = [...new Set(LISTS.values())];
 /** A server that has not started loses nothing by missing these, or hears them when it does. */
 const CAN_WAIT = /^notifications\/(initialized|cancelled|progress|roots\/list_changed)$/;
@@ -26,15 +28,19 @@ export class StandIn {
 
   /** What to send in reply, which may be nothing. Absent if the message takes the server. */
   answer(message: Message): Message[] | undefined {
-    const { method, id, params } = message;
+    const { method, id } = message;
     if (method === undefined) return id !== undefined || !message.text.trim() ? [] : undefined;
     if (id === undefined) return CAN_WAIT.test(method) ? [] : undefined;
+    // How to refuse a malformed request is the server's business.
+    const client = this.clientOf(message);
+    const isWellFormed =
+      id !== 'null' && isObject(message.json.params ?? {}) && isObject(client.capabilities);
+    if (!isWellFormed) return undefined;
     if (method === LISTEN) return this.acknowledge(message);
     const isPlain = method === 'ping' || (method === 'logging/setLevel' && this.offersLogging);
-    if (isPlain && this.initialize) return [resultFor(message, {})];
-    if (!isRecordable(message) || (method === 'initialize' && !params.protocolVersion))
-      return undefined;
-    const answer = this.record.find(this.clientOf(message), method);
+    if (isPlain && client.era === 'legacy') return [resultFor(message, {})];
+    if (!isRecordable(message)) return undefined;
+    const answer = this.record.find(client, method);
     if (answer === undefined) return undefined;
     const reply = replyTo(message, answer);
     if (HANDSHAKES.includes(method)) return [this.announcingChanges(reply)];
@@ -79,14 +85,25 @@ export class StandIn {
       .map((listen) => tagged(changed, {}, listen));
   }
 
+  /** Ends the subscriptions that no server has ended. */
+  farewell(): Message[] {
+    return [...this.listening].map(([id, listen]) =>
+      resultFor(listen, { resultType: 'complete', _meta: { [SUBSCRIPTION]: 0 } }).with(
+        ['result', '_meta', SUBSCRIPTION],
+        id,
+      ),
+    );
+  }
+
   private clientOf(request: Message): Client {
     const meta = fieldsOf(request.params._meta);
     const opening = (request.method === 'initialize' ? request : this.initialize)?.params ?? {};
+    const era = `${META}protocolVersion` in meta ? 'modern' : 'legacy';
     const [version, capabilities, info] =
-      `${META}protocolVersion` in meta
+      era === 'modern'
         ? ['protocolVersion', 'clientCapabilities', 'clientInfo'].map((key) => meta[META + key])
         : [opening.protocolVersion, opening.capabilities, opening.clientInfo];
-    return { version, capabilities, identity: [fieldsOf(info).name, this.context.cwd] };
+    return { era, version, capabilities, identity: [fieldsOf(info).name, this.context.cwd] };
   }
 
   /** Only a running server knows whether a resource can be watched. */
@@ -125,7 +142,6 @@ export function isRecordable({ method = '', params }: Message): boolean {
 }
 
 function tagged(method: string, params: object, { id }: Message): Message {
-  const key = `${META}subscriptionId`;
-  const notification = Message.of({ method, params: { ...params, _meta: { [key]: 0 } } });
-  return notification.with(['params', '_meta', key], id as string);
+  const notification = Message.of({ method, params: { ...params, _meta: { [SUBSCRIPTION]: 0 } } });
+  return notification.with(['params', '_meta', SUBSCRIPTION], id as string);
 }

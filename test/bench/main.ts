@@ -4,6 +4,7 @@ import { openLoopback } from '../e2e/support/loopback.ts';
 import { debianTool, npmTool, pypiTool } from '../e2e/support/tools.ts';
 import { setup as build } from '../support/build.ts';
 import { createSandbox, ROOT } from '../support/sandbox.ts';
+import { installTwelve } from './launcher.ts';
 import type { Installed } from './measure.ts';
 import { installPackages } from './packages.ts';
 
@@ -38,6 +39,7 @@ const installed: Installed = {
   wrk: await debianTool('wrk', '/usr/bin/wrk'),
   time: await debianTool('time', '/usr/bin/time'),
   packages: isChosen('packages') ? await installPackages() : undefined,
+  twelve: isChosen('launcher') ? await installTwelve() : undefined,
 };
 cpSync(join(import.meta.dirname, 'peers'), installed.peers, { recursive: true });
 
@@ -56,4 +58,5 @@ await network.close();
 sandbox.remove();
 python.remove();
 if (installed.packages) rmSync(installed.packages.root, { recursive: true });
+if (installed.twelve) rmSync(installed.twelve.root, { recursive: true });
 process.exitCode = run.exitCode;

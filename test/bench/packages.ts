@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { createSandbox, type Sandbox } from '../support/sandbox.ts';
-import { type Installed, inTurns, median, printTable, ratio } from './measure.ts';
+import { type Installed, inTurns, median, printTable, ratio, treeMegabytes } from './measure.ts';
 import { connectStdio } from './stdio.ts';
 
 const SERVERS = { memory: [], filesystem: ['/usr/share/doc'] };
@@ -26,16 +25,6 @@ export async function installPackages(): Promise<InstalledPackages> {
     lines[name] = { ours: [entry.command, ...entry.args], npx: ['npx', '-y', spec, ...args] };
   }
   return { cwd: sandbox.cwd, env: sandbox.env, root: sandbox.root, lines };
-}
-
-/** The resident memory of a process and all that it has started. */
-export function treeMegabytes(pid: number): number {
-  const own = /VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0;
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
-  return children.reduce(
-    (total, child) => total + treeMegabytes(Number(child)),
-    Number(own) / 1024,
-  );
 }
 
 export async function benchPackages({ packages }: Installed) {

@@ -51,7 +51,7 @@ export async function connectStdio(
   });
   child.stdin.write('{"jsonrpc":"2.0","method":"notifications/initialized"}\n');
   const { tools } = await request('tools/list');
-  equal(tools[0].name, firstTool);
+  if (firstTool) equal(tools[0].name, firstTool);
 
   return {
     pid: child.pid!,

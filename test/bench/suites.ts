@@ -2,6 +2,7 @@ import { cpus } from 'node:os';
 import { benchBridge } from './bridge.ts';
 import { benchFeatures } from './features.ts';
 import { benchHttp } from './http.ts';
+import { benchLauncher } from './launcher.ts';
 import { benchPackages } from './packages.ts';
 import { benchPython } from './python.ts';
 import { benchRegister } from './register.ts';
@@ -15,6 +16,7 @@ const SUITES = {
   python: benchPython,
   packages: benchPackages,
   features: benchFeatures,
+  launcher: benchLauncher,
 };
 
 const [installed, ...chosen] = process.argv.slice(2);

@@ -20,7 +20,7 @@ const wait = (ms: number) => ({
 const byId = (messages: any[], id: unknown) => messages.find((m) => m.id === id && !m.method);
 
 /** Line by line. `inThePast` gives the variables that set a server's clock back by 601 s. */
-export function stdioCases(target: Target, inThePast: () => object) {
+export function stdioCases(target: Target, inThePast: () => object, { startsLate = false } = {}) {
   const open = (env = {}) => openWire(target(env) as Program);
 
   test.each([
@@ -223,7 +223,7 @@ export function stdioCases(target: Target, inThePast: () => object) {
     expect(said.filter(({ error }) => error?.code === -32602)).toHaveLength(7);
   });
 
-  test.each([
+  test.skipIf(startsLate).each([
     [{ MCP_CALL_TIMEOUT_MS: '5m' }, 'MCP_CALL_TIMEOUT_MS must'],
     [{ MCP_RATE_LIMIT: '-1' }, 'MCP_RATE_LIMIT must'],
     [{ MCP_OAUTH_ISSUER: 'https://login.example.com' }, 'MCP_OAUTH_ISSUER'],

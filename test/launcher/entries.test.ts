@@ -111,6 +111,15 @@ test("the launcher takes nothing from its caller's arguments or state folder", a
   expect(result.content[0].text).toBe('stored');
 });
 
+test("a launcher's entry is not taken for a server", async () => {
+  const m = machine();
+  await m.register({ log: true });
+  const source = m.write('copy.json', JSON.stringify({ mcpServers: { demo: m.entry() } }));
+  await expect(m.register({ source, agents: ['cursor'] })).rejects.toMatchObject({
+    code: 'launcher-entry',
+  });
+});
+
 test('what only the agent can fill in stays in the entry, or is refused', async () => {
   const m = machine();
   const file = '~/.config/Code/User/mcp.json';

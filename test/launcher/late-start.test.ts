@@ -56,7 +56,14 @@ test('a list that differs is announced in each era, and right the next time', as
   const said = await recent.finish(modern(2, 'tools/call', { name: 'echo' }));
   expect(
     said.map(({ id, method, params }) => id ?? `${method} ${params._meta[meta('subscriptionId')]}`),
-  ).toEqual([0, 'notifications/subscriptions/acknowledged watch', 1, `${CHANGED} watch`, 2]);
+  ).toEqual([
+    0,
+    'notifications/subscriptions/acknowledged watch',
+    1,
+    `${CHANGED} watch`,
+    2,
+    'watch',
+  ]);
 
   expect(names(await (await m.session()).ask(request(1, 'tools/list')))).toEqual(['echo', 'more']);
   expect(m.starts()).toHaveLength(2);

@@ -45,6 +45,15 @@ test("the server's exit code is the launcher's", async () => {
   expect(await m.start().exited).toBe(3);
 });
 
+test('the launcher ends when nobody reads its output', async () => {
+  const m = launching();
+  await m.install({ lazy: true });
+  const wire = m.start();
+  wire.child.stdout.destroy();
+  wire.send(call(1, 'echo'));
+  expect(await wire.exited).toBe(0);
+});
+
 test.each([{ log: true }, { lazy: true }])(
   'a missing program is an error in the agent: %o',
   async (options) => {
