@@ -8,7 +8,8 @@ const ENTITIES = { entities: [{ name: 'Ada', entityType: 'person', observations:
 
 /** Has the stand-in model follow a prompt, and gives what it was told. */
 const PROMPTS: Record<string, (machine: Machine, prompt: string) => Promise<{ stdout: string }>> = {
-  'claude-code': (machine, prompt) => claude(machine, ['-p', prompt, '--allowedTools', 'mcp__memory,mcp__shop']),
+  'claude-code': (machine, prompt) =>
+    claude(machine, ['-p', prompt, '--allowedTools', 'mcp__memory,mcp__shop']),
   codex: ({ network }, prompt) =>
     network.run('codex', [
       ...['exec', '--skip-git-repo-check'],
@@ -26,7 +27,10 @@ test.each(Object.keys(PROMPTS))('%s starts only the server that it calls', async
   DRIVERS[id]!.prepare?.(machine);
   const installing = { env: installerSettings(), reject: true };
   const options = ['-a', id, '--lazy', '--log', '--yes'];
-  await machine.mcpInstall(['register', `${MEMORY}@2025.11.25`, '--name', 'memory', ...options], installing);
+  await machine.mcpInstall(
+    ['register', `${MEMORY}@2025.11.25`, '--name', 'memory', ...options],
+    installing,
+  );
   await machine.createMcpServer(['shop', '-t', 'raw', '--yes', '--no-git'], installing);
   await machine.mcpInstall(['register', './shop', ...options], installing);
 
@@ -55,7 +59,6 @@ test.each(Object.keys(PROMPTS))('%s starts only the server that it calls', async
   expect(await events('memory')).toContainEqual(
     expect.objectContaining({ agent: id, target: 'read_graph', outcome: 'ok' }),
   );
-  console.log((await machine.mcpInstall(['logs', 'memory'])).stdout, (await machine.mcpInstall(['logs', 'shop'])).stdout, (await machine.mcpInstall(['list'])).stdout);
   const running = () => machine.run('pgrep', ['-af', machine.at('~/.claude/mcp-servers')]);
   await expect.poll(async () => (await running()).stdout, { timeout: 20_000 }).toBe('');
 });
