@@ -15,6 +15,7 @@ import type {
 import type { Status, StatusRequest } from './install/status.ts';
 import type { LogEvent } from './launcher/log-event.ts';
 import type { LoginReport, LoginRequest, LogoutReport, LogoutRequest } from './login/types.ts';
+import type { SetupReport, SetupRequest } from './setup/types.ts';
 import type { SearchRequest, SearchResult } from './sources/registry/types.ts';
 import type { ToolsReport, ToolsRequest } from './tools/types.ts';
 
@@ -34,6 +35,7 @@ export type {
   Report,
   SearchResult,
   SecretReport,
+  SetupReport,
   Status,
   ToolsReport,
   UpdateReport,
@@ -115,6 +117,7 @@ export interface RegisterOptions extends Selection, LauncherOptions, CallOptions
 }
 
 export type NameOptions = NameRequest & CallOptions;
+export type SetupOptions = Omit<SetupRequest, 'env'> & Pick<RegisterOptions, 'env'> & CallOptions;
 export type PinOptions = PinRequest & CallOptions;
 export type ListOptions = Selection & CallOptions;
 export type UpdateOptions = UpdateRequest & CallOptions;
@@ -226,6 +229,14 @@ export function pin(options: PinOptions = {}): Promise<RegisterReport> {
   return call(options, async (context) => {
     const { pinServers } = await import('./install/pin.ts');
     return succeeded(await pinServers(options, context));
+  });
+}
+
+/** Makes the servers of the project's `.mcp.json` work in this user's agents, for that project alone. */
+export function setup(options: SetupOptions = {}): Promise<SetupReport> {
+  return call(options, async (context) => {
+    const { setUpProject } = await import('./setup/setup.ts');
+    return succeeded(await setUpProject({ ...options, env: valuesOf(options.env) }, context));
   });
 }
 

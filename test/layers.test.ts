@@ -10,7 +10,7 @@ const LAYERS = [
   ['index.ts'],
   ['pack'],
   ['scaffold'],
-  ['login'],
+  ['login', 'setup'],
   ['tools'],
   ['doctor'],
   ['install'],

@@ -35,6 +35,11 @@ void createProgram(
     'Switch a server off and keep its settings',
     () => import('../cli/commands/disable.ts'),
   )
+  .subcommand(
+    'setup',
+    "In a clone: make the project's servers work in your agents",
+    () => import('../cli/commands/setup.ts'),
+  )
   .subcommand('sync', "Copy one agent's servers to others", () => import('../cli/commands/sync.ts'))
   .subcommand(
     'pin',

@@ -128,21 +128,22 @@ export function registerHeadline(
     placed.map(({ name }) => name),
     MOST_NAMES_SHOWN,
   );
-  const proofs = placed.flatMap(({ name, verified }) => {
-    if (!verified) return [];
-    if (verified.status === 'needs-sign-in')
-      return [`${marks.warning} ${name} asks you to sign in`];
-    const { tools } = verified;
-    const more = tools.length > MOST_TOOLS_SHOWN ? ', …' : '';
-    const list = printable(tools.slice(0, MOST_TOOLS_SHOWN).join(', ')).replace(/\s/g, ' ') + more;
-    const count = counted(tools.length, 'tool');
-    return [
-      `${marks.done} ${name} ${verified.earlier ? 'answered when it was deployed' : 'answers'}, with ${count}${list && style.dim(`: ${list}`)}`,
-      ...changedTools(verified),
-    ];
-  });
   return [
     ...headline(report, `${done} ${names}`, `${planned} ${names}`, `${already} ${names}`),
-    ...proofs,
+    ...placed.flatMap(proofLines),
+  ];
+}
+
+export function proofLines({ name: given, verified }: RegisterReport['servers'][number]): string[] {
+  const name = printable(given);
+  if (!verified) return [];
+  if (verified.status === 'needs-sign-in') return [`${marks.warning} ${name} asks you to sign in`];
+  const { tools } = verified;
+  const more = tools.length > MOST_TOOLS_SHOWN ? ', …' : '';
+  const list = printable(tools.slice(0, MOST_TOOLS_SHOWN).join(', ')).replace(/\s/g, ' ') + more;
+  const count = counted(tools.length, 'tool');
+  return [
+    `${marks.done} ${name} ${verified.earlier ? 'answered when it was deployed' : 'answers'}, with ${count}${list && style.dim(`: ${list}`)}`,
+    ...changedTools(verified),
   ];
 }

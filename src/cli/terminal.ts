@@ -61,12 +61,15 @@ export function openTerminal({ json, yes }: CommonFlags): Terminal {
     return answer === true;
   }
 
-  async function ask(question: string, { secret }: { secret: boolean }): Promise<string> {
+  async function ask(
+    question: string,
+    { secret, optional }: { secret: boolean; optional?: boolean },
+  ): Promise<string> {
     clearProgress();
     const prompts = await import('@clack/prompts');
     const message = printable(question);
     const validate = (text = ''): string | undefined =>
-      text.trim() ? undefined : 'The server needs a value.';
+      text.trim() || optional ? undefined : 'The server needs a value.';
     const answer = await (secret
       ? prompts.password({ message })
       : prompts.text({ message, validate }));

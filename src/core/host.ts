@@ -20,7 +20,7 @@ export interface Context {
   /** Absent where nobody can be asked: the work then fails and names the flag. */
   confirm?: (question: string) => Promise<boolean>;
   /** Likewise. A secret is hidden as it is typed, and may be left empty. */
-  ask?: (question: string, options: { secret: boolean }) => Promise<string>;
+  ask?: (question: string, options: { secret: boolean; optional?: boolean }) => Promise<string>;
   /** Holds what is downloaded, for as long as the command runs. */
   scratch?: string;
   /** Collects the keys of what prompts store. Those that no entry comes to use are removed again. */

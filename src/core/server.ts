@@ -61,6 +61,8 @@ export type ServerSpec = (StdioTransport<Value> | RemoteTransport<Value>) & {
   tools?: ToolFilter;
   /** In its text, `${workspaceFolder}`, `${userHome}` and the like stand for those folders. */
   folderVariables?: true;
+  /** Its agent cannot fill in its references, so the launcher does. */
+  expands?: boolean;
 } & LauncherOptions;
 
 /** The tokens that `login` stored for a URL, if it has stored any. */

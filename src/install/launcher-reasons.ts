@@ -29,6 +29,11 @@ const REASONS: Reason[] = [
     applies: (spec) =>
       spec.transport !== 'stdio' && Boolean(spec.signedIn) && !hasAuthorization(spec.headers),
   },
+  {
+    id: 'references',
+    what: 'to fill in its variables',
+    applies: ({ expands }) => Boolean(expands),
+  },
   { id: 'lazy', what: 'to start it late', applies: ({ lazy }) => Boolean(lazy) },
   { id: 'log', what: 'to keep a log', applies: ({ log }) => Boolean(log) },
   {

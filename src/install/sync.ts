@@ -219,13 +219,13 @@ function copiesOf(
   });
 }
 
-function naming(leftBehind: string[], step: Step): Step {
+export function naming(leftBehind: string[], step: Step): Step {
   if (leftBehind.length === 0) return step;
   const note = `Left out of the copies of ${step.result.name}: ${leftBehind.join(', ')}.`;
   return { ...step, result: { ...step.result, leftBehind }, notes: [...(step.notes ?? []), note] };
 }
 
-function notPortable(name: string, obstacle: string): CodedError {
+export function notPortable(name: string, obstacle: string): CodedError {
   const message = `${name} ${createRedactor().text(obstacle)}.`;
   return new CodedError('not-portable', message, {
     hint: 'Replace that with a plain value or a reference to a variable, or register the server with each agent.',

@@ -34,6 +34,7 @@ const PARTS: Part[] = [
   'layout',
   'limits',
   'rules',
+  'setup',
 ];
 const FORMAT_1_FILES = ['parked', 'trusted', 'deployed'];
 /** The project that an entry's installation belongs to. */
@@ -140,6 +141,7 @@ export class Installations {
         one.trusted ??
         one.layout ??
         one.limits ??
+        one.setup ??
         one.rules,
     );
     const text = JSON.stringify({ version: STATE_VERSION, installations });

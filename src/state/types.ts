@@ -31,6 +31,8 @@ export interface Installation {
   trusted?: Record<string, true>;
   /** The settings that the user said are no credentials, each with a hash of its value then. */
   plain?: Record<string, string>;
+  /** What `setup` was told, by the list's `mapId`, and the approvals that it gave. */
+  setup?: Record<string, SetupAnswers | true>;
   /** By `mapId` and action. */
   layout?: Record<string, Layout>;
   /** By `mapId` and agent. */
@@ -132,6 +134,15 @@ export interface RulesRecord {
   created: KeyPath[];
 }
 
+/** One user's values for the variables of a server in a project's list. */
+export interface SetupAnswers {
+  /** The command or the URL that they were given for. */
+  start: string[];
+  isRemote: boolean;
+  /** Text, or a reference to a stored secret. */
+  answers: Record<string, Value>;
+}
+
 export type Part =
   | 'source'
   | 'entries'
@@ -141,7 +152,8 @@ export type Part =
   | 'plain'
   | 'layout'
   | 'limits'
-  | 'rules';
+  | 'rules'
+  | 'setup';
 
 /** One value of one installation. */
 export interface StateEdit {
@@ -158,6 +170,7 @@ export interface StateEdit {
     | Layout
     | LimitRecord
     | RulesRecord
+    | SetupAnswers
     | true
     | string;
 }

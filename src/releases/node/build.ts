@@ -46,11 +46,12 @@ export function isUnpackedPackage(root: string, entry: string): boolean {
 export async function buildNodeProject(
   root: string,
   context: Context,
-  work: 'build' | 'install' | 'release',
+  work: 'build' | 'install' | 'install-all' | 'release',
 ): Promise<void> {
   const manifest = readPackageJson(root);
   const builds = work === 'build' && Boolean(manifest.scripts?.build);
-  const wanted = { ...manifest.dependencies, ...(builds && manifest.devDependencies) };
+  const needsTools = builds || work === 'install-all';
+  const wanted = { ...manifest.dependencies, ...(needsTools && manifest.devDependencies) };
   const installed = await isInstalled(root, wanted, manifest);
   if (installed && !builds) return;
 
