@@ -1,5 +1,6 @@
 import { asCodedError } from '../core/errors.ts';
 import { currentHost } from '../core/host.ts';
+import { METHOD_NOT_FOUND } from '../probe/protocol.ts';
 import { AnswerFile, answersFile } from './answers.ts';
 import type { LauncherContext } from './context.ts';
 import { findInstalled } from './installed.ts';
@@ -92,9 +93,12 @@ function refuse(cause: unknown): void {
   process.exitCode = 1;
   const refusing = messageSink((request, send) => {
     if (!request.method || request.id === undefined) return;
-    send(process.stdout, errorFor(request, INTERNAL_ERROR, `${message} ${hint}`));
-    // After that one, a client goes on to ask in the older way.
-    if (request.method !== 'server/discover') exit(1);
+    // After that one, a client goes on to ask in the older way. Codex shows the second error only
+    // if the first says that the method is unknown.
+    const isFirstTry = request.method === 'server/discover';
+    const code = isFirstTry ? METHOD_NOT_FOUND : INTERNAL_ERROR;
+    send(process.stdout, errorFor(request, code, `${message} ${hint}`));
+    if (!isFirstTry) exit(1);
   });
   process.stdin.pipe(refusing);
 }

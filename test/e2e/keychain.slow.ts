@@ -73,9 +73,10 @@ test('a keychain that is locked, or does not answer, is an error and never a fal
   expect(await inTerminal(box, 'mcp-install secret set A', [['of A', VALUE, 'Enter']])).toMatch(
     /Stored A under the system keychain.*exit 0/s,
   );
+  const thaw = box.keyring.freeze();
+  expect((await set('B')).stderr).toContain('did not answer in 20 s');
+  thaw();
   await box.keyring.lock();
   expect((await set('B')).stderr).toContain('The system keychain is locked.');
-  box.keyring.freeze();
-  expect((await set('B')).stderr).toContain('did not answer in 20 s');
   expect((await box.json('secret', 'list')).secrets).toMatchObject([{ key: 'A' }]);
 });

@@ -4,7 +4,7 @@ import { expect, inject, onTestFinished, test } from 'vitest';
 import { filesHolding, secretRef } from '../../secrets/support.ts';
 import { openKeyring } from '../support/keyring.ts';
 import { DRIVERS } from './drivers.ts';
-import { claude, type Machine, machineWith, WITNESS } from './support.ts';
+import { claude, type Machine, machineWith, trustInClaude, WITNESS } from './support.ts';
 
 const FIRST = 'first $ecret, "quoted" \\ naïve';
 const SECOND = 'second-secret-value';
@@ -19,6 +19,7 @@ const START: Record<string, (machine: Machine) => Promise<string>> = {
     return (await network.run('codex', args)).stderr;
   },
   async 'claude-code'(machine) {
+    trustInClaude(machine);
     const { stdout, stderr } = await claude(machine, ['mcp', 'list']);
     return stdout + stderr;
   },

@@ -28,7 +28,10 @@ export async function openKeyring(sandbox: Sandbox) {
 
   return {
     /** As a keyring does while a dialog waits for its password. */
-    freeze: () => process.kill(daemon.pid!, 'SIGSTOP'),
+    freeze() {
+      process.kill(daemon.pid!, 'SIGSTOP');
+      return () => process.kill(daemon.pid!, 'SIGCONT');
+    },
     async lock() {
       const { stdout } = await ask(
         'org.freedesktop.secrets',
