@@ -155,7 +155,7 @@ export function passesOn({ dialect, inherits }: Agent): boolean {
 
 function referenceHint(agent: Agent, place: Place): string {
   const { naming } = agent.dialect;
-  const otherwise = 'give the value itself in user scope.';
+  const otherwise = `store the value with mcp-install secret set KEY, and give \${secret:KEY}.`;
   if (place === 'env' && passesOn(agent)) {
     return `Pass the variable under its own name (--env NAME), or ${otherwise}`;
   }

@@ -38,7 +38,7 @@ export function shellOnlyVariables(agent: Agent, spec: ServerSpec, host: Host): 
       warningFinding(
         'shell-only-variable',
         `${variable} is set in this shell but in no login file, so ${agent.name} lacks it when started from its icon.`,
-        'Export it in ~/.profile (~/.zprofile for zsh) and log in again, or start the agent from this shell.',
+        `Store it with mcp-install secret set ${variable} and register with \${secret:${variable}}, or export it in ~/.profile (~/.zprofile for zsh) and log in again.`,
       ),
     );
 }

@@ -20,20 +20,25 @@ export interface Keychain extends Pick<Host, 'env' | 'platform'> {
 const LIBRARY = '@napi-rs/keyring';
 /** Long enough to answer a dialog that asks for the keychain's password. */
 const LONGEST_WAIT_S = 20;
+/** The library's words for a store that is there and refuses, and those of macOS. */
+const NO_ACCESS = /Couldn't access platform|interaction is not allowed/i;
 
 // A process of its own makes the call: one that waits for a dialog can be killed, where a thread
 // cannot, and the library reads the D-Bus address from its process's environment alone.
 // Without the `linux` option it would fall back to the kernel's keyring, which a reboot empties.
+// It gives up on D-Bus after two seconds, which a keyring can take at login, so it is asked again.
 const HELPER = `
 const { library, account, method, args } = JSON.parse(require('node:fs').readFileSync(0, 'utf8'));
 let reply;
-try {
-  const { Entry } = require(library);
-  const entry = new Entry('mcp-install', account, { linux: { store: 'secret-service' } });
-  reply = { value: entry[method](...args) };
-} catch (error) {
-  reply = { error: String(error.message) };
-}
+do {
+  try {
+    const { Entry } = require(library);
+    const entry = new Entry('mcp-install', account, { linux: { store: 'secret-service' } });
+    reply = { value: entry[method](...args) };
+  } catch (error) {
+    reply = { error: String(error.message) };
+  }
+} while (/Did not receive a reply/.test(reply.error) && process.uptime() < ${LONGEST_WAIT_S});
 process.stdout.write(JSON.stringify(reply));`;
 
 export async function readKeychain(
@@ -87,11 +92,7 @@ async function call(
   if (isLate) throw locked(`did not answer in ${LONGEST_WAIT_S} s, and may be locked`);
   const { value, error } = output ? JSON.parse(output) : { value: null, error: 'it crashed' };
   if (error === undefined) return value;
-  throw /NoStorageAccess|access platform (secure )?storage|locked|interaction is not allowed/i.test(
-    error,
-  )
-    ? locked('is locked')
-    : noKeychain(error);
+  throw NO_ACCESS.test(error) ? locked('is locked') : noKeychain(error);
 }
 
 function usesBus({ platform }: Keychain): boolean {

@@ -100,7 +100,7 @@ export class Answers {
     this.questions.push(open);
     if (secret) {
       this.notes.push(
-        `Unless you gave it before, set ${describe(open)} where the agent starts, or register again with --env ${variable}=VALUE.`,
+        `Unless you gave it before, set ${describe(open)} where the agent starts, or register again with --env ${variable}=VALUE, which may be \${secret:KEY}.`,
       );
     }
     return [{ variable }];

@@ -50,7 +50,8 @@ test('a fresh clone is set up for Claude Code and Codex, which then connect offl
   };
   for (const [file, text] of Object.entries(own)) machine.write(file, text);
   await machine.mcpInstall(['secret', 'set', 'shop', '--store', 'file'], { input: 'tok-4711' });
-  const setUp = (...more: string[]) => machine.sh('a clone/servers', 'mcp-install', 'setup', ...more);
+  const setUp = (...more: string[]) =>
+    machine.sh('a clone/servers', 'mcp-install', 'setup', ...more);
   await setUp('--trust', '-e', `SHOP_TOKEN=\${secret:shop}`);
   expect(await machine.sh(clone, 'git', 'status', '--porcelain')).toBe('');
   expect(machine.read('~/.codex/config.toml')).toBe(own['~/.codex/config.toml']);
@@ -84,7 +85,15 @@ const released = await releasedDist();
 test.skipIf(!released)('what 0.1.0 left to npx and uvx keeps its version and data', async () => {
   const machine = await teammate();
   const old = (...args: string[]) =>
-    machine.sh('.', 'node', join(released!, 'mcp-install.cjs'), 'register', ...args, '-a', 'claude-code,codex');
+    machine.sh(
+      '.',
+      'node',
+      join(released!, 'mcp-install.cjs'),
+      'register',
+      ...args,
+      '-a',
+      'claude-code,codex',
+    );
   await old(`npm:${MEMORY}`, '--name', 'memory');
   await old(`npm:${MEMORY}@2025.9.25`, '--name', 'older');
   await old('pypi:mcp-server-time', '--name', 'time', '-e', 'TZ=UTC');
@@ -107,7 +116,9 @@ test.skipIf(!released)('what 0.1.0 left to npx and uvx keeps its version and dat
   const versions = servers.flatMap(({ name, version }: any) => (name === 'older' ? [version] : []));
   expect(versions).toEqual(['2025.9.25', '2025.9.25']);
   for (const name of ['memory', 'older']) {
-    expect(await modelSees(machine, `${name}__read_graph`, {}, { env: PATIENT })).toContain(`in ${name}`);
+    expect(await modelSees(machine, `${name}__read_graph`, {}, { env: PATIENT })).toContain(
+      `in ${name}`,
+    );
   }
   const zones = '~/.claude/mcp-servers/time/site-packages/mcp_server_time/zones.json';
   expect(machine.read(zones)).toBe('["saved"]');
