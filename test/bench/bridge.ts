@@ -7,8 +7,8 @@ import { createSandbox } from '../support/sandbox.ts';
 import { type Installed, inTurns, median, printTable, ratio } from './measure.ts';
 import { connectStdio } from './stdio.ts';
 
-const WARM_UP_CALLS = 3000;
-const CALLS = 6000;
+const WARM_UP_CALLS = 2000;
+const CALLS = 5000;
 const ROUNDS = 3;
 const TICKS_A_SECOND = Number(execFileSync('getconf', ['CLK_TCK']));
 
