@@ -8,6 +8,7 @@ import type { LauncherContext } from '../launcher/context.ts';
 import { projectOfLocation } from '../state/installations.ts';
 import { variablesUsedBy } from '../state/launched.ts';
 import type { Launched } from '../state/types.ts';
+import { NETWORK_VARIABLE } from './network-variables.ts';
 
 export interface EntryLaunch extends AgentLaunch {
   /** Present for a server behind the launcher. */
@@ -47,7 +48,12 @@ export async function launchFor(
     .map(({ variable }) => variable);
   return {
     launch: await resolveServer(spec, context),
-    unset: [...new Set([...own.unset.filter((it) => !used.includes(it)), ...unset])],
+    unset: [
+      ...new Set([
+        ...own.unset.filter((it) => !used.includes(it) && !NETWORK_VARIABLE.test(it)),
+        ...unset,
+      ]),
+    ],
     unresolved: own.unresolved,
     context,
   };

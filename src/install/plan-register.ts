@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { detectAgents } from '../agents/detect.ts';
 import { findAgent, findAgents } from '../agents/registry.ts';
 import type { Location } from '../agents/types.ts';
@@ -8,6 +10,7 @@ import type { Value } from '../core/values.ts';
 import { isExact } from '../releases/packages/names.ts';
 import { runnerLineOf } from '../sources/runner-line.ts';
 import type { Source } from '../sources/types.ts';
+import { stateFolder } from '../state/folder.ts';
 import { isTrusted } from '../state/trust.ts';
 import { yieldIfDue } from '../system/yield.ts';
 import { type Incoming, incomingFrom, type RegisterRequest } from './incoming.ts';
@@ -68,6 +71,8 @@ async function signedIn(
   host: Host,
 ): Promise<Incoming> {
   if (server.spec.transport === 'stdio' || scope === 'project' || configFile) return server;
+  // Opening the store would slow every registration of a URL.
+  if (!existsSync(join(stateFolder(host), 'secrets'))) return server;
   return (await import('./sign-in.ts')).withInheritedSignIn(server, scope, host);
 }
 

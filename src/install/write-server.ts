@@ -40,6 +40,7 @@ import { behaviourOf } from '../state/trust.ts';
 import type { Launched } from '../state/types.ts';
 import { existsAsFile } from '../system/programs.ts';
 import { launcherReasons, type Reason } from './launcher-reasons.ts';
+import { networkVariables } from './network-variables.ts';
 import type { Session } from './session.ts';
 
 /** What an entry is written over. */
@@ -79,7 +80,9 @@ export function writeServer(
     return encodeEntry(location, name, spec, host, entry);
   }
   const own = decodeEntry(agent, entry);
-  const staying = stayingVariables(agent, own, base.launched, whole);
+  // An agent's own entry for a URL has no variables.
+  const isOwnUrl = reasons.length === 0 && whole.transport !== 'stdio';
+  const staying = isOwnUrl ? [] : stayingVariables(agent, own, base.launched, whole);
   const cleared = withoutServer(agent.dialect, entry, staying);
   const server = without(whole, staying);
   if (reasons.length === 0) return encodeEntry(location, name, server, host, cleared);
@@ -98,17 +101,18 @@ export function writeServer(
   const launched = { id, agent: agent.id, spec: stored(agent, server, reasons), fingerprint };
   const node = base.launched && own?.transport === 'stdio' ? own.command : '';
   const { timeoutMs, startupTimeoutMs } = spec;
+  const network = networkVariables(location, server, staying, host);
   const outer: ServerSpec = {
     transport: 'stdio',
     command: typeof node === 'string' && existsAsFile(node) ? node : lastingNode(host),
     args: [join(launcherFolder(host), LAUNCHER_FILE), name, id],
-    env: passedVariables(agent, server),
+    env: { ...network.env, ...passedVariables(agent, server) },
     ...{ timeoutMs, startupTimeoutMs, folderVariables: server.folderVariables },
     tools: launched.spec.tools ? undefined : whole.tools,
   };
   const encoded = encodeEntry(location, name, fitServer(location, outer, host).spec, host, cleared);
   const note = `${name} runs through the launcher in ${agent.name}, ${why}.`;
-  return { entry: encoded.entry, launched, notes: [...encoded.notes, note] };
+  return { entry: encoded.entry, launched, notes: [...encoded.notes, note, ...network.notes] };
 }
 
 /** The server that the written entry stands for. */

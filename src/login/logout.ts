@@ -1,4 +1,4 @@
-import { projectRoot } from '../agents/project-root.ts';
+import { projectKey, projectRoot } from '../agents/project-root.ts';
 import { ignoreExpected } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
 import { withTarget } from '../doctor/target.ts';
@@ -20,18 +20,19 @@ export async function logout(request: LogoutRequest, context: Context): Promise<
     : request.name;
   const command = `logout ${name}`;
   return withSession(command, request, context, async (session) => {
-    const projects = [
-      ...(scope && scope !== 'user' ? [] : [undefined]),
-      ...(scope === 'user' ? [] : [projectRoot(host)]),
-    ];
-    const keys = projects
-      .map((project) => recordKey({ name, project }))
-      .filter((key) => secretStore(host).has(key));
     // Project and local scope are one installation, with one sign-in.
     const inventory = await readInventory({}, host, session);
     const entries = entriesNamed(name, inventory).filter(
       ({ location }) => !scope || (scope === 'user') === (location.scope === 'user'),
     );
+    // A sign-in outlives its entries. An agent may name the project otherwise, as in a git worktree.
+    const projects = new Set([
+      ...(scope && scope !== 'user' ? [] : [undefined]),
+      ...(scope === 'user' ? [] : [projectRoot(host), projectKey(host)]),
+    ]);
+    const keys = [...projects]
+      .map((project) => recordKey({ name, project }))
+      .filter((key) => secretStore(host).has(key));
     if (keys.length === 0 && entries.length === 0 && name === request.name)
       throw await notSelected(name, inventory, host);
 
