@@ -29,8 +29,10 @@ export function recording(
   const { name, kind, id, ownArgs, deployment, spec } = server;
   const { agent, scope, file } = location;
   const folder = deployment?.folder ?? deploymentOf(spec, host);
-  const isPersonal =
-    location.personal ?? (written.launched && installations.entryAt(location, name)?.personal);
+  const earlier = installations.entryAt(location, name);
+  // A change for the whole project reaches the copy that `setup` made, which goes on following the list.
+  const setup = old && scope === 'project' && !location.personal ? earlier?.setup : undefined;
+  const isPersonal = location.personal ?? ((setup ?? written.launched) && earlier?.personal);
   // A copy is known by its package, script or URL. Only a plain program needs a record.
   const isRecorded =
     kind !== 'copy' ||
@@ -46,8 +48,9 @@ export function recording(
     sourceId: id,
     deployment: folder && basename(folder),
     personal: isPersonal ? (true as const) : undefined,
+    setup,
     origin: server.origin,
-    approved: old && installations.entryAt(location, name)?.approved,
+    approved: old && earlier?.approved,
   };
   const state = isRecorded ? [stateEdit(location, name, 'entries', record)] : [];
   state.push(stateEdit(location, name, 'launched', written.launched));

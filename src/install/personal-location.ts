@@ -90,12 +90,12 @@ export async function exclusionFor(
   return exclusion;
 }
 
-/** The agents whose project file is this user's alone, each with why nothing is shared through it. */
+/** The agents whose project file is this user's alone, each with that file. */
 export async function personalFiles(
   agents: Agent[],
   { context, host, installations }: Session,
-): Promise<Map<Agent, CodedError>> {
-  const found = new Map<Agent, CodedError>();
+): Promise<Map<Agent, string>> {
+  const found = new Map<Agent, string>();
   for (const agent of agents) {
     const [location] = locationsIn(agent, 'project', host);
     if (!location || !existsSync(location.file.path)) continue;
@@ -103,10 +103,7 @@ export async function personalFiles(
     const { path } = location.file;
     // A pull may have put the team's file in its place.
     const standing = await gitStanding(path, context).catch(ignoreExpected);
-    if (standing && standing.state !== 'ignored') continue;
-    const message = `${path} is yours alone, so sync leaves it as it is.`;
-    const hint = "To start the team's file there, move yours away and run this again.";
-    found.set(agent, new CodedError('personal-file', message, { hint }));
+    if (!standing || standing.state === 'ignored') found.set(agent, path);
   }
   return found;
 }

@@ -84,9 +84,10 @@ async function chosenServers(
   const wanted = runnerEntries(inventory.entries).filter(
     ({ name, location, line }) =>
       (names.length === 0 || names.includes(name)) &&
-      !(location.scope === 'project' && isExact(line.package)) &&
       // What `setup` wrote follows the project's list.
-      !installations.entryAt(location, name)?.setup,
+      (location.scope === 'project'
+        ? !isExact(line.package)
+        : !installations.entryAt(location, name)?.setup),
   );
   const notes = [
     ...names

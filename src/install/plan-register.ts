@@ -53,7 +53,7 @@ export async function planRegister(
     {
       command: `register ${listOf(sources.map(({ name }) => name))}`,
       steps,
-      notes: detected.length > 0 ? [] : [assumed],
+      notes: [...(detected.length > 0 ? [] : [assumed]), ...(await unsharedNotes(steps, session))],
       isStrict: Boolean(named),
     },
     session,
@@ -62,6 +62,18 @@ export async function planRegister(
   if (!deployed) return plan;
   const { planDeployment } = await import('./plan-deployment.ts');
   return planDeployment(plan, deployed, request, session);
+}
+
+/** An entry that is meant for the team may go to a file that git has been told to ignore. */
+async function unsharedNotes(steps: Step[], session: Session): Promise<string[]> {
+  const agents = steps.flatMap(({ location, result }) =>
+    location?.scope === 'project' && !location.personal && !result.reason ? [location.agent] : [],
+  );
+  if (agents.length === 0) return [];
+  const { personalFiles } = await import('./personal-location.ts');
+  return [...(await personalFiles(agents, session)).values()].map(
+    (file) => `${file} is yours alone, so teammates get nothing through it.`,
+  );
 }
 
 /** A file that others get too keeps the URL, and its agent signs in by itself. */

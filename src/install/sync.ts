@@ -86,9 +86,12 @@ async function planSync(
     });
   }
   const personal = await personalFiles(scope === 'project' ? others : [], session);
-  const [refusal] = named ? personal.values() : [];
-  if (refusal) throw refusal;
-  notes.push(...[...personal.values()].map(({ message }) => message));
+  const left = [...personal.values()].map((file) => `${file} is yours alone, so sync leaves it.`);
+  if (named && left[0]) {
+    const hint = "To start the team's file there, delete yours and its rule in .git/info/exclude.";
+    throw new CodedError('personal-file', left[0], { hint });
+  }
+  notes.push(...left);
   const agents = others.filter((agent) => !personal.has(agent));
   // An agent that is asked for by name gets a file of its own, even if it reads the source's too.
   const targets = await readTargets({ agents, scope, shared: named ? [] : [home] }, session);

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { ignoreExpected } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
-import { readPackageJson } from '../core/package-json.ts';
+import { type PackageJson, readPackageJson } from '../core/package-json.ts';
 import { parentsOf, pathWithin } from '../core/paths.ts';
 import { MANIFEST_FILE, readProject, type Variable } from '../core/project.ts';
 import type { ServerSpec } from '../core/server.ts';
@@ -11,11 +11,14 @@ import { runBuild } from '../releases/build.ts';
 import { buildNodeProject, USUAL_OUTPUT } from '../releases/node/build.ts';
 import { nodeScript } from '../sources/node-script.ts';
 import { programOf } from '../sources/program.ts';
+import { gitStanding } from '../system/git-exclude.ts';
 
 /** Claude Code's name for the project's folder, which no shell sets. */
 export const PROJECT_VARIABLE = 'CLAUDE_PROJECT_DIR';
 
 const NODE_FILE = /\.[cm]?[jt]s$|(^|\/)node_modules\//;
+/** A package manager's script runs in the project's root, unless one of these moves it. */
+const FOLDER_FLAG = /^(-C|--(prefix|dir|cwd))(=|$)/;
 const ENVIRONMENT = /(^|\/)\.venv\//;
 
 /** A server's code in the project itself, which a fresh clone cannot run yet. */
@@ -30,20 +33,31 @@ export interface OwnCode {
 }
 
 /** Nothing for a server that its runner fetches or builds, as `npx PKG` and `uv run` do. */
-export async function ownCodeOf(spec: ServerSpec, root: string): Promise<OwnCode | undefined> {
+export async function ownCodeOf(spec: ServerSpec, context: Context): Promise<OwnCode | undefined> {
+  const root = context.host.cwd;
   if (spec.transport !== 'stdio') return undefined;
   const known = { [PROJECT_VARIABLE]: root, PWD: root };
   const words = [spec.command, ...spec.args].map((word) => expandValue(word, known));
-  const { kind, id } = programOf(words);
+  const { kind, id, via, rest } = programOf(words);
   // A launcher's first words say how to find the project, and the next what to start in it.
   const started = kind === 'launcher' ? [words[5]] : [words[0], kind === 'script' ? id : undefined];
+  if (
+    /^(npm|pnpm|yarn)$/.test(via) &&
+    kind === 'program' &&
+    !rest.some((it) => FOLDER_FLAG.test(it))
+  )
+    started.push('node_modules/.bin');
   for (const word of started) {
     const path = word && pathWithin(root, resolve(root, word));
     const code = path && codeAt(path, root);
     if (!code) continue;
     const isGenerated = existsSync(join(code.folder, MANIFEST_FILE));
     const project = isGenerated ? await readProject(code.folder).catch(ignoreExpected) : undefined;
-    return { ...code, variables: project?.variables };
+    // A build that is committed is there to be run, and building again could change it.
+    const standing =
+      code.needs === 'build' && (await gitStanding(code.file, context).catch(ignoreExpected));
+    const needs = standing && standing.state === 'tracked' ? 'packages' : code.needs;
+    return { ...code, needs, variables: project?.variables };
   }
   return undefined;
 }
@@ -65,20 +79,25 @@ function codeAt(path: string, root: string): OwnCode | undefined {
     const folder = holding('pyproject.toml', 'requirements.txt');
     return folder === folders[0] && folder ? { folder, file, needs: 'environment' } : undefined;
   }
-  const isOutput = (folder: string): boolean =>
-    USUAL_OUTPUT.some((name) => pathWithin(folder, file)?.startsWith(`${name}/`));
   const folder = NODE_FILE.test(path) ? holding('package.json') : undefined;
   if (!folder) return undefined;
-  const isBuilt = isOutput(folder) || !(existsSync(file) || path.includes('node_modules/'));
-  return { folder, file, needs: isBuilt && hasBuild(folder) ? 'build' : 'packages' };
+  const { scripts, main, bin } = manifestOf(folder);
+  const inside = pathWithin(folder, file) ?? '';
+  const declared = [main, ...Object.values(typeof bin === 'string' ? { bin } : (bin ?? {}))];
+  const isOutput =
+    USUAL_OUTPUT.some((name) => inside.startsWith(`${name}/`)) ||
+    (!existsSync(file) && declared.some((it) => it && resolve(folder, String(it)) === file));
+  if (isOutput && scripts?.build) return { folder, file, needs: 'build' };
+  // Anything else that is missing is a path on the machine of whoever wrote the list.
+  const isThere = existsSync(file) || inside.startsWith('node_modules/');
+  return isThere ? { folder, file, needs: 'packages' } : undefined;
 }
 
-function hasBuild(folder: string): boolean {
+function manifestOf(folder: string): PackageJson {
   try {
-    return Boolean(readPackageJson(folder).scripts?.build);
+    return readPackageJson(folder);
   } catch (cause) {
-    // The build then says what is wrong with the file.
-    return !ignoreExpected(cause);
+    return ignoreExpected(cause) ?? {};
   }
 }
 

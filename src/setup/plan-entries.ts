@@ -130,7 +130,7 @@ export function incoming({ name, copy }: TeamServer, spec: ServerSpec): Incoming
 
 function personalStep(slot: Slot, server: TeamServer, answers: Answers, planning: Planning): Step {
   const { session } = planning;
-  const { host } = session;
+  const { host, installations } = session;
   const { name, copy } = server;
   const { location } = slot;
   return stepOrSkip(slot, name, () => {
@@ -140,10 +140,14 @@ function personalStep(slot: Slot, server: TeamServer, answers: Answers, planning
     const next = incoming(server, spec);
     const holder = holderAt(slot, next, session);
     const earlier = holder && setupOf({ location, name, spec: holder.old }, session);
-    // Worktrees and subfolders of one repository share a local scope.
-    if (holder && earlier?.root !== host.cwd && !(earlier && holder.isSame)) {
+    // It may be another worktree's, as they share a local scope, or have been registered along with the list.
+    const record = installations.entryAt(location, name);
+    const isTheLists = earlier ?? (location.scope === 'project' && record && !record.personal);
+    if (holder && earlier?.root !== host.cwd && !(isTheLists && holder.isSame)) {
       const note = `${slot.agent.name} keeps the ${name} that you have in ${location.file.path}. Remove it to get the project's.`;
-      return stepAt({ ...slot, name }, 'unchanged', { notes: [note] });
+      return stepAt({ location: { ...location, personal: undefined }, name }, 'unchanged', {
+        notes: [note],
+      });
     }
     if (copy.obstacle) throw notPortable(name, copy.obstacle);
     requireSameMeaning(server.location.agent, location, spec, host);

@@ -1,12 +1,10 @@
 import { CodedError, expected, usageError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
-import { shellWord } from '../core/printable.ts';
 import type { ServerSpec } from '../core/server.ts';
-import { counted, listOf } from '../core/text.ts';
+import { listOf } from '../core/text.ts';
 import { secretKeysIn, type Value } from '../core/values.ts';
-import { describeEntry } from '../doctor/consent.ts';
 import { unpinnedFindings } from '../doctor/unpinned.ts';
-import { execute } from '../install/commit.ts';
+import { execute, rehearse } from '../install/commit.ts';
 import { withSecretsChecked } from '../install/credentials.ts';
 import { isSameServer, startWords } from '../install/identity.ts';
 import { isChange, RESTART_NOTE } from '../install/report.ts';
@@ -15,9 +13,10 @@ import { type Session, withSession } from '../install/session.ts';
 import { stateEdit } from '../state/installations.ts';
 import { secretStore } from '../state/secrets.ts';
 import { isTrusted, trustEdit } from '../state/trust.ts';
-import type { Installation, SetupAnswers, StateEdit } from '../state/types.ts';
+import type { SetupAnswers, StateEdit } from '../state/types.ts';
 import { watchCheckout } from './by-products.ts';
-import { buildOwnCode, describeBuild } from './own-code.ts';
+import { askForTrust, describe } from './consent.ts';
+import { buildOwnCode } from './own-code.ts';
 import { incoming, planEntries } from './plan-entries.ts';
 import { emptyList, readTeamList, type TeamServer, teamRoot } from './team-list.ts';
 import { trustNotes, tryServers } from './try-servers.ts';
@@ -52,7 +51,8 @@ export function setUpProject(request: SetupRequest, given: Context): Promise<Set
     for (const [server, known] of dryRun ? [] : answers) {
       answers.set(server, await askMissing(server, known, typed, context));
     }
-    const plan = await planEntries(list, answers, named, session);
+    // Git is told nothing of a file that would refuse its entries.
+    const plan = await rehearse(await planEntries(list, answers, named, session), session);
     if (servers.length === 0 && plan.steps.length === 0) throw emptyList(list, host);
     const remembering = [...answers].map(([server, own]) => ({
       result: {
@@ -73,9 +73,7 @@ export function setUpProject(request: SetupRequest, given: Context): Promise<Set
     const tried = await tryServers(built, session);
     const outcomes = [...answers].map(([server, own]) => ({
       name: server.name,
-      runs: describe(server, host.cwd)
-        .slice(1)
-        .map((line) => line.trim()),
+      runs: describe(server, host.cwd),
       isNew: unseen.includes(server),
       missing: missingVariables(server, own, host),
       problem: unbuilt.get(server),
@@ -103,34 +101,6 @@ function refuseUnused(given: string[], servers: TeamServer[]): void {
   if (stray === undefined) return;
   const hint = used.length > 0 ? `They refer to ${listOf(used, 20)}.` : 'Leave --env out.';
   throw usageError('bad-env', `None of the project's servers refers to ${stray}.`, hint);
-}
-
-function describe(server: TeamServer, root: string): string[] {
-  const { code } = server;
-  const build = code ? [`  ${describeBuild(code, root).replaceAll('\n', '\\n')}`] : [];
-  return [server.name.replaceAll('\n', '\\n'), ...describeEntry(server).slice(1), ...build];
-}
-
-/** One question for all that is new or has changed. Returns why the command must stop, if it must. */
-async function askForTrust(
-  unseen: TeamServer[],
-  dryRun: boolean | undefined,
-  { context: { confirm }, host, installations }: Session,
-): Promise<CodedError | undefined> {
-  const isApprovedHere = ({ project, setup = {} }: Installation): boolean =>
-    project === host.cwd && Object.values(setup).includes(true);
-  const [first] = unseen;
-  if (!first || (dryRun && confirm)) return undefined;
-  const what = `${first.location.file.path} has ${counted(unseen.length, 'server')} that you have not approved`;
-  const facts = [`${what}:`, ...unseen.flatMap((it) => describe(it, host.cwd))].join('\n');
-  if (await confirm?.(`${facts}\nDo you trust this project to run them?`)) return undefined;
-  const [changed] = unseen.filter(({ name }) => installations.named(name).some(isApprovedHere));
-  const byName = changed
-    ? ` Claude Code approves by name, so to keep it from starting one that has changed: mcp-install disable ${shellWord(changed.name)} -a claude-code`
-    : '';
-  return new CodedError('untrusted', confirm || dryRun ? `${what}.` : facts, {
-    hint: `Nothing was run or changed. Look them over, then pass --trust to agree.${byName}`,
-  });
 }
 
 function answersEdit({ location, name, copy }: TeamServer, answers: Answers): StateEdit {

@@ -62,7 +62,12 @@ export async function readTeamList(session: Session): Promise<TeamList> {
     } else {
       const tools = bothFilters(spec.tools, await deniedByRules(registered, session));
       const copy = readCopy(agent, entry, { ...spec, tools });
-      servers.push({ ...registered, spec, copy, code: await ownCodeOf(copy.spec, host.cwd) });
+      servers.push({
+        ...registered,
+        spec,
+        copy,
+        code: await ownCodeOf(copy.spec, session.context),
+      });
     }
   }
   return { location, servers, notes };

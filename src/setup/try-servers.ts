@@ -32,7 +32,9 @@ export async function tryServers(
     if (start instanceof CodedError) outcomes.set(server, { problem: start });
     else if (start?.unresolved.length === 0) {
       const { launch } = start;
-      if (launch.transport === 'stdio') launch.env = { ...launch.env, MCP_VERIFY: '1' };
+      // Fetching takes the user's proxy and registry settings, which some agents withhold.
+      const env = { ...(host.env as Record<string, string>), MCP_VERIFY: '1' };
+      if (launch.transport === 'stdio') launch.env = { ...env, ...launch.env };
       candidates.push({ server, name, spec, launch, limitMs: spec.startupTimeoutMs });
     }
   }

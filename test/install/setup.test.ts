@@ -178,3 +178,39 @@ test("a project's server never gets the variables of the user's namesake", async
   box.write(CODEX, '[mcp_servers.db]\ncommand = "my-db"\nenv = { TOKEN = "hunter2" }\n');
   expect(actions(await box.setup({ agents: ['codex'] }))).toEqual(['codex scope-clash']);
 });
+
+test('only code that needs it is built', async () => {
+  const node = (file: string) => ({ command: 'node', args: [file] });
+  const box = await clone(
+    {
+      elsewhere: node('E:/tools/dist/index.js'),
+      committed: node('dist/bundle.js'),
+      declared: node('./lib/cli.js'),
+      script: { command: 'npm', args: ['run', 'mcp'] },
+      fetched: { command: 'npx', args: ['-y', 'demo'] },
+    },
+    { 'package.json': '{"bin":"lib/cli.js","scripts":{"build":"tsc"}}', 'dist/bundle.js': '' },
+  );
+  const { servers } = await box.setup({ dryRun: true, agents: ['claude-code'] });
+  expect(servers.map(({ runs }) => /its build|missing/.exec(runs.join())?.[0])).toEqual([
+    undefined,
+    'missing',
+    'its build',
+    'missing',
+    undefined,
+  ]);
+});
+
+test('what a maintainer registers for the project afterwards follows the list too', async () => {
+  const box = await clone({ a: { command: 'a-mcp' } });
+  await box.setup();
+  for (const name of ['a', 'b']) {
+    const options = { name, command: [`${name}-mcp`], env: { LEVEL: '2' }, agents: [] };
+    const { notes } = await box.register({ ...options, scope: 'project' });
+    expect(notes.join()).toContain('config.toml is yours alone');
+  }
+  expect((await box.setup()).notes.join()).not.toContain('that you have');
+  await box.pull({});
+  await box.setup();
+  expect(box.read(OWN_CODEX)).not.toContain('-mcp');
+});

@@ -84,19 +84,12 @@ const released = await releasedDist();
 
 test.skipIf(!released)('what 0.1.0 left to npx and uvx keeps its version and data', async () => {
   const machine = await teammate();
-  const old = (...args: string[]) =>
-    machine.sh(
-      '.',
-      'node',
-      join(released!, 'mcp-install.cjs'),
-      'register',
-      ...args,
-      '-a',
-      'claude-code,codex',
-    );
-  await old(`npm:${MEMORY}`, '--name', 'memory');
-  await old(`npm:${MEMORY}@2025.9.25`, '--name', 'older');
-  await old('pypi:mcp-server-time', '--name', 'time', '-e', 'TZ=UTC');
+  const old = (agents: string, ...args: string[]) =>
+    machine.sh('.', 'node', join(released!, 'mcp-install.cjs'), 'register', ...args, '-a', agents);
+  await old('claude-code,codex', `npm:${MEMORY}`, '--name', 'memory');
+  await old('claude-code,codex', `npm:${MEMORY}@2025.9.25`, '--name', 'older');
+  // Codex withholds the proxy and certificate settings that uvx may need.
+  await old('claude-code', 'pypi:mcp-server-time', '--name', 'time', '-e', 'TZ=UTC');
   expect(machine.readJson('~/.claude.json').mcpServers.memory.args).toEqual(['-y', MEMORY]);
   for (const name of ['memory', 'older']) {
     const entities = JSON.stringify([{ name: `in ${name}`, entityType: 'a', observations: [] }]);
