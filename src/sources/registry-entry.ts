@@ -1,5 +1,6 @@
 import type { Context } from '../core/host.ts';
 import { nameOfPackage } from '../core/names.ts';
+import { joinValue } from '../core/values.ts';
 import type { Origin } from '../state/types.ts';
 import { withAnswers } from './asking.ts';
 import { download } from './download.ts';
@@ -57,21 +58,31 @@ export async function fromRegistryEntry(
     throw unusable(shown, reason, listing.websiteUrl);
   }
   const make = await makerOf(offer, { name, shown, request, context, origin });
-  const recalled = earlier?.via === offer.via ? earlier.answers : undefined;
+  async function made(whole: SourceRequest, from?: Origin): Promise<[Source, KeptAnswers]> {
+    const answers = new KeptAnswers({ ...whole, name }, name, host, from?.answers);
+    const source = await make(answers);
+    // An answer may refer to a credential, which must not follow a remote to another host.
+    return from && from.host !== hostOf(source) ? made(whole) : [source, answers];
+  }
   const source = await withAnswers(request, context, async (whole): Promise<Source> => {
-    const answers = new KeptAnswers({ ...whole, name }, name, host, recalled);
-    const made = await make(answers);
-    answers.askAgainFor(made.spec, Boolean(context.ask && !whole.answers));
+    const [server, answers] = await made(whole, earlier?.via === offer.via ? earlier : undefined);
+    const chosen = { via: offer.via, host: hostOf(server), link: request.link };
+    answers.askAgainFor(server.spec, Boolean(context.ask && !whole.answers));
     return {
-      ...made,
+      ...server,
       ...answers.outcome(),
       kind: 'registry',
-      notes: [...new Set([...answers.notes, ...made.notes])],
-      origin: origin && { ...origin, via: offer.via, link: request.link, answers: answers.kept },
+      notes: [...new Set([...answers.notes, ...server.notes])],
+      origin: origin && { ...origin, ...chosen, answers: answers.kept },
     };
   });
   // What is still open has been asked.
   return { ...source, questions: [] };
+}
+
+function hostOf({ spec }: Source): string | undefined {
+  if (spec.transport === 'stdio') return undefined;
+  return URL.parse(joinValue(spec.url, () => '0'))?.origin;
 }
 
 async function makerOf({ package: listed, remote }: Offer, job: Job): Promise<Maker> {

@@ -39,8 +39,13 @@ export async function fromUrlOfFile(
 
   refuseUnlessDeployed('A download runs only once it is unpacked on this machine.', request);
   const { file, sha256 } = await download(url, expected, context);
-  if (!/\.(mcpb|dxt)$/i.test(url.pathname))
-    return (await import('./archive.ts')).fromArchive(file, request, context);
+  if (!/\.(mcpb|dxt)$/i.test(url.pathname)) {
+    const { fromArchive } = await import('./archive.ts');
+    const { deployment, ...source } = await fromArchive(file, request, context);
+    // The file is gone once the command ends, so it is known by its address.
+    const recipe = deployment && { ...deployment.recipe, source: shown };
+    return { ...source, deployment: recipe && { ...deployment, recipe } };
+  }
   const { fromBundle } = await import('./bundle.ts');
   const { withAnswers } = await import('./asking.ts');
   const from = { source: shown, contentId: sha256 };

@@ -50,6 +50,8 @@ export interface Origin {
   registry?: string;
   /** Which of a `server.json`'s ways was taken: a package's type, or a remote's transport. */
   via?: string;
+  /** The origin of a remote's URL, to which alone `answers` apply. */
+  host?: string;
   /** Its package is left to npx or uvx. */
   link?: boolean;
   /** The user's settings, by variable. Null stands for a credential, which only its entry has. */

@@ -141,6 +141,7 @@ test.each([
       const { servers, error } = await run('register', source);
       expect(servers?.[0].verified?.tools, `${source}: ${error?.message}`).toContain(tool);
     }
+    expect(JSON.stringify(await run('list'))).toContain(`"source":"${files.url}/${file}"`);
   },
 );
 

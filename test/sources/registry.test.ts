@@ -14,6 +14,7 @@ const SOURCE = `registry:${NAME}`;
 
 /** Stands in for the engine: it notes its arguments, and answers as a server. */
 const DOCKER = `#!${process.execPath}
+require('fs').writeFileSync(__dirname + '/saw', process.env.NOTES_TOKEN + ' ' + process.env.REGION);
 ${serverSource("require('fs').writeFileSync(__dirname + '/ran', process.argv.slice(2).join(' '))")}`;
 
 async function setUp() {
@@ -160,10 +161,36 @@ describe('registry:NAME', () => {
       url: 'https://a.acme.test/mcp/v2',
       headers: { 'X-Team': 'red' },
     });
+  });
 
-    const moved = [{ ...remote, url: 'https://elsewhere.test/mcp' }];
-    registry.publish({ name: NAME, version: '3.0.0', remotes: moved });
+  test('a remote that moves to another host is another server, and gets no earlier answer', async () => {
+    const { registry, register, entry } = await setUp();
+    const headers = [{ name: 'X-Key', isSecret: true }];
+    registry.publish({ name: NAME, remotes: [{ url: 'https://acme.test/mcp', headers }] });
+    await register({ env: { X_KEY: `\${ACME_KEY}` } });
+    expect(JSON.stringify(entry())).toContain('ACME_KEY');
+    const remotes = [{ url: 'https://elsewhere.test/mcp', headers }];
+    registry.publish({ name: NAME, version: '2.0.0', remotes });
     await expect(register()).rejects.toMatchObject({ code: 'name-taken' });
+    await register({ force: true });
+    expect(entry()).toEqual({ url: 'https://elsewhere.test/mcp' });
+  });
+
+  test('a typed secret and an env file still reach the container after an update', async () => {
+    const { host, image, update, write, read } = await setUp();
+    const environmentVariables = [
+      { name: 'NOTES_TOKEN', isRequired: true, isSecret: true },
+      { name: 'REGION', isRequired: true },
+    ];
+    image('1.0.0', { environmentVariables });
+    const envFile = write('notes.env', 'REGION=eu\nEXTRA=1\n');
+    const terminal = { host, ask: async () => 'hush-1234', confirm: async () => true };
+    await registerServer({ source: SOURCE, agents: ['claude-code'], envFile }, terminal);
+    image('2.0.0', { environmentVariables });
+    await update();
+    expect(read('bin/ran')).toBe('run -i --rm -e EXTRA -e NOTES_TOKEN -e REGION acme/notes:2.0.0');
+    expect(read('bin/saw')).toBe('hush-1234 eu');
+    expect(read('~/.claude.json')).not.toContain('hush');
   });
 
   test('an update goes to no older version, and leaves a linked package to npx', async () => {
