@@ -137,8 +137,9 @@ test.each([
     }
 
     expect((await run('register', `registry:${name}`)).error.code).toBe('checksum-mismatch');
-    for (const source of [`registry:${name}@1.0.0`, file, files.serve(`/${file}`, bytes)]) {
-      const { servers, error } = await run('register', source);
+    const sources = [`registry:${name}@1.0.0`, file, files.serve(`/${file}`, bytes)];
+    for (const [at, source] of sources.entries()) {
+      const { servers, error } = await run('register', source, '--name', `copy-${at}`);
       expect(servers?.[0].verified?.tools, `${source}: ${error?.message}`).toContain(tool);
     }
     expect(JSON.stringify(await run('list'))).toContain(`"source":"${files.url}/${file}"`);
