@@ -38,7 +38,7 @@ import sys
 
 if __name__ == "__main__":
     programs = os.path.dirname(sys.executable)
-    os.environ["PATH"] = programs + os.pathsep + os.environ.get("PATH", os.defpath)
+    os.environ["PATH"] = programs + os.pathsep + (os.environ.get("PATH") or os.defpath)
     sys.argv[0] = os.path.join(programs, ${JSON.stringify(command)})
     # What the server saves in this folder must not pass for a module.
     sys.path[:] = [path for path in sys.path if path != os.path.dirname(os.path.realpath(__file__))]

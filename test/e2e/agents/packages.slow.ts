@@ -7,7 +7,7 @@ import { packed } from '../support/packed.ts';
 import { pypiTool } from '../support/tools.ts';
 import { CONNECT } from './connect.ts';
 import { PROGRAMS } from './programs.ts';
-import { claude, type Machine, machineWith, modelSees } from './support.ts';
+import { claude, type Machine, machineWith, modelSees, trustInClaude } from './support.ts';
 
 const OFFICIAL = 'npm:@modelcontextprotocol/server';
 
@@ -46,6 +46,7 @@ test('ten published servers connect offline in Claude Code and Codex, and update
   }
   for (const cache of ['~/.npm', '~/.cache/uv']) rmSync(machine.at(cache), { recursive: true });
 
+  trustInClaude(machine);
   const { stdout: listed } = await claude(machine, ['mcp', 'list'], {
     env: { MCP_TIMEOUT: '150000' },
   });
