@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { Journal } from '../state/journal.ts';
 import { RETENTION_NOTE } from './credentials.ts';
+import { launcherDiffs } from './launcher-diff.ts';
 import { restoringLayout } from './layout.ts';
 import {
   confirm,
@@ -57,7 +58,7 @@ export async function preview(draft: Plan, session: Session): Promise<Report> {
       deployments,
     ),
     dryRun: true,
-    changes: diffs,
+    changes: [...diffs, ...launcherDiffs(shown, session)],
   };
 }
 

@@ -7,8 +7,9 @@ import {
 } from '../core/server.ts';
 import type { Value } from '../core/values.ts';
 import type { Incoming } from './incoming.ts';
+import type { Base } from './kept-settings.ts';
 import type { Session } from './session.ts';
-import { type Base, serverWritten, type WrittenServer, writeServer } from './write-server.ts';
+import { serverWritten, type WrittenServer, writeServer } from './write-server.ts';
 
 /** A default must not replace what an earlier registration gave. */
 export function keepingChoices(

@@ -7,6 +7,8 @@ export interface Reason {
   id: string;
   /** It follows "runs through the launcher". */
   what: string;
+  /** It holds for some agents and not for others. */
+  dependsOnAgent?: true;
   applies(spec: ServerSpec, location: Location, name: string): boolean;
 }
 
@@ -15,12 +17,14 @@ const REASONS: Reason[] = [
   {
     id: 'env-file',
     what: 'to read its env file',
+    dependsOnAgent: true,
     applies: (spec, { agent }) =>
       'envFile' in spec && Boolean(spec.envFile) && !agent.dialect.envFile,
   },
   {
     id: 'transport',
     what: 'to reach its URL',
+    dependsOnAgent: true,
     applies: ({ transport }, { agent }) => !agent.dialect[transport],
   },
   {
@@ -32,6 +36,7 @@ const REASONS: Reason[] = [
   {
     id: 'references',
     what: 'to fill in its variables',
+    dependsOnAgent: true,
     applies: ({ expands }) => Boolean(expands),
   },
   { id: 'lazy', what: 'to start it late', applies: ({ lazy }) => Boolean(lazy) },
@@ -39,6 +44,7 @@ const REASONS: Reason[] = [
   {
     id: 'tools',
     what: 'to hide tools',
+    dependsOnAgent: true,
     applies: ({ tools }, location, name) => Boolean(tools && !filterPlace(location, name, tools)),
   },
 ];

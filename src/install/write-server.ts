@@ -1,28 +1,19 @@
 import { join } from 'node:path';
 import { decodeEntry } from '../agents/decode.ts';
-import { encodeEntry, withFittedTimeout, withoutSettings } from '../agents/encode.ts';
-import { bodyOf } from '../agents/fields.ts';
+import { encodeEntry, withFittedTimeout } from '../agents/encode.ts';
 import { fitServer } from '../agents/fit.ts';
 import { mapId } from '../agents/locations.ts';
 import { NEEDED, unreadFields } from '../agents/other-fields.ts';
 import { mayBeCommitted } from '../agents/project-file.ts';
 import { isSameValue, specialText, verbatimPieces } from '../agents/syntax.ts';
 import { mapTexts } from '../agents/texts.ts';
-import { bothFilters, setTools } from '../agents/tool-filter.ts';
 import { withoutServer } from '../agents/transport.ts';
 import type { Agent, Location } from '../agents/types.ts';
-import { sameJson } from '../config/tree.ts';
 import type { JsonObject } from '../config/types.ts';
 import { CodedError } from '../core/errors.ts';
 import { sha256 } from '../core/hash.ts';
 import type { Host } from '../core/host.ts';
-import {
-  type ServerSpec,
-  secretKeysOf,
-  settingsOf,
-  valuesIn,
-  WORKSPACE_VARIABLE,
-} from '../core/server.ts';
+import { type ServerSpec, secretKeysOf, valuesIn, WORKSPACE_VARIABLE } from '../core/server.ts';
 import { listOf } from '../core/text.ts';
 import { referencesIn, type Value } from '../core/values.ts';
 import { launcherFolder } from '../releases/layout.ts';
@@ -39,21 +30,10 @@ import {
 import { behaviourOf } from '../state/trust.ts';
 import type { Launched } from '../state/types.ts';
 import { existsAsFile } from '../system/programs.ts';
+import { type Base, merged, remainder } from './kept-settings.ts';
 import { launcherReasons, type Reason } from './launcher-reasons.ts';
 import { networkVariables } from './network-variables.ts';
 import type { Session } from './session.ts';
-
-/** What an entry is written over. */
-export interface Base {
-  entry?: JsonObject;
-  /** Its server, if the new one is a version of that and keeps its settings. */
-  old?: ServerSpec;
-  launched?: Launched;
-  /** Variables or headers of `old` that go. */
-  drops?: string[];
-  /** The new server keeps nothing of `old` that it does not state itself. */
-  isWhole?: boolean;
-}
 
 export interface WrittenServer {
   entry: JsonObject;
@@ -111,7 +91,8 @@ export function writeServer(
     tools: launched.spec.tools ? undefined : whole.tools,
   };
   const encoded = encodeEntry(location, name, fitServer(location, outer, host).spec, host, cleared);
-  const note = `${name} runs through the launcher in ${agent.name}, ${why}.`;
+  const where = reasons.some(({ dependsOnAgent }) => dependsOnAgent) ? ` in ${agent.name}` : '';
+  const note = `${name} runs through the launcher${where}, ${why}.`;
   return { entry: encoded.entry, launched, notes: [...encoded.notes, note, ...network.notes] };
 }
 
@@ -122,44 +103,6 @@ export function serverWritten(
 ): ServerSpec | undefined {
   const own = decodeEntry(agent, entry);
   return own && serverBehind(own, launched);
-}
-
-/** What an update comes to: `next`, with all that `old` has and `next` does not mention. */
-function merged({ old, drops = [] }: Base, next: ServerSpec): ServerSpec {
-  if (!old) return next;
-  const isSameKind = (old.transport === 'stdio') === (next.transport === 'stdio');
-  const { timeoutMs, startupTimeoutMs, ...kept } = old;
-  const stated = Object.entries(next).filter(([, value]) => value !== undefined);
-  const spec = {
-    ...(isSameKind ? kept : { lazy: old.lazy, log: old.log }),
-    ...Object.fromEntries(stated),
-    tools: bothFilters(old.tools, next.tools),
-  } as ServerSpec;
-  const key = (name: string): string => (spec.transport === 'stdio' ? name : name.toLowerCase());
-  const gone = [...drops, ...Object.keys(settingsOf(spec))].map(key);
-  const others = Object.entries(isSameKind ? settingsOf(old) : {}).filter(
-    ([name]) => !gone.includes(key(name)),
-  );
-  const settings = { ...Object.fromEntries(others), ...settingsOf(spec) };
-  return spec.transport === 'stdio' ? { ...spec, env: settings } : { ...spec, headers: settings };
-}
-
-/** The entry less what is not to be kept. */
-function remainder(
-  agent: Agent,
-  { entry = {}, old, drops = [], isWhole }: Base,
-  spec: ServerSpec,
-): JsonObject {
-  if (!old || !isWhole) return drops.length > 0 ? withoutSettings(agent, entry, drops) : entry;
-  const unstated = Object.keys(settingsOf(old)).filter((name) => !(name in settingsOf(spec)));
-  const rest = withoutSettings(agent, structuredClone(entry), unstated);
-  const { tools, oauth } = agent.dialect;
-  const loses = (field: string): boolean => field in old && !Reflect.get(spec, field);
-  const fields = [...['cwd', 'envFile'].filter(loses), ...(loses('oauth') ? [oauth?.in] : [])];
-  if (!sameJson(old.tools, spec.tools)) setTools(tools ?? {}, rest, undefined);
-  for (const field of fields)
-    if (field) for (const holder of [rest, bodyOf(agent.dialect, rest)]) delete holder[field];
-  return rest;
 }
 
 const SALTS = new WeakMap<Installations, string>();
@@ -240,7 +183,7 @@ function refuseIfShared(location: Location, name: string, why: string, host: Hos
   if (location.personal || !mayBeCommitted(location, host)) return;
   const message = `${name} needs the launcher ${why}, and ${location.file.path} could be committed.`;
   throw new CodedError('launcher-in-project', message, {
-    hint: "The launcher's path is yours alone. Register the server with --scope local or user.",
+    hint: "The launcher's path is yours alone. Run mcp-install setup for a project's servers, or register it with --scope local or user.",
   });
 }
 

@@ -164,13 +164,17 @@ async function benchCalls(peers: string) {
     contenders[flags.join(' ')] = entryOf(sandbox, name);
   }
   // The mean, so that writing the log counts.
+  const cpu = new Map(Object.values(contenders).map((line) => [line, [] as number[]]));
   const microseconds = await inTurns(contenders, 5, async (line) => {
     const client = await connect(sandbox, line);
-    const start = performance.now();
-    for (let call = 0; call < CALLS; call++) {
+    const multiply = async () =>
       equal((await client.request('tools/call', MULTIPLY)).structuredContent.result, 56);
-    }
+    // The first one starts the server.
+    await multiply();
+    const [cpuBefore, start] = [treeCpuMs(client.pid), performance.now()];
+    for (let call = 0; call < CALLS; call++) await multiply();
     const taken = performance.now() - start;
+    cpu.get(line)!.push(((treeCpuMs(client.pid) - cpuBefore) / CALLS) * 1000);
     await client.close();
     return (taken / CALLS) * 1000;
   });
@@ -179,6 +183,7 @@ async function benchCalls(peers: string) {
     entry,
     'a call, µs': taken,
     'added, µs': taken - microseconds.direct!,
+    'added CPU, µs': median(cpu.get(contenders[entry]!)!) - median(cpu.get(direct)!),
   }));
   printTable('One call after another', rows);
 }

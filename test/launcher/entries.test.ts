@@ -8,6 +8,7 @@ import { restateStep } from '../../src/install/launcher-entry.ts';
 import { withSession } from '../../src/install/session.ts';
 import { initialize } from '../contract/wire.ts';
 import { actions, CLAUDE, CODEX, CURSOR, machine, ref } from '../install/support.ts';
+import { dieAt } from '../support/die-at.ts';
 import { call, LAUNCHER, launching, SERVER, STATE } from './support.ts';
 
 test('an entry that needs nothing gets no launcher', async () => {
@@ -57,10 +58,18 @@ test('undo takes back a change that is only in the installation, and a removal',
   expect(await env()).toEqual({ MODE: 'one' });
 });
 
-test('a dry run deploys and stores nothing', async () => {
+test('a dry run shows the server, and deploys and stores nothing', async () => {
   const m = machine();
-  const { notes } = await m.register({ lazy: true, dryRun: true });
-  expect(notes.join()).toContain('runs through the launcher');
+  const { notes, changes } = await m.register({
+    ...{ lazy: true, dryRun: true, agents: ['claude-code', 'cursor'] },
+    env: { MODE: 'fast', API_TOKEN: 'opaque-0123456789' },
+  });
+  expect(notes.filter((it) => it.includes('launcher'))).toEqual([
+    'demo runs through the launcher, to start it late.',
+  ]);
+  expect(changes.at(-1)?.entries).toMatchObject([
+    { after: { command: 'demo-mcp', lazy: true, env: { MODE: 'fast', API_TOKEN: '***' } } },
+  ]);
   expect(readdirSync(m.home)).toEqual([]);
 });
 
@@ -215,8 +224,22 @@ test('a newer launcher stays, and an older one is replaced under a running serve
     return m.read(LAUNCHER);
   };
   expect(await pretend('99.0.0')).toBe('// another');
-  expect(await pretend('0.0.9')).toBe(current);
   expect(await wire.ask(call(1, 'echo'))).toHaveProperty('result');
+  expect(await pretend('0.0.9')).toBe(current);
+});
+
+test('wherever a command is killed, the entry still leads to its server', async () => {
+  for (let step = 1, isKilled = true; isKilled; step++) {
+    const m = machine();
+    await m.register();
+    // Deploying the launcher takes many steps that are all alike.
+    await m.register({ name: 'other', log: true });
+    const words = ['register', '--name', 'demo', '--log', '--no-verify', '--', 'demo-mcp'];
+    isKilled = (await m.mcpInstall(words, dieAt(step))).signal === 'SIGKILL';
+    const [demo] = (await m.list()).servers;
+    expect(demo).toMatchObject({ command: 'demo-mcp', ...(!isKilled && { log: true }) });
+    expect(isKilled || step > 3).toBe(true);
+  }
 });
 
 test('restating an entry drops what the new server does not state', async () => {

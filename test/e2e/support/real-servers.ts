@@ -44,9 +44,18 @@ export async function realServers() {
   });
   const lines = (runner: string[], servers: Record<string, string[]>) =>
     Object.entries(servers).map(([name, words]) => [name, [...runner, ...words]] as const);
+  // Reading a file of certificates would double the cost of each Node's start.
+  const settings = Object.entries(installerSettings()).filter(
+    ([name]) => !/CERT|_CA_|cafile/.test(name),
+  );
   return {
     path,
-    env: { ...installerSettings(), ...caches(folder), npm_config_offline: 'true', UV_OFFLINE: '1' },
+    env: {
+      ...Object.fromEntries(settings),
+      ...caches(folder),
+      npm_config_offline: 'true',
+      UV_OFFLINE: '1',
+    },
     lines: Object.fromEntries([...lines(['npx', '-y'], NPM), ...lines(['uvx'], PYPI)]),
   };
 }
