@@ -3,7 +3,8 @@ import type { Scope } from '../core/server.ts';
 import type { Folders } from './folders.ts';
 
 export type RuleKind = 'deny' | 'approve';
-export type FileAt = (at: Folders, root: string) => string;
+/** `root` is the project's, and `checkout` its repository's main one. */
+export type FileAt = (at: Folders, root: string, checkout: string) => string;
 
 /**
  * One way in which an agent's settings say something of a tool. `{server}` and `{tool}` stand for
@@ -12,10 +13,16 @@ export type FileAt = (at: Folders, root: string) => string;
 export interface RuleForm {
   /** By the entry's scope; `config` is the entry's own file. Absent for a field of the entry. */
   files?: Partial<Record<Scope, 'config' | FileAt>>;
+  /** For a scope whose file the agent does not always read: a second scope, whose file gets the rule too. */
+  repeatedIn?: Partial<Record<Scope, Scope>>;
   path: string[];
   /** The rule is this item of the list at `path`, or else `value` at `path`. */
   item?: Json;
   value?: Json;
+  /** The first item that matches decides, so a new one goes before any wider rule. */
+  goesFirst?: boolean;
+  /** The map may be one word, which stands for this key with that value. */
+  shorthandFor?: string;
   /** In a name, whatever is no letter, digit or `-` becomes `_`. */
   underscores?: boolean;
   /** Lists without which the agent cannot read the file. */
@@ -40,12 +47,22 @@ export function permissionList(list: string, files: RuleForm['files']): RuleForm
 
 /** OpenCode, and Kilo Code which is a fork of it. */
 export const PERMISSION_MAP = {
-  deny: [permissionKey('deny')],
+  deny: [
+    permissionKey('deny'),
+    // The older way.
+    { files: IN_CONFIG, path: ['tools', '{server}_{tool}'], value: false, underscores: true },
+  ],
   approve: [permissionKey('allow')],
 };
 
 function permissionKey(value: string): RuleForm {
-  return { files: IN_CONFIG, path: ['permission', '{server}_{tool}'], value, underscores: true };
+  return {
+    files: IN_CONFIG,
+    path: ['permission', '{server}_{tool}'],
+    value,
+    shorthandFor: '*',
+    underscores: true,
+  };
 }
 
 export const AUTO_APPROVE: RuleForm = { path: ['autoApprove'], item: '{tool}' };

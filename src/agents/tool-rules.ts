@@ -5,7 +5,7 @@ import { mapValues } from '../core/objects.ts';
 import type { Scope } from '../core/server.ts';
 import { foldersOf } from './folders.ts';
 import { locate } from './locations.ts';
-import { projectRoot } from './project-root.ts';
+import { projectKey, projectRoot } from './project-root.ts';
 import type { RuleForm } from './rule-forms.ts';
 import type { Location } from './types.ts';
 
@@ -20,12 +20,10 @@ export interface FoundRule extends Rule {
 }
 
 /** Rules to take out of a file or an entry, and rules to put in. */
-export interface RuleChange {
+export interface RuleChange extends Pick<RuleForm, 'needs' | 'goesFirst' | 'shorthandFor'> {
   /** `was` is the value that the rule replaced. */
   drop?: (Rule & { was?: Json })[];
   add?: Rule[];
-  /** Lists that the agent needs beside the rules. */
-  needs?: string[][];
   /** Containers that go too, if this leaves them empty. Outermost first. */
   prunes?: KeyPath[];
 }
@@ -48,7 +46,7 @@ export function ruleFile(
     if (scope === location.scope) return location.file;
     return scope === 'user' ? locate(agent, scope, host).file : undefined;
   }
-  const path = file(foldersOf(host), root);
+  const path = file(foldersOf(host), root, projectKey(host));
   return { path, format: /\.(toml|yaml)$/.exec(path)?.[1] ?? 'json' } as ConfigFile;
 }
 
@@ -124,7 +122,11 @@ export function hasRule(read: Reader, { path, item, value }: Rule): boolean {
 
 /** What to open a file for, to make the change. */
 export function rulePaths({ drop = [], add = [], needs = [], prunes = [] }: RuleChange): KeyPath[] {
-  return [...[...drop, ...add].map(({ path }) => path), ...needs, ...prunes];
+  return [
+    ...[...drop, ...add].map(({ path, item }) => (item === undefined ? path.slice(0, -1) : path)),
+    ...needs,
+    ...prunes,
+  ];
 }
 
 /**
@@ -160,10 +162,14 @@ export function ruleEdits(
       set(path, item === undefined ? was : isGone ? undefined : rest, around);
     }
   }
-  for (const { add = [], needs = [] } of changes) {
+  for (const { add = [], needs = [], goesFirst, shorthandFor } of changes) {
     for (const { path, item, value } of add.filter((it) => !hasRule(read, it))) {
-      set(path, item === undefined ? value : [...listAt(read, path), item]);
-      for (const list of needs) if (read(list) === undefined) set(list, []);
+      const word = shorthandFor && read(path.slice(0, -1));
+      if (shorthandFor && typeof word === 'string')
+        set(path.slice(0, -1), { [shorthandFor]: word });
+      const list = listAt(read, path);
+      set(path, item === undefined ? value : list.toSpliced(goesFirst ? 0 : list.length, 0, item));
+      for (const needed of needs) if (read(needed) === undefined) set(needed, []);
     }
   }
   return [...edits.values()];

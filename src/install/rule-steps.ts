@@ -2,16 +2,16 @@ import { detectAgents } from '../agents/detect.ts';
 import { borrowedLocations, locationsIn, mapId } from '../agents/locations.ts';
 import { exactForm, type RuleForm, type RuleKind } from '../agents/rule-forms.ts';
 import { bothFilters, filterPlace } from '../agents/tool-filter.ts';
-import { hasRule, pathToRead, type RuleChange, ruleFile, ruleFor } from '../agents/tool-rules.ts';
+import { pathToRead, ruleFile } from '../agents/tool-rules.ts';
 import type { Location } from '../agents/types.ts';
 import { readConfig } from '../config/file.ts';
-import { sameJson } from '../config/tree.ts';
-import type { ConfigView, KeyPath } from '../config/types.ts';
+import type { ConfigView } from '../config/types.ts';
 import { expected } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import type { ToolFilter } from '../core/server.ts';
 import { limitEdit, limitOf, rulesEdit, rulesOf } from '../state/tool-records.ts';
-import type { OwnRule, RulesRecord } from '../state/types.ts';
+import type { RulesRecord } from '../state/types.ts';
+import { planRules } from './own-rules.ts';
 import { entryKey, type Plan, type Step, skipped, stepAt } from './plan.ts';
 import type { Session } from './session.ts';
 
@@ -29,12 +29,17 @@ export async function withToolRules(plan: Plan, session: Session): Promise<Plan>
   for (const step of plan.steps) {
     const { location, result, file, before } = step;
     const isOpen = location && !result.reason && !file && !before;
-    steps.push(...(isOpen ? await accompanied(step, location, session) : [step]));
+    steps.push(...(isOpen ? await accompanied(step, location, steps, session) : [step]));
   }
   return { ...plan, steps };
 }
 
-async function accompanied(step: Step, location: Location, session: Session): Promise<Step[]> {
+async function accompanied(
+  step: Step,
+  location: Location,
+  planned: Step[],
+  session: Session,
+): Promise<Step[]> {
   const { limit, result, state = [] } = step;
   const placed = { location, name: result.name };
   const { installations } = session;
@@ -57,7 +62,7 @@ async function accompanied(step: Step, location: Location, session: Session): Pr
         ? [...state, limitEdit(placed, filter && { ...earlier, filter, own, forAll })]
         : state,
   };
-  return withRules(recorded, placed, { deny, ...(isNew && { approve: [] }) }, session);
+  return withRules(recorded, placed, { deny, ...(isNew && { approve: [] }) }, planned, session);
 }
 
 /** The tools that the filter hides through rules outside the entry. */
@@ -69,28 +74,36 @@ export function deniedOutside({ location, name }: Placed, filter?: ToolFilter): 
 
 /**
  * The step, and those that leave our rules of each given kind naming exactly the given tools. A
- * rule is in place before the entry changes, and is taken away after.
+ * rule is in place before the entry changes, and is taken away after. `earlier` is the plan so far.
  */
 export async function withRules(
   main: Step,
   placed: Placed,
   wanted: Partial<Record<RuleKind, string[]>>,
+  earlier: Step[],
   session: Session,
 ): Promise<Step[]> {
   const [before, after]: [Step[], Step[]] = [[], []];
   const state = [...(main.state ?? [])];
+  const { name, location } = placed;
+  const records = recordsAfter(earlier, name, session);
   for (const [kind, tools] of Object.entries(wanted) as [RuleKind, string[]][]) {
     const record = rulesOf(placed, kind, session.installations);
     // Rules in the entry go with the entry.
     if (record && !record.file) state.push(rulesEdit(placed, kind));
-    const step = await ruleStep(placed, kind, tools, session).catch(expected);
-    if (step instanceof Error) return [skipped(main, step)];
-    if (!step) continue;
-    const canWait = !step.rules?.add?.length && main.edits?.length && !main.phase;
-    if (canWait) {
-      after.push({ ...step, state: [], phase: { after: entryKey(placed) } });
-      state.push(...(step.state ?? []));
-    } else before.push(step);
+    const form = exactForm(location.agent.toolRules?.[kind], location.scope);
+    if (!form) continue;
+    const repeat = form.repeatedIn?.[location.scope];
+    for (const scope of repeat ? [location.scope, repeat] : [location.scope]) {
+      const at = { name, location: { ...location, scope } };
+      const step = await ruleStep(at, kind, form, tools, records, session).catch(expected);
+      if (step instanceof Error) return [skipped(main, step)];
+      if (!step) continue;
+      if (!step.rules?.add?.length && main.edits?.length && !main.phase) {
+        after.push({ ...step, state: [], phase: { after: entryKey(placed) } });
+        state.push(...(step.state ?? []));
+      } else before.push(step);
+    }
   }
   const isUpdated = main.result.action === 'unchanged' && before.length > 0;
   const result = isUpdated ? { ...main.result, action: 'updated' as const } : main.result;
@@ -98,64 +111,43 @@ export async function withRules(
   return [{ ...main, result, state, notes, before }, ...after];
 }
 
+type Records = Map<string, RulesRecord | undefined>;
+
+/** Our rules about a name, by their key in the state, as these steps leave them. */
+function recordsAfter(steps: Step[], name: string, { installations }: Session): Records {
+  const stored = installations.named(name).flatMap(({ rules = {} }) => Object.entries(rules));
+  const planned = steps
+    .flatMap((step) => (step.result.name === name ? [step, ...(step.before ?? [])] : []))
+    .flatMap(({ state = [] }) => state.filter(({ part }) => part === 'rules'))
+    .map(({ key, value }) => [key, value as RulesRecord | undefined] as const);
+  return new Map([...stored, ...planned]);
+}
+
 async function ruleStep(
   placed: Placed,
   kind: RuleKind,
+  form: RuleForm,
   tools: string[],
-  { host, installations, documents }: Session,
+  records: Records,
+  { host, documents }: Session,
 ): Promise<Step | undefined> {
-  const { location } = placed;
-  const form = exactForm(location.agent.toolRules?.[kind], location.scope);
-  const record = rulesOf(placed, kind, installations);
-  const file = record?.file ?? (form && ruleFile(form, location, host));
-  if (!form || !file || (!record && tools.length === 0)) return undefined;
+  const { key } = rulesEdit(placed, kind);
+  const record = records.get(key);
+  const file = record?.file ?? ruleFile(form, placed.location, host);
+  if (!file || (!record && tools.length === 0)) return undefined;
   // Rules that only go need no look at the file yet, so that a damaged one stops no removal.
   const read: ConfigView['get'] =
     tools.length > 0
       ? (await readConfig(file, [pathToRead(form)], documents)).get
       : (): undefined => undefined;
-  const other = rulesOf(placed, kind === 'deny' ? 'approve' : 'deny', installations);
-  const { change, kept } = planRules(read, form, placed.name, tools, record, other);
-  if (change.add.length + change.drop.length === 0) return undefined;
+  const others = [...records].flatMap(([at, other]) =>
+    at !== key && other?.file?.path === file.path ? [other] : [],
+  );
+  const { change, kept } = planRules(read, form, placed.name, tools, record, others);
+  if (change.add.length === 0 && kept?.rules.length === record?.rules.length) return undefined;
   const notes = change.add.length > 0 ? notesOn(form, kind, placed, host) : [];
   const state = [rulesEdit(placed, kind, kept && { ...kept, file })];
   return stepAt(placed, 'updated', { file, rules: change, quiet: true, state, notes });
-}
-
-/**
- * What to change so that our rules name exactly `tools`, and the record after that. `other` holds
- * our rules of the other kind, which may sit at the same key.
- */
-export function planRules(
-  read: ConfigView['get'],
-  form: RuleForm,
-  server: string,
-  tools: string[],
-  record?: RulesRecord,
-  other?: RulesRecord,
-): { change: RuleChange & Record<'add' | 'drop', OwnRule[]>; kept?: RulesRecord } {
-  const { rules: ours = [], created = [] } = record ?? {};
-  const add = [...new Set(tools)].flatMap((tool): OwnRule[] => {
-    const rule = ruleFor(form, server, tool);
-    if (hasRule(read, rule)) return [];
-    if (rule.item !== undefined) return [{ ...rule, tool }];
-    const replaced = other?.rules.find((it) => sameJson(it.path, rule.path));
-    return [{ ...rule, tool, was: replaced ? replaced.was : read(rule.path) }];
-  });
-  const drop = ours.filter(({ tool }) => !tools.includes(tool));
-  const staying = ours.filter(
-    (it) => !drop.includes(it) && !add.some(({ tool }) => tool === it.tool),
-  );
-  const missing = add.flatMap(({ path }) =>
-    path.map((_, at): KeyPath => path.slice(0, at + 1)).filter((it) => read(it) === undefined),
-  );
-  const made = [...created, ...(other?.created ?? []), ...(form.needs ? [] : missing)];
-  const prunes = [...new Map(made.map((path) => [JSON.stringify(path), path])).values()];
-  const rules = [...staying, ...add];
-  return {
-    change: { add, drop, needs: form.needs, prunes },
-    kept: rules.length > 0 ? { rules, created: prunes } : undefined,
-  };
 }
 
 function notesOn({ caveat }: RuleForm, kind: RuleKind, placed: Placed, host: Host): string[] {

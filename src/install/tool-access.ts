@@ -24,7 +24,16 @@ export async function readAccess(
   const read = (kind: RuleKind): Promise<RulesRead[]> =>
     readRules(registered, kind, SCOPES, reading);
   const [denials, approvals] = [await read('deny'), await read('approve')];
-  const denies = (tool: string): boolean => covers(denials, tool);
+  // In a map of permissions, a tool's own key outranks a wildcard. In lists, a denial always wins.
+  const hasOwnKey = (tool: string): boolean =>
+    approvals.some(({ form, file, rules }) =>
+      rules.some((rule) => file && rule.item === undefined && rule.tool === spelt(form, tool)),
+    );
+  const named = denials.map((it) => ({
+    ...it,
+    rules: it.rules.filter(({ tool }) => !tool.includes('*')),
+  }));
+  const denies = (tool: string): boolean => covers(hasOwnKey(tool) ? named : denials, tool);
   const offers = (tool: string): boolean =>
     passesFilter(registered.spec?.tools, tool) && !denies(tool);
   return {

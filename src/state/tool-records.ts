@@ -31,7 +31,10 @@ export function rulesEdit(
   kind: RuleKind,
   record?: RulesRecord,
 ): StateEdit {
-  return { ...stateEdit(location, name, 'rules', record), key: `${keyOf(location)} ${kind}` };
+  return {
+    ...stateEdit(location, name, 'rules', record),
+    key: `${keyOf(location)} ${location.scope} ${kind}`,
+  };
 }
 
 export function rulesOf(

@@ -37,7 +37,7 @@ export interface Installation {
   layout?: Record<string, Layout>;
   /** By `mapId` and agent. */
   limits?: Record<string, LimitRecord>;
-  /** By `mapId`, agent and kind of rule. */
+  /** By `mapId`, agent, the scope of their file, and kind of rule. */
   rules?: Record<string, RulesRecord>;
 }
 

@@ -28,7 +28,7 @@ export async function planTools(
   const notes = checkNames(request, servers.map(offers));
   const steps: Step[] = [];
   for (const server of servers) {
-    const own = await planEntry(server, request, offers(server), session).catch(expected);
+    const own = await planEntry(server, request, offers(server), steps, session).catch(expected);
     steps.push(...(own instanceof CodedError ? [skipped(stepAt(server, 'skipped'), own)] : own));
   }
   return {
@@ -68,6 +68,7 @@ async function planEntry(
   server: Server,
   request: ToolsRequest,
   offer: Offer | CodedError,
+  earlier: Step[],
   session: Session,
 ): Promise<Step[]> {
   const { only, deny, approve, reset, trust } = request;
@@ -77,6 +78,9 @@ async function planEntry(
   }
   const limited = await limitEntry(server, request, session);
   const { filter } = limited;
+  if (offer instanceof CodedError && offer.code === 'needs-sign-in' && !server.launched) {
+    refuseBridge(server, limited.copy ?? limited.step);
+  }
   const ours = (kind: 'deny' | 'approve'): string[] =>
     rulesOf(server, kind, installations)?.rules.map(({ tool }) => tool) ?? [];
   // The user's own rules stay, and an approval must not take the place of one.
@@ -103,15 +107,28 @@ async function planEntry(
       `${agent.name} goes on hiding ${quotedList(kept)}, by a setting that this does not change.`,
   ].filter((note) => note !== false);
 
-  const step = { ...limited.step, notes: [...(limited.step.notes ?? []), ...notes] };
+  // Nothing else about the entry is news.
+  const { timeoutMs, ...result } = limited.step.result;
+  const launching = server.launched ? [] : (limited.step.notes ?? []);
+  const step = { ...limited.step, result, notes: [...launching, ...notes] };
   const isInEntry = form && !form.files;
   const steps = await withRules(
     isInEntry ? approvingInEntry(step, server, form, approved, session) : step,
     server,
     { ...(limited.deny && { deny: limited.deny }), ...(!isInEntry && { approve: approved }) },
+    earlier,
     session,
   );
   return limited.copy ? [{ ...limited.copy, limit: undefined }, ...steps] : steps;
+}
+
+/** The agent's own sign-in does not reach a server that is behind the launcher. */
+function refuseBridge({ name, location }: Server, { state = [] }: Step): void {
+  if (!state.some(({ part, value }) => part === 'launched' && value)) return;
+  const message = `${location.agent.name} needs the launcher for this limit, which is not signed in to ${name}.`;
+  throw new CodedError('needs-sign-in', message, {
+    hint: `Run mcp-install login ${name}, then this again.`,
+  });
 }
 
 /** By name, so that a tool which a later version marks as read-only is not among them. */

@@ -9,7 +9,7 @@ import { readAccess } from '../install/tool-access.ts';
 import { tokensFor } from '../probe/tokens.ts';
 import { isReadOnly, type Offer, type Offers, readOffers } from './offers.ts';
 import { planTools, READ_ONLY } from './plan.ts';
-import type { AgentTools, ListedTool, ToolsReport, ToolsRequest } from './types.ts';
+import type { AgentTools, ToolsReport, ToolsRequest } from './types.ts';
 
 /** Lists a server's tools and what each agent allows, after making any change that is asked for. */
 export async function manageTools(given: ToolsRequest, context: Context): Promise<ToolsReport> {
@@ -26,9 +26,9 @@ export async function manageTools(given: ToolsRequest, context: Context): Promis
   const report: Report = isChanging
     ? await change(request, offers, context)
     : { dryRun: false, results: [], deployments: [], changes: [], notes: [] };
-  if (report.dryRun) return { ...report, tools: [], agents: [] };
+  if (report.dryRun) return { ...report, tools: [], tokens: 0, agents: [] };
 
-  const { tools, agents, problems } = await describe(request, offers, context.host);
+  const { tools, tokens, agents, problems } = await describe(request, offers, context.host);
   const [problem] = problems;
   if (!isChanging && problem && agents.length === 0) throw problem;
   const isNoneMarked = approve?.includes(READ_ONLY) && !tools.some(({ readOnly }) => readOnly);
@@ -38,7 +38,7 @@ export async function manageTools(given: ToolsRequest, context: Context): Promis
     ...(isChanging ? [] : problems.map(({ message, hint }) => `${message} ${hint}`)),
     ...(report.results.some(isChange) ? [RESTART_NOTE] : []),
   ];
-  return { ...report, notes: [...new Set(notes)], tools, agents };
+  return { ...report, notes: [...new Set(notes)], tools, tokens, agents };
 }
 
 function namesOf(names: readonly string[] | undefined, flag: string): string[] | undefined {
@@ -57,7 +57,7 @@ async function describe(
   request: ToolsRequest,
   offers: Offers,
   host: Host,
-): Promise<{ tools: ListedTool[]; agents: AgentTools[]; problems: CodedError[] }> {
+): Promise<Omit<ToolsReport, keyof Report> & { problems: CodedError[] }> {
   const inventory = await readInventory(request, host);
   const reading = { host, documents: new DocumentCache() };
   const problems = inventory.unreadable.map(({ error }) => error);
@@ -89,5 +89,5 @@ async function describe(
     tokens: tokensFor([tool]),
     readOnly: isReadOnly(tool),
   }));
-  return { tools, agents, problems };
+  return { tools, tokens: tokensFor([...byName.values()]), agents, problems };
 }

@@ -39,5 +39,7 @@ export interface AgentTools extends Placement {
 /** `tools` and `agents` are as they stand after any change. */
 export interface ToolsReport extends Report {
   tools: ListedTool[];
+  /** Of all the tools together. */
+  tokens: number;
   agents: AgentTools[];
 }

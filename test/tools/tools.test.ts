@@ -1,5 +1,8 @@
+import { once } from 'node:events';
 import { chmodSync } from 'node:fs';
-import { describe, expect, it } from 'vitest';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { AGENTS } from '../../src/agents/registry.ts';
 import { diagnose } from '../../src/doctor/doctor.ts';
 import { actions, CLAUDE, CODEX, CURSOR, KIRO } from '../install/support.ts';
@@ -82,6 +85,18 @@ describe('a limit', () => {
     expect(actions(await box.sync({ agents: ['kiro'] }))).toEqual(['kiro not-portable']);
   });
 
+  it('is never widened by one that sync brings', async () => {
+    const box = toolbox();
+    await box.add('claude-code codex cursor gemini');
+    await box.tools({ deny: ['wipe'], agents: ['claude-code', 'codex', 'cursor'] });
+    await box.tools({ only: ['poke', 'wipe'], agents: ['gemini'] });
+    await box.sync({ from: 'gemini', agents: ['claude-code', 'codex', 'cursor'] });
+    expect(await box.access()).toEqual({
+      ...each('claude-code codex cursor', 'poke'),
+      gemini: 'poke wipe',
+    });
+  });
+
   it('is set on a disabled entry, and holds once that is enabled', async () => {
     const box = toolbox();
     await box.add('claude-code cursor codex');
@@ -126,6 +141,21 @@ describe("the user's own rules", () => {
     expect(box.files()).toEqual(limited);
     await box.tools({ reset: true });
     expect(box.files()).toEqual(before);
+  });
+
+  it("are read in OpenCode's other forms, and its one-word form takes a rule", async () => {
+    const box = toolbox();
+    box.write(OPENCODE, '{"permission": "allow", "tools": {"demo_poke": false}}');
+    await box.add('opencode');
+    const before = box.files();
+    expect(await box.access({ deny: ['wipe'] })).toEqual({ opencode: 'peek' });
+    expect(box.readJson(OPENCODE).permission).toEqual({ '*': 'allow', demo_wipe: 'deny' });
+    await box.undo();
+    expect(box.files()).toEqual(before);
+
+    const permission = { 'demo_*': 'deny', demo_wipe: 'allow' };
+    box.write(OPENCODE, JSON.stringify({ ...box.readJson(OPENCODE), permission }));
+    expect(await box.access()).toEqual({ opencode: 'wipe!' });
   });
 
   it('stay through undo, even if the agent added them since', async () => {
@@ -175,9 +205,10 @@ it("in a project, shares what agents do by themselves, and keeps the launcher ou
     'cursor launcher-in-project',
   ]);
   expect(box.readJson('.claude/settings.json').permissions).toEqual({ deny: ['mcp__demo__wipe'] });
-  expect(box.readJson('.claude/settings.local.json').permissions.allow).toEqual([
-    'mcp__demo__peek',
-  ]);
+  expect(box.readJson('.claude/settings.local.json').permissions).toEqual({
+    allow: ['mcp__demo__peek'],
+    deny: ['mcp__demo__wipe'],
+  });
 
   const agents = ['claude-code', 'codex'];
   await box.tools({ agents, only: ['peek'] });
@@ -192,6 +223,18 @@ it("in a project, shares what agents do by themselves, and keeps the launcher ou
   ]);
   await box.tools({ reset: true });
   expect([local(), team(), box.readJson('.claude/settings.json')]).toEqual([undefined, before, {}]);
+});
+
+it('a rule that two scopes need stays until both are gone', async () => {
+  const box = toolbox();
+  await box.add('claude-code', { scope: 'project' });
+  await box.tools({ deny: ['wipe'] });
+  await box.add('claude-code', { scope: 'local' });
+  await box.unregister({ scope: 'project' });
+  expect(await box.access()).toEqual({ 'claude-code': 'peek poke' });
+  await box.undo();
+  await box.unregister();
+  expect(box.readJson('.claude/settings.local.json')).toEqual({});
 });
 
 it("adds to a TOML file's lists of tables, and takes away only its own", async () => {
@@ -212,6 +255,20 @@ it("adds to a TOML file's lists of tables, and takes away only its own", async (
     mine,
     '',
   ]);
+});
+
+it('puts no launcher before a URL that only the agent is signed in to', async () => {
+  const box = toolbox();
+  const server = createServer((_, response) =>
+    response.writeHead(401, { 'www-authenticate': 'Bearer resource_metadata="x"' }).end(),
+  ).listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const source = `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`;
+  await box.register({ source, agents: ['claude-code', 'cursor'] });
+  const { report } = await box.tools({ deny: ['wipe'] }).catch((it) => it);
+  expect(actions(report)).toEqual(['claude-code updated', 'cursor needs-sign-in']);
+  expect(report.notes.join()).toContain('were not checked');
 });
 
 it('approves no name that a rule would read as a wildcard', async () => {

@@ -1,6 +1,14 @@
 import { BRACES, UNTYPED } from '../presets.ts';
-import { IN_CONFIG } from '../rule-forms.ts';
+import { IN_CONFIG, type RuleForm } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
+
+const permission = (action: string): RuleForm => ({
+  files: IN_CONFIG,
+  path: ['amp.permissions'],
+  item: { tool: 'mcp__{server}__{tool}', action },
+  goesFirst: true,
+  underscores: true,
+});
 
 export const amp: Agent = {
   id: 'amp',
@@ -21,13 +29,8 @@ export const amp: Agent = {
   syntax: BRACES,
   projectApproval: 'Amp starts a project server once you approve it with amp mcp approve.',
   toolRules: {
-    approve: [
-      {
-        files: IN_CONFIG,
-        path: ['amp.permissions'],
-        item: { tool: 'mcp__{server}__{tool}', action: 'allow' },
-        underscores: true,
-      },
-    ],
+    // It rejects the call, and is not known to hide the tool.
+    deny: [{ ...permission('reject'), isInexact: true }],
+    approve: [permission('allow')],
   },
 };

@@ -1,14 +1,17 @@
 import type { Scope } from '../../core/server.ts';
-import { claudeFolder } from '../folders.ts';
+import { claudeFolder, type Folders } from '../folders.ts';
 import { BRACES_WITH_FALLBACK, MCP_SERVERS, TYPED } from '../presets.ts';
 import { type FileAt, permissionList } from '../rule-forms.ts';
 import type { Agent } from '../types.ts';
 
-const SETTINGS: Record<Scope, FileAt> = {
+const SETTINGS: Record<Scope, (at: Folders, root: string) => string> = {
   user: (at) => at.join(claudeFolder(at), 'settings.json'),
   project: (at, root) => at.join(root, '.claude/settings.json'),
   local: (at, root) => at.join(root, '.claude/settings.local.json'),
 };
+
+/** It reads this one wherever in the repository it starts, and the team's only in its own folder. */
+const personal: FileAt = (at, _, checkout) => SETTINGS.local(at, checkout);
 
 export const claudeCode: Agent = {
   id: 'claude-code',
@@ -63,11 +66,14 @@ export const claudeCode: Agent = {
   projectApproval: 'Claude Code asks for approval the first time it starts in this project.',
   signIn: 'run /mcp in Claude Code and choose NAME',
   toolRules: {
-    deny: permissionList('deny', SETTINGS),
+    deny: permissionList('deny', { ...SETTINGS, local: personal }).map((form) => ({
+      ...form,
+      repeatedIn: { project: 'local' },
+    })),
     approve: [
       // An approval is one person's, and so stays out of the team's file.
-      ...permissionList('allow', { ...SETTINGS, project: SETTINGS.local }),
-      ...permissionList('allow', { project: SETTINGS.project }),
+      ...permissionList('allow', { ...SETTINGS, project: personal, local: personal }),
+      ...permissionList('allow', SETTINGS),
     ],
   },
 };

@@ -49,7 +49,7 @@ export const goose: Agent = {
   timeout: { field: 'timeout', unit: 's', defaultMs: 300_000 },
   off: ENABLED_FALSE,
   toolRules: {
-    // A tool that is never allowed is still offered to the model.
+    // It refuses the call, and is not known to hide the tool.
     deny: [{ ...permission('never_allow'), isInexact: true }],
     approve: [permission('always_allow')],
   },

@@ -1,4 +1,3 @@
-import { sum } from '../../core/objects.ts';
 import { counted, withCommas } from '../../core/text.ts';
 import { manageTools } from '../../tools/tools.ts';
 import type { AgentTools, ToolsReport } from '../../tools/types.ts';
@@ -66,7 +65,7 @@ async function toolsText(name: string, report: ToolsReport): Promise<string> {
   return [...listing, outcome].filter(Boolean).join('\n\n');
 }
 
-function toolTable({ tools, agents }: ToolsReport): string {
+function toolTable({ tools, tokens: all, agents }: ToolsReport): string {
   const where = (list: 'hidden' | 'approved'): ((tool: string) => string) => {
     const sets = new Map(agents.map((agent) => [agent, new Set(agent[list])]));
     return (tool): string => {
@@ -82,7 +81,7 @@ function toolTable({ tools, agents }: ToolsReport): string {
     hiddenIn(name),
     approvedIn(name),
   ]);
-  const total = counted(sum(tools.map(({ tokens }) => tokens)), 'token');
+  const total = counted(all, 'token');
   const headings = ['Tool', 'Tokens', 'Read-only', 'Hidden in', 'Approved in'];
   return `${table(headings, rows)}\n${style.dim(`${counted(tools.length, 'tool')}, about ${total}`)}`;
 }
