@@ -1,6 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { defineConfig, type Plugin, type RolldownOptions } from 'rolldown';
 import { thirdPartyLicences } from './scripts/licences.ts';
+import { smallSourceMaps } from './scripts/source-maps.ts';
 
 const COMMANDS = ['create-mcp-server', 'mcp-install'];
 
@@ -18,15 +19,6 @@ const entryPoints: Plugin = {
   },
   writeBundle(): void {
     for (const name of COMMANDS) chmodSync(`dist/${name}.cjs`, 0o755);
-  },
-};
-
-/** Source maps for dependencies would be a fifth of the package. */
-const mapOnlyOurCode: Plugin = {
-  name: 'map-only-our-code',
-  transform: {
-    filter: { id: /node_modules/ },
-    handler: (code) => ({ code, map: { mappings: '' } }),
   },
 };
 
@@ -51,7 +43,7 @@ export default defineConfig([
       ...Object.fromEntries(COMMANDS.map((name) => [name, `src/bin/${name}.ts`])),
       library: 'src/index.ts',
     },
-    plugins: [entryPoints, mapOnlyOurCode, licences],
+    plugins: [entryPoints, smallSourceMaps, licences],
     output: {
       ...output,
       dir: 'dist',
