@@ -45,17 +45,14 @@ export class ServerLog implements Interceptor {
     });
   }
 
-  starting(launch: Launch): void {
-    this.flush();
-    this.hide = secretHider(this.spec, this.context, launch);
-    this.add({ event: 'start', text: this.redactor.summary() });
-  }
-
   failed({ message }: CodedError): void {
     this.add({ event: 'exit', text: message });
   }
 
-  follow({ errors, closed }: Upstream): void {
+  follow(launch: Launch, { errors, closed }: Upstream): void {
+    this.flush();
+    this.hide = secretHider(this.spec, this.context, launch);
+    this.add({ event: 'start', text: this.redactor.summary() });
     let rest = '';
     const addLine = (text: string): void => {
       if (text.trim()) this.add({ event: 'stderr', text: text.trimEnd() });

@@ -7,7 +7,6 @@ import { findInstalled } from './installed.ts';
 import type { Interceptor } from './interceptors.ts';
 import { LateServer } from './late-start.ts';
 import { errorFor, INTERNAL_ERROR } from './message.ts';
-import { openUpstream } from './open-upstream.ts';
 import { relay } from './relay.ts';
 import { StandIn } from './stand-in.ts';
 import { messageSink } from './streams.ts';
@@ -46,11 +45,10 @@ async function main(): Promise<void> {
 
   async function open(): Promise<Upstream> {
     try {
-      const { resolveServer } = await import('./values.ts');
+      const { resolveServer, openUpstream } = await import('./open-upstream.ts');
       const launch = await resolveServer(spec, context);
-      log?.starting(launch);
       const upstream = await openUpstream(launch, spec, context);
-      log?.follow(upstream);
+      log?.follow(launch, upstream);
       return upstream;
     } catch (error) {
       log?.failed(asCodedError(error));

@@ -1,6 +1,10 @@
 import type { Launch, ServerSpec } from '../core/server.ts';
 import type { LauncherContext } from './context.ts';
+import { startServer } from './server-process.ts';
 import type { Upstream } from './upstream.ts';
+
+// With it, all that starts a server is one file of the build.
+export { resolveServer } from './values.ts';
 
 export async function openUpstream(
   launch: Launch,
@@ -12,6 +16,5 @@ export async function openUpstream(
     const { openBridge } = await import('./bridge/open.ts');
     return openBridge(launch, context.env, options);
   }
-  const { startServer } = await import('./server-process.ts');
   return startServer(launch, options);
 }

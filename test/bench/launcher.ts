@@ -1,7 +1,6 @@
 import { equal, ok } from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { openLoopback } from '../e2e/support/loopback.ts';
@@ -23,6 +22,15 @@ const MULTIPLY = {
   name: 'calculator',
   arguments: { operation: 'multiply', operand1: 7, operand2: 8 },
 };
+
+/** With the capabilities that agents declare. */
+const OPENING = {
+  protocolVersion: '2025-11-25',
+  capabilities: { roots: {}, elicitation: {} },
+  clientInfo: { name: 'bench', version: '1' },
+};
+
+const lineOf = (message: object) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`;
 
 function entryOf(sandbox: Sandbox, name: string): string[] {
   const { command, args } = sandbox.readJson('~/.claude.json').mcpServers[name];
@@ -50,7 +58,7 @@ export async function installTwelve(): Promise<Twelve> {
   };
 }
 
-/** Gets as far as the tool list, with the capabilities that agents declare. */
+/** Gets as far as the tool list. */
 async function connect({ cwd, env }: Pick<Sandbox, 'cwd' | 'env'>, [command, ...args]: string[]) {
   const child = spawn(command!, args, {
     cwd,
@@ -60,8 +68,7 @@ async function connect({ cwd, env }: Pick<Sandbox, 'cwd' | 'env'>, [command, ...
   });
   const closed = once(child, 'close');
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
-  const send = (message: object) =>
-    child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  const send = (message: object) => child.stdin.write(lineOf(message));
   let id = 0;
   async function request(method: string, params: object = {}) {
     send({ id: ++id, method, params });
@@ -73,11 +80,7 @@ async function connect({ cwd, env }: Pick<Sandbox, 'cwd' | 'env'>, [command, ...
       if (message.method === 'roots/list') send({ id: message.id, result: { roots: [] } });
     }
   }
-  await request('initialize', {
-    protocolVersion: '2025-11-25',
-    capabilities: { roots: {}, elicitation: {} },
-    clientInfo: { name: 'bench', version: '1' },
-  });
+  await request('initialize', OPENING);
   send({ method: 'notifications/initialized' });
   const { tools } = await request('tools/list');
   return {
@@ -131,26 +134,41 @@ async function benchTwelve(twelve: Twelve) {
   printTable('Twelve real servers, started together', rows);
 }
 
-/** An empty Node has no handshake to answer, so both are timed to their exit. */
+/** Each is timed to its first line. `cat` stands for a server that takes no time to start. */
 async function benchStart(twelve: Twelve) {
-  const [line, empty] = [twelve.lazy[0]!, join(twelve.root, 'empty.cjs')];
-  writeFileSync(empty, '');
+  const sandbox = createSandbox();
+  const [node = ''] = twelve.lazy[0]!;
+  const options = { plain: ['--env-file', sandbox.write('.env', 'MODE=fast')], logged: ['--log'] };
+  for (const [name, flags] of Object.entries(options)) {
+    const register = ['register', '--name', name, '--no-verify', ...flags, '--', '/bin/cat'];
+    await sandbox.mcpInstall(register, { reject: true });
+  }
   const contenders = {
-    node: () => once(spawn(line[0]!, [empty], { env: twelve.env }), 'close'),
-    launcher: async () => (await connect(twelve, line)).close(),
+    'an empty Node': [node, sandbox.write('empty.cjs', "require('fs').writeSync(1, '\\n')")],
+    'the launcher, answering for a server': twelve.lazy[0]!,
+    'the launcher, starting cat': entryOf(sandbox, 'plain'),
+    'the same with --log': entryOf(sandbox, 'logged'),
   };
-  const ms = await inTurns(contenders, 41, async (run) => {
+  const ms = await inTurns(contenders, 41, async ([command, ...args]) => {
     const start = performance.now();
-    await run();
-    return performance.now() - start;
+    const child = spawn(command!, args, { env: sandbox.env });
+    const closed = once(child, 'close');
+    child.stdin
+      .on('error', () => {})
+      .write(lineOf({ id: 1, method: 'initialize', params: OPENING }));
+    await once(child.stdout, 'data');
+    const taken = performance.now() - start;
+    child.stdin.end();
+    await closed;
+    return taken;
   });
-  printTable("The launcher's start", [
-    {
-      'empty Node, ms': ms.node.toFixed(1),
-      'handshake, tool list and exit, ms': ms.launcher.toFixed(1),
-      cost: ratio(ms.launcher / ms.node),
-    },
-  ]);
+  sandbox.remove();
+  const rows = Object.entries(ms).map(([program, taken]) => ({
+    program,
+    ms: taken.toFixed(1),
+    cost: ratio(taken / ms['an empty Node']),
+  }));
+  printTable("The launcher's start", rows);
 }
 
 async function benchCalls(peers: string) {
