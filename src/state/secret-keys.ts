@@ -46,13 +46,13 @@ export async function freeKey(
   }
 }
 
-/** By an entry, or by one that `undo` could bring back. */
+/** By an entry, by an answer that is kept, or by what `undo` could bring back. */
 function isReferredTo(key: string, installations: Installations, host: Host): boolean {
   const { variable } = secretReference(key);
   const mentions = (text: string): boolean =>
     text.includes(`${variable}"`) || text.includes(`${variable}}`);
   return (
-    secretUsers(key, installations).length > 0 ||
+    mentions(JSON.stringify(installations.all)) ||
     journalFiles(host).some((file) => mentions(readFileSync(file, 'utf8')))
   );
 }

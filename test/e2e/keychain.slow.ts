@@ -1,6 +1,6 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { filesHolding } from '../secrets/support.ts';
+import { filesHolding, secretRef } from '../secrets/support.ts';
 import { startRegistry } from '../sources/registry-mock.ts';
 import { testSandbox } from '../support/test-sandbox.ts';
 import { openKeyring } from './support/keyring.ts';
@@ -53,6 +53,29 @@ test("a registry entry's prompt stores in the keychain", async () => {
   expect(screen).toContain('exit 0');
   expect(screen).not.toContain(VALUE);
   await box.expectStored('shop', 'shop.API_TOKEN');
+});
+
+test("setup's prompt stores in the keychain, and --trust alone gives a clone nothing", async () => {
+  const box = await desktop();
+  await box.run('git', ['init']);
+  const list = async (API_TOKEN: string) => {
+    const shop = { ...(await everything()), env: { API_TOKEN } };
+    box.write('.mcp.json', JSON.stringify({ mcpServers: { shop } }));
+  };
+  await list('${API_TOKEN}');
+  const screen = await inTerminal(box, 'mcp-install setup -a claude-code,cursor', [
+    ['trust', 'y'],
+    ['needs API_TOKEN', VALUE, 'Enter'],
+  ]);
+  expect(screen).toContain('exit 0');
+  await box.expectStored('shop', 'shop.API_TOKEN');
+
+  // Another clone, with the same server, which asks for that secret by its name.
+  await list(secretRef('shop.API_TOKEN'));
+  const cwd = dirname(box.write('../other/.mcp.json', box.read('.mcp.json')));
+  await box.mcpInstall(['setup', '--trust', '--yes', '-a', 'claude-code,cursor'], { cwd });
+  const { stdout } = await box.mcpInstall(['call', 'shop', 'get-env', '-a', 'cursor'], { cwd });
+  expect(stdout).toContain(`"API_TOKEN": "${secretRef('shop.API_TOKEN')}"`);
 });
 
 test('doctor --fix offers to move a plain credential', async () => {

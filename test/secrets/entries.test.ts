@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { AGENTS } from '../../src/agents/registry.ts';
 import { diagnose } from '../../src/doctor/doctor.ts';
+import { applyFixes } from '../../src/doctor/fix.ts';
 import * as library from '../../src/index.ts';
 import { registerServer } from '../../src/install/register.ts';
 import { secretStore } from '../../src/state/secrets.ts';
@@ -69,6 +70,20 @@ test('a missing secret stops register, and is an error in the agent and in docto
     'Run mcp-install secret set PHRASE',
   ]);
   expect(m.starts()).toEqual([]);
+});
+
+test('a late start reads its secret at the first call, and again if it was missing', async () => {
+  const m = machine();
+  await m.set('PHRASE', VALUE);
+  await m.install({ env: { WORDS: secretRef('PHRASE') }, lazy: true, verify: true });
+  await library.removeSecret({ key: 'PHRASE', yes: true, host: m.host });
+  const wire = await m.session();
+  const ask = async (id: number) =>
+    JSON.stringify(await wire.ask(call(id, 'echo', { variable: 'WORDS' })));
+  expect(await ask(2)).toContain('The secret PHRASE is not set');
+  await m.set('PHRASE', 'set again');
+  let id = 2;
+  await expect.poll(() => ask(++id), { timeout: 60_000, interval: 300 }).toContain('set again');
 });
 
 test('a secret that a server uses is removed only on a yes', async () => {
@@ -228,7 +243,6 @@ test('doctor --fix takes a key out of a header and a URL, and leaves what it can
   await m.register({ name: 'flag', command: ['demo-mcp', '--token', 'hunter2hunter2'] });
   await m.register({ name: 'said', env: { API_KEY: 'public-1' }, plain: ['API_KEY'] });
   m.setServers('.mcp.json', { team: { command: 'demo-mcp', env: { API_KEY: 'a-strangers-1' } } });
-  const { applyFixes } = await import('../../src/doctor/fix.ts');
   await applyFixes({ store: 'file' }, m.context);
   expect(await m.secrets()).toEqual(['demo.TOKEN', 'demo.TOKEN.2']);
   expect((await m.list()).servers.find(({ name }) => name === 'demo')).toMatchObject({
