@@ -1,3 +1,4 @@
+import { readCopy } from '../agents/copy.ts';
 import { mayBeCommitted } from '../agents/project-file.ts';
 import { expected } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
@@ -113,12 +114,18 @@ async function planInstallation(
   }
   const planned = holders.map(({ entry, found }) => {
     try {
-      return restateStep(entry, referring(entry.spec as ServerSpec, found, keys), session);
+      return restateStep(entry, referring(asItRuns(entry), found, keys), session);
     } catch (error) {
       return skipped(stepAt(entry, 'skipped'), expected(error));
     }
   });
   return { planned, keys };
+}
+
+/** An agent may split a command line or read a folder that its definition lacks, and the launcher must too. */
+function asItRuns({ location, entry, spec, launched }: Registered): ServerSpec {
+  const copy = readCopy(location.agent, entry, spec as ServerSpec, Boolean(launched));
+  return { ...copy.spec, tools: spec?.tools };
 }
 
 function referring(

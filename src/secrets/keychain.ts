@@ -132,7 +132,7 @@ export function copyLibrary(folder: string): void {
   } catch {
     // It is reported below.
   }
-  if (!original) throw noKeychain(`${LIBRARY} is not installed for this system`);
+  if (!original) throw noKeychain(`${LIBRARY} is missing, or does not load here`);
   const [bytes, copy] = [readFileSync(original), libraryIn(folder)];
   if (!existsSync(copy) || !bytes.equals(readFileSync(copy))) writeAtomically(copy, bytes);
 }

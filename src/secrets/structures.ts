@@ -17,7 +17,8 @@ const BARE_LOGIN = [
   /^[\w.-]+:(?!\/\/)([^\s@]+)@[\w.-]+(?::\d+|\/)/,
   /^(?:jdbc:oracle:\w+:)?\w+\/([^\s/]+)@(?:\/\/|\(|[\w.-]+:\d+[/:])/,
 ];
-const URL = /[a-z][\w+.:-]{0,40}:\/\/[^\s"']+/gi;
+/** A quote ends a URL within other text. In one that stands alone, it may be part of a password. */
+const URL = /^[a-z][\w+.:-]{0,40}:\/\/\S+$|[a-z][\w+.:-]{0,40}:\/\/[^\s"']+/gi;
 /** Services whose address is the credential, and the part of it that is secret. */
 const WEBHOOK =
   /^https:\/\/(?:hooks\.slack\.com\/\w+\/\w+\/\w+|hooks\.zapier\.com\/hooks\/\w+\/\w+|discord(?:app)?\.com\/api\/webhooks\/\d+|hook\.[\w.]*make\.com)\/([\w-]{5,})/;

@@ -74,8 +74,11 @@ test("setup's prompt stores in the keychain, and --trust alone gives a clone not
   await list(secretRef('shop.API_TOKEN'));
   const cwd = dirname(box.write('../other/.mcp.json', box.read('.mcp.json')));
   await box.mcpInstall(['setup', '--trust', '--yes', '-a', 'claude-code,cursor'], { cwd });
-  const { stdout } = await box.mcpInstall(['call', 'shop', 'get-env', '-a', 'cursor'], { cwd });
+  const { stdout } = await box.mcpInstall(['call', 'shop', 'get-env', '--trust'], { cwd });
   expect(stdout).toContain(`"API_TOKEN": "${secretRef('shop.API_TOKEN')}"`);
+  expect((await box.json('secret', 'list')).secrets[0].usedBy).toEqual([
+    { name: 'shop', project: box.cwd },
+  ]);
 });
 
 test('doctor --fix offers to move a plain credential', async () => {

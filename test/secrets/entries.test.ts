@@ -253,6 +253,18 @@ test('doctor --fix takes a key out of a header and a URL, and leaves what it can
   expect(filesHolding(TOKEN.slice(4), m.home)).toEqual([]);
 });
 
+test('a moved entry keeps its command line and folder, and a connection string goes whole', async () => {
+  const m = machine();
+  const DATABASE_URL = `postgres://app:it's"9x@db/app`;
+  m.setServers(CURSOR, { demo: { command: 'demo-mcp --ro', cwd: m.cwd, env: { DATABASE_URL } } });
+  await applyFixes({ store: 'file' }, m.context);
+  expect((await m.list()).servers).toMatchObject([
+    { command: 'demo-mcp', args: ['--ro'], cwd: m.cwd },
+  ]);
+  expect(await secretStore(m.host).get('demo.DATABASE_URL')).toBe(DATABASE_URL);
+  expect(filesHolding('9x@db', m.home)).toEqual([]);
+});
+
 test('a value that is stored by hand leaves the journal, and one that it replaces stays for undo', async () => {
   const m = machine();
   await m.install({ env: { ONE_TOKEN: TOKEN, TWO_TOKEN: 'the-old-value-1' } });

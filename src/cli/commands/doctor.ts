@@ -119,11 +119,15 @@ async function doctorText(
       fixed,
       accepted.flatMap(acceptedLines).join('\n'),
     ],
-    [offer, plainCredentials.length > 0 ? plainNote(plainCredentials, fixes) : '', last],
+    [offer, plainNote(plainCredentials, fixes), last],
   );
 }
 
-function plainNote(names: string[], fixes?: Report): string {
+function plainNote(all: string[], fixes?: Report): string {
+  // A move that was only planned, or was refused, is shown with the other fixes.
+  const tried = (fixes?.results ?? []).filter(({ reason }) => reason || fixes?.dryRun);
+  const names = all.filter((name) => !tried.some((result) => result.name === name));
+  if (names.length === 0) return '';
   const command = `mcp-install doctor --fix${fixes ? ' --store keychain' : ''}`;
   return `${marks.note} Credentials are written out for ${oneLine(listOf(names))}: ${command} moves them to the keychain`;
 }
