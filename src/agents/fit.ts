@@ -1,8 +1,8 @@
 import type { Host } from '../core/host.ts';
-import type { ServerSpec } from '../core/server.ts';
+import { type ServerSpec, secretKeysOf } from '../core/server.ts';
 import { joinParts, parseValue, partsOf, type Reference, type Value } from '../core/values.ts';
 import { foldersAt, folderVariablesIn, withFolders } from './folder-variables.ts';
-import { selfExpanded } from './mcp-remote.ts';
+import { leftToProgram, selfExpanded } from './mcp-remote.ts';
 import { readText, syntaxAt } from './syntax.ts';
 import { mapTexts } from './texts.ts';
 import type { Agent, Location, Place } from './types.ts';
@@ -65,6 +65,8 @@ function withHomeReference(value: Value): Value {
 function fitMcpRemote(agent: Agent, spec: ServerSpec): ServerSpec {
   const names = selfExpanded(spec);
   if (spec.transport !== 'stdio' || names.length === 0) return spec;
+  // Only the launcher runs such a server, and a secret must not go in an argument.
+  if (secretKeysOf(spec).length > 0) return leftToProgram(spec);
   const spell = (variable: string): Value => {
     const read = readText(agent, 'args', `\${${variable}}`);
     const arrives = typeof read === 'string' || agent.syntax?.keepsUnset?.includes('args');

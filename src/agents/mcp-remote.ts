@@ -1,5 +1,5 @@
 import type { ServerSpec } from '../core/server.ts';
-import { showValue } from '../core/values.ts';
+import { joinParts, partsOf, showValue, type Value } from '../core/values.ts';
 
 /**
  * The variables that the program fills in itself, where an argument says `${NAME}`. mcp-remote does
@@ -11,4 +11,20 @@ export function selfExpanded(spec: ServerSpec): string[] {
   if (!words.some((word) => /(^|[\\/])mcp-remote(@|\.cmd$|$)/.test(word))) return [];
   const headers = words.filter((_, at) => words[at - 1] === '--header').join(' ');
   return Object.keys(spec.env).filter((name) => headers.includes(`\${${name}}`));
+}
+
+/** The server with each of those as text, for the launcher, which would otherwise fill them in. */
+export function leftToProgram(spec: ServerSpec): ServerSpec {
+  const names = selfExpanded(spec);
+  if (spec.transport !== 'stdio' || names.length === 0) return spec;
+  const asText = (word: Value): Value =>
+    joinParts(
+      partsOf(word).map((part) =>
+        typeof part !== 'string' && names.includes(part.variable) ? showValue([part]) : part,
+      ),
+    );
+  return {
+    ...spec,
+    args: spec.args.map((word, at) => (spec.args[at - 1] === '--header' ? asText(word) : word)),
+  };
 }

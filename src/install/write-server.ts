@@ -3,6 +3,7 @@ import { decodeEntry } from '../agents/decode.ts';
 import { encodeEntry, withFittedTimeout } from '../agents/encode.ts';
 import { fitServer } from '../agents/fit.ts';
 import { mapId } from '../agents/locations.ts';
+import { leftToProgram } from '../agents/mcp-remote.ts';
 import { NEEDED, unreadFields } from '../agents/other-fields.ts';
 import { mayBeCommitted } from '../agents/project-file.ts';
 import { isSameValue, specialText, verbatimPieces } from '../agents/syntax.ts';
@@ -78,7 +79,12 @@ export function writeServer(
     behaviourOf({ ...server, tools: undefined }),
   ];
   const fingerprint = sha256().update(JSON.stringify(behaviour)).digest('hex').slice(0, 20);
-  const launched = { id, agent: agent.id, spec: stored(agent, server, reasons), fingerprint };
+  const launched = {
+    id,
+    agent: agent.id,
+    spec: stored(agent, leftToProgram(server), reasons),
+    fingerprint,
+  };
   const node = base.launched && own?.transport === 'stdio' ? own.command : '';
   const { timeoutMs, startupTimeoutMs } = spec;
   const network = networkVariables(location, server, staying, host);
@@ -86,7 +92,7 @@ export function writeServer(
     transport: 'stdio',
     command: typeof node === 'string' && existsAsFile(node) ? node : lastingNode(host),
     args: [join(launcherFolder(host), LAUNCHER_FILE), name, id],
-    env: { ...network.env, ...passedVariables(agent, server) },
+    env: { ...network.env, ...passedVariables(agent, launched.spec) },
     ...{ timeoutMs, startupTimeoutMs, folderVariables: server.folderVariables },
     tools: launched.spec.tools ? undefined : whole.tools,
   };

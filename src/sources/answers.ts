@@ -1,3 +1,4 @@
+import { leftToProgram } from '../agents/mcp-remote.ts';
 import { CodedError, usageError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import { variableName } from '../core/names.ts';
@@ -155,7 +156,8 @@ export async function askOpenQuestions(
 }
 
 /** An open question stands in its server as a reference to its variable. */
-function canBeStored({ variable }: OpenQuestion, { spec }: Source): boolean {
+function canBeStored({ variable }: OpenQuestion, source: Source): boolean {
+  const spec = leftToProgram(source.spec);
   const words = spec.transport === 'stdio' ? [spec.command, ...spec.args] : [];
   const isInArgument = words.flatMap(referencesIn).some((it) => it.variable === variable);
   return !isInArgument && (spec.transport === 'stdio' || hasFixedOrigin(spec.url));

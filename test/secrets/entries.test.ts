@@ -8,7 +8,7 @@ import { registerServer } from '../../src/install/register.ts';
 import { secretStore } from '../../src/state/secrets.ts';
 import { initialize } from '../contract/wire.ts';
 import { actions, CODEX, CURSOR, ref } from '../install/support.ts';
-import { call, launching, SERVER } from '../launcher/support.ts';
+import { call, launching, SERVER, STATE } from '../launcher/support.ts';
 import { filesHolding, secretRef } from './support.ts';
 
 /** Neither its name nor its shape gives it away. */
@@ -55,6 +55,19 @@ test('every agent takes a secret, no file holds it, and a rotation changes none'
   expect(files()).toEqual(before);
   expect(filesHolding('correct horse', m.home)).toEqual([]);
   expect((await m.list()).servers[0]).toMatchObject({ env: { WORDS: `<${secretRef('PHRASE')}>` } });
+});
+
+test("mcp-remote's header takes a secret from its variable, in every agent", async () => {
+  const m = machine();
+  await m.set('PHRASE', VALUE);
+  const words = ['mcp-remote', 'https://example.com/mcp', '--header', `Key:${ref('WORDS')}`];
+  const agents = AGENTS.map(({ id }) => id);
+  const options = { command: ['npx', ...words], agents };
+  await m.register({ ...options, env: { WORDS: secretRef('PHRASE') } });
+  const [{ launched }] = m.readJson(`${STATE}/installations.json`).installations;
+  expect(Object.values<any>(launched).map(({ spec }) => spec.args)).toEqual(
+    agents.map(() => words),
+  );
 });
 
 test('a missing secret stops register, and is an error in the agent and in doctor', async () => {
