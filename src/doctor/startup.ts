@@ -21,7 +21,7 @@ function limitOf(agent: Agent, spec: ServerSpec, host: Host): number | undefined
   );
 }
 
-/** A server that answered us, but later than this agent waits. */
+/** A server that answered us, but later than this agent waits. The launcher answers for a lazy one. */
 export function slowStart(
   agent: Agent,
   spec: ServerSpec,
@@ -29,7 +29,7 @@ export function slowStart(
   host: Host,
 ): Finding | undefined {
   const limit = limitOf(agent, spec, host);
-  if (limit === undefined || startupMs <= limit) return undefined;
+  if (spec.lazy || limit === undefined || startupMs <= limit) return undefined;
   const seconds = Math.ceil(startupMs / 1000);
   const field = agent.startupTimeout ?? (agent.startupLimit?.followsTimeout && agent.timeout);
   const amount = seconds * 2 * (field && field.unit === 's' ? 1 : 1000);

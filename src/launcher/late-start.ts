@@ -1,4 +1,4 @@
-import { PassThrough } from 'node:stream';
+import { PassThrough, type Writable } from 'node:stream';
 import { asCodedError } from '../core/errors.ts';
 import { fieldsOf } from '../probe/protocol.ts';
 import { errorFor, INTERNAL_ERROR, Message } from './message.ts';
@@ -21,6 +21,8 @@ interface Run {
   isFresh: boolean;
   /** The client's requests that it has not answered, by id. A call's own text is not kept. */
   pending: Map<string, { request?: Message; isLasting: boolean }>;
+  /** The ids of those that were cancelled before it was ready. */
+  withdrawn: Set<string | undefined>;
   /** Ours, by id. */
   own: Map<string, (reply: Message, send: Send) => void>;
   /** The ids of its requests that the client has not answered. */
@@ -79,7 +81,7 @@ export class LateServer implements Upstream {
   private start(): Run {
     const run: Run = {
       ...{ queue: new PassThrough(), isReady: false, isFresh: true },
-      ...{ pending: new Map(), own: new Map(), asking: new Set() },
+      ...{ pending: new Map(), withdrawn: new Set(), own: new Map(), asking: new Set() },
     };
     this.run = run;
     void this.live(run)
@@ -112,7 +114,7 @@ export class LateServer implements Upstream {
       for (const message of rest) this.repeat(run, message);
       for (const { line } of listens) server.input.write(line);
       run.isReady = true;
-      run.queue.pipe(server.input);
+      run.queue.pipe(run.withdrawn.size > 0 ? without(run.withdrawn, server.input) : server.input);
     };
     if (!initialize) catchUp();
     else {
@@ -188,9 +190,18 @@ export class LateServer implements Upstream {
   }
 }
 
+/** A call that the user gave up on while the server started must not be carried out. */
+function without(withdrawn: Set<string | undefined>, input: Writable): Writable {
+  return messageSink((message, send) => {
+    const isWithdrawn = withdrawn.size > 0 && message.method && withdrawn.delete(message.id);
+    if (!isWithdrawn) send(input, message);
+  }).once('finish', () => input.end());
+}
+
 function track(run: Run, message: Message): void {
   const { method, id, cancelledId } = message;
-  if (cancelledId) run.pending.delete(cancelledId);
+  if (cancelledId && run.pending.delete(cancelledId) && !run.isReady)
+    run.withdrawn.add(cancelledId);
   if (id === undefined) return;
   if (method === undefined) return void run.asking.delete(id);
   const isKept = isRecordable(message) || method === LISTEN;

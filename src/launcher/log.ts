@@ -58,8 +58,10 @@ export class ServerLog implements Interceptor {
       if (text.trim()) this.add({ event: 'stderr', text: text.trimEnd() });
     };
     const decoder = new TextDecoder();
+    errors?.pipe(process.stderr, { end: false });
+    // The pipe pauses for good if the agent closes our stderr.
+    errors?.on('pause', () => process.stderr.writableNeedDrain || errors.resume());
     errors?.on('data', (chunk: Buffer) => {
-      process.stderr.write(chunk);
       const lines = (rest + decoder.decode(chunk, { stream: true })).split('\n');
       rest = (lines.pop() as string).slice(0, LONGEST_READ);
       for (const line of lines) addLine(line);

@@ -10,7 +10,7 @@ const KILL_AFTER_MS = 2000;
 
 /**
  * A launcher that gets a SIGKILL can do nothing more, so a shell waits for the end of a pipe from
- * it, and then ends the server's process group. On Windows, Node's job object does that.
+ * it, and then ends the server's process group. On Windows, Node's job object ends the child alone.
  */
 const WATCHDOG = `read group || exit; read _
 kill -s TERM -- "-$group" && sleep ${KILL_AFTER_MS / 1000} && kill -s KILL -- "-$group"`;

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { initialize, meta, modern, request } from '../contract/wire.ts';
+import { cancel, initialize, meta, modern, request } from '../contract/wire.ts';
 import { ref } from '../install/support.ts';
 import { call, launching, STATE } from './support.ts';
 
@@ -98,6 +98,14 @@ test('a crash fails the calls in flight, and later calls start the server, ever 
   expect(await wire.ask(call(5, 'echo'))).toHaveProperty('result');
   expect(performance.now() - crashed).toBeGreaterThan(500);
   expect(m.received().filter((line) => line.includes('"initialize"'))).toHaveLength(4);
+});
+
+test('a call that is cancelled while the server starts never reaches it', async () => {
+  const m = launching();
+  await m.install(LAZY);
+  const said = await (await m.session()).finish(call(1, 'fail'), cancel(1), call(2, 'echo'));
+  expect(said.map(({ id }) => id)).toEqual(['init', 2]);
+  expect(m.received().join()).not.toContain('fail');
 });
 
 test('a list that holds a credential is not recorded', async () => {

@@ -1,8 +1,9 @@
 import { readdirSync, statSync, utimesSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { logs } from '../../src/index.ts';
 import { LogReader } from '../../src/install/logs.ts';
 import { appendEvents } from '../../src/launcher/log-file.ts';
+import { PATIENTLY } from '../contract/shared-cases.ts';
 import { cancel, initialize, request } from '../contract/wire.ts';
 import { CURSOR, ref } from '../install/support.ts';
 import { call, launching, STATE } from './support.ts';
@@ -36,6 +37,24 @@ test('the log has starts, stderr, requests and exits from every agent, and no pa
   expect(stdout.split('\n')).toHaveLength(4);
   expect(stdout).toMatch(/cursor +stderr +\\u001b\[2Jwarning/);
   expect(stdout).toMatch(/cursor +request +tools\/call echo +[\d.]+ ms +ok/);
+});
+
+test('stderr is logged and followed, even if the agent closes its end', async () => {
+  const m = launching();
+  await m.install({ log: true });
+  const following = m.mcpInstall(['logs', 'demo', '--follow', '--json']);
+  onTestFinished(() => void following.kill('SIGKILL'));
+  let shown = '';
+  following.stdout.on('data', (chunk) => {
+    shown += chunk;
+  });
+  const wire = m.start();
+  wire.child.stderr.destroy();
+  for (const id of [1, 2]) await wire.ask(call(id, 'echo', { stderr: 'x'.repeat(300_000) }));
+  await wire.finish(call(3, 'echo', { stderr: 'last words' }));
+  await expect.poll(() => shown, PATIENTLY).toContain('"text":"last words');
+  following.kill('SIGINT');
+  expect((await following).exitCode).toBe(130);
 });
 
 test('payloads are kept on request, and credentials never', async () => {

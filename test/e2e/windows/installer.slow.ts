@@ -33,6 +33,28 @@ async function toolOf(name: string, file = CLAUDE) {
   return stdout ? JSON.parse(stdout).result.tools[0].name : stderr;
 }
 
+test('the launcher starts a batch file late, and keeps its log', async () => {
+  windows.write('late/main.cjs', `${SERVE}\nmodule.exports(process.argv[2]);`);
+  windows.write('late/late.cmd', '@node "%~dp0main.cjs" %*\r\n');
+  const command = [windows.windowsPath('late/late.cmd'), 'late_tool'];
+  const options = ['--name', 'late', '-a', 'claude-code', '--lazy', '--log'];
+  await mcpInstall('register', ...options, '--', ...command);
+  const ask = async (...requests: object[]) => {
+    const input = requests.map((it, id) => `${JSON.stringify({ jsonrpc: '2.0', id, ...it })}\n`);
+    const { command, args } = entryOf('late');
+    const { stdout } = await windows.run(command, args, { input: input.join('') });
+    const { events } = await mcpInstall('logs', 'late');
+    return [stdout.includes('late_tool'), events.some(({ event }: any) => event === 'start')];
+  };
+  const params = { protocolVersion: '2025-11-25', capabilities: {} };
+  expect(await ask({ method: 'initialize', params }, { method: 'tools/list' })).toEqual([
+    true,
+    false,
+  ]);
+  expect(await ask({ method: 'tools/list' })).toEqual([true, true]);
+  await mcpInstall('remove', 'late', '--yes');
+});
+
 test('a batch file is registered, checked, switched off, removed and brought back', async () => {
   windows.write('bin/main.cjs', `${SERVE}\nmodule.exports(process.argv[2]);`);
   windows.write('bin/notes.cmd', '@node "%~dp0main.cjs" %*\r\n');
