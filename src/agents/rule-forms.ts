@@ -21,6 +21,8 @@ export interface RuleForm {
   value?: Json;
   /** The first item that matches decides, so a new one goes before any wider rule. */
   goesFirst?: boolean;
+  /** Keys are patterns, and the last that matches decides. */
+  lastKeyWins?: boolean;
   /** The map may be one word, which stands for this key with that value. */
   shorthandFor?: string;
   /** In a name, whatever is no letter, digit or `-` becomes `_`. */
@@ -60,6 +62,7 @@ function permissionKey(value: string): RuleForm {
     files: IN_CONFIG,
     path: ['permission', '{server}_{tool}'],
     value,
+    lastKeyWins: true,
     shorthandFor: '*',
     underscores: true,
   };

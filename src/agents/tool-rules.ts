@@ -17,6 +17,7 @@ export type Rule = Pick<RuleForm, 'path' | 'item' | 'value'>;
 export interface FoundRule extends Rule {
   /** As the rule spells it. A `*` in it stands for any text. */
   tool: string;
+  isOverruled?: boolean;
 }
 
 /** Rules to take out of a file or an entry, and rules to put in. */
@@ -87,8 +88,36 @@ export function rulesIn(read: Reader, form: RuleForm, server: string): FoundRule
   const map = read(path.slice(0, at));
   return Object.keys(isObject(map) ? map : {}).flatMap((key) => {
     const [tool, own] = [toolIn(path[at] as string, key), path.with(at, key)];
-    return tool && sameJson(read(own), value) ? [{ tool, path: own, value }] : [];
+    if (!tool || !sameJson(read(own), value)) return [];
+    const rule = { tool, path: own, value };
+    return [{ ...rule, isOverruled: overruledBy(read, form, rule) !== undefined }];
   });
+}
+
+/** The later key that decides in the place of a rule whose key the map already has. */
+export function overruledBy(
+  read: Reader,
+  form: RuleForm,
+  { path, value }: Rule,
+): string | undefined {
+  const [map, key] = [read(path.slice(0, -1)), path.at(-1) as string];
+  if (!form.lastKeyWins || !isObject(map) || !Object.hasOwn(map, key)) return undefined;
+  const last = Object.keys(map).findLast((pattern) => matches(pattern, key)) as string;
+  return last === key || map[last] === value ? undefined : last;
+}
+
+/** A `*` in the pattern stands for any text. */
+export function matches(pattern: string, name: string): boolean {
+  if (!pattern.includes('*')) return pattern === name;
+  const [first = '', ...rest] = pattern.split('*');
+  const last = rest.pop() ?? '';
+  let at = first.length;
+  for (const piece of rest) {
+    const found = name.indexOf(piece, at);
+    if (found < 0) return false;
+    at = found + piece.length;
+  }
+  return name.startsWith(first) && name.slice(at).endsWith(last);
 }
 
 /** The tool that `found` names, `*` if the template names none, and nothing if they differ. */

@@ -2,11 +2,12 @@ import { detectAgents } from '../agents/detect.ts';
 import { borrowedLocations, locationsIn, mapId } from '../agents/locations.ts';
 import { exactForm, type RuleForm, type RuleKind } from '../agents/rule-forms.ts';
 import { bothFilters, filterPlace } from '../agents/tool-filter.ts';
-import { pathToRead, ruleFile } from '../agents/tool-rules.ts';
+import { overruledBy, pathToRead, ruleFile, ruleFor } from '../agents/tool-rules.ts';
 import type { Location } from '../agents/types.ts';
 import { readConfig } from '../config/file.ts';
+import { showPath } from '../config/tree.ts';
 import type { ConfigView } from '../config/types.ts';
-import { expected } from '../core/errors.ts';
+import { CodedError, expected } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import type { ToolFilter } from '../core/server.ts';
 import { limitEdit, limitOf, rulesEdit, rulesOf } from '../state/tool-records.ts';
@@ -140,6 +141,14 @@ async function ruleStep(
     tools.length > 0
       ? (await readConfig(file, [pathToRead(form)], documents)).get
       : (): undefined => undefined;
+  for (const rule of tools.map((tool) => ruleFor(form, placed.name, tool))) {
+    const later = overruledBy(read, form, rule);
+    if (later === undefined) continue;
+    const message = `In ${file.path}, "${later}" comes after ${showPath(rule.path)} and overrules it.`;
+    throw new CodedError('overruled', message, {
+      hint: `Move "${later}" up, then run this again.`,
+    });
+  }
   const others = [...records].flatMap(([at, other]) =>
     at !== key && other?.file?.path === file.path ? [other] : [],
   );

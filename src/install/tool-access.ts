@@ -1,5 +1,5 @@
 import type { RuleKind } from '../agents/rule-forms.ts';
-import { spelt } from '../agents/tool-rules.ts';
+import { matches, spelt } from '../agents/tool-rules.ts';
 import type { CodedError } from '../core/errors.ts';
 import { passesFilter, SCOPES } from '../core/server.ts';
 import type { Registered } from './inventory.ts';
@@ -27,7 +27,10 @@ export async function readAccess(
   // In a map of permissions, a tool's own key outranks a wildcard. In lists, a denial always wins.
   const hasOwnKey = (tool: string): boolean =>
     approvals.some(({ form, file, rules }) =>
-      rules.some((rule) => file && rule.item === undefined && rule.tool === spelt(form, tool)),
+      rules.some(
+        (rule) =>
+          file && rule.item === undefined && !rule.isOverruled && rule.tool === spelt(form, tool),
+      ),
     );
   const named = denials.map((it) => ({
     ...it,
@@ -47,20 +50,6 @@ export async function readAccess(
 function covers(found: RulesRead[], tool: string): boolean {
   return found.some(({ form, rules }) => {
     const name = spelt(form, tool);
-    return rules.some((rule) => matches(rule.tool, name));
+    return rules.some((rule) => !rule.isOverruled && matches(rule.tool, name));
   });
-}
-
-/** A `*` in the pattern stands for any text. */
-function matches(pattern: string, name: string): boolean {
-  if (!pattern.includes('*')) return pattern === name;
-  const [first = '', ...rest] = pattern.split('*');
-  const last = rest.pop() ?? '';
-  let at = first.length;
-  for (const piece of rest) {
-    const found = name.indexOf(piece, at);
-    if (found < 0) return false;
-    at = found + piece.length;
-  }
-  return name.startsWith(first) && name.slice(at).endsWith(last);
 }

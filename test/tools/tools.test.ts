@@ -156,6 +156,11 @@ describe("the user's own rules", () => {
     const permission = { 'demo_*': 'deny', demo_wipe: 'allow' };
     box.write(OPENCODE, JSON.stringify({ ...box.readJson(OPENCODE), permission }));
     expect(await box.access()).toEqual({ opencode: 'wipe!' });
+
+    const overruled = { demo_wipe: 'deny', '*': 'ask' };
+    box.write(OPENCODE, JSON.stringify({ ...box.readJson(OPENCODE), permission: overruled }));
+    expect(await box.access()).toEqual({ opencode: 'peek wipe' });
+    await expect(box.tools({ deny: ['wipe'] })).rejects.toMatchObject({ code: 'overruled' });
   });
 
   it('stay through undo, even if the agent added them since', async () => {
