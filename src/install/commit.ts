@@ -85,7 +85,10 @@ export async function commit(
     (await import('./deploy-launcher.ts')).deployLauncher(session.host);
   }
   try {
-    const planned = await excluding(agreed, journal);
+    const excluded = await excluding(agreed, journal);
+    const planned = excluded.toCache
+      ? await (await import('./carry-to-cache.ts')).carryToCache(excluded, session.context)
+      : excluded;
     const { plan: deployed, deployments } = planned.deploy
       ? await (await import('./commit-release.ts')).commitRelease(
           planned,

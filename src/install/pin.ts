@@ -5,10 +5,8 @@ import { type Group, groupBy } from '../core/group-by.ts';
 import type { Context } from '../core/host.ts';
 import { SCOPES } from '../core/server.ts';
 import { listOf } from '../core/text.ts';
-import { carryData } from '../releases/carry.ts';
 import { isExact, packageId } from '../releases/packages/names.ts';
 import { packageSource } from '../sources/packages.ts';
-import type { Source } from '../sources/types.ts';
 import { Journal } from '../state/journal.ts';
 import { isTrusted } from '../state/trust.ts';
 import { commit, preview } from './commit.ts';
@@ -20,7 +18,7 @@ import {
   readInventory,
   unreadableFiles,
 } from './inventory.ts';
-import { carrying, chooseForProject, exactCache, succeedingRunner } from './leave-runner.ts';
+import { succeedingRunner } from './leave-runner.ts';
 import { type Plan, withSkips } from './plan.ts';
 import { planRegister } from './plan-register.ts';
 import { prepare } from './prepare.ts';
@@ -150,36 +148,19 @@ async function makeReady(
   if (refusal) throw refusal;
 
   const request = {
-    ...{ name, scope, installations, verify, from, dryRun, keepsTimeout: true },
+    ...{ name, scope, installations, verify, trust, dryRun, keepsTimeout: true },
     agents: [...new Set(entries.map(({ location }) => location.agent.id))],
     projectRoot: scope === 'user' ? undefined : projectRoot(host),
   };
   const { version, ...wanted } = first.line.package;
-  let source: Source;
-  if (scope === 'project') {
-    const { running, chosen } = await chooseForProject(entries, from, context);
-    const exact = await packageSource({ ...wanted, version: chosen.version }, request, context);
-    source = carrying(exact, running, chosen, dryRun);
-  } else {
-    source = await succeedingRunner(
-      await packageSource(wanted, request, context),
-      request,
-      session,
-    );
-  }
+  const newest = await packageSource(wanted, request, context);
+  const source = await succeedingRunner(newest, request, { from }, session);
   const plan = allOrNone(await planRegister([source], request, session));
   if (dryRun) return { plan, servers: [{ name }] };
 
   plans.push(plan);
   const proven = await prepare(plan, [source], request, session);
-  const ready = { ...proven, plan: allOrNone(proven.plan) };
-  if (scope !== 'project' || !source.carried || !source.package || faultOf(ready.plan))
-    return ready;
-  // Verification has made the exact version's cache.
-  const cache = await exactCache(first, source.package, context);
-  if (!cache) throw noCache(name);
-  const notes = [...ready.plan.notes, ...carryData(source.carried, cache.folder)];
-  return { ...ready, plan: { ...ready.plan, notes } };
+  return { ...proven, plan: allOrNone(proven.plan) };
 }
 
 function faultOf({ steps }: Plan): CodedError | undefined {
@@ -206,12 +187,6 @@ function untrusted({ name, location }: RunnerEntry): CodedError {
   const message = `${name} comes from ${location.file.path}, and you did not register it.`;
   return new CodedError('untrusted', message, {
     hint: 'Read the entry, then pass --trust to let it be started.',
-  });
-}
-
-function noCache(name: string): CodedError {
-  return new CodedError('data-not-copied', `${name} has data, and no cache yet to copy it to.`, {
-    hint: 'Leave --no-verify out.',
   });
 }
 

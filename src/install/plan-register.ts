@@ -59,7 +59,8 @@ export async function planRegister(
     session,
   );
   const deployed = sources.find(({ deployment }) => deployment);
-  if (!deployed) return plan;
+  const { carried, package: exact } = sources[0] ?? {};
+  if (!deployed) return carried && exact ? { ...plan, toCache: { carried, exact } } : plan;
   const { planDeployment } = await import('./plan-deployment.ts');
   return planDeployment(plan, deployed, request, session);
 }

@@ -11,6 +11,7 @@ import type { AnswerRecord } from '../launcher/answers.ts';
 import type { CarriedData } from '../releases/carry.ts';
 import type { Deployment, Staged } from '../releases/stage.ts';
 import type { TrialCopy } from '../releases/trial.ts';
+import type { Package } from '../releases/types.ts';
 import type { Moved } from '../state/moved-secrets.ts';
 import type { Launched, SourceRecord, StateEdit } from '../state/types.ts';
 import type { DeploymentResult } from './report.ts';
@@ -22,6 +23,8 @@ export interface Plan {
   steps: Step[];
   /** The release to make live, before the entries that run it are written. */
   deploy?: DeployPlan;
+  /** Data that goes to the runner's cache of another version, before the entries that name it. */
+  toCache?: { carried: CarriedData; exact: Package };
   /** The releases to take away, once the entries that run them are gone. */
   removals?: RemovalPlan[];
   /** What verification recorded for a late start, by the server's fingerprint. */

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { projectRoot } from '../agents/project-root.ts';
 import type { Context } from '../core/host.ts';
 import { checkSecretPlaces } from '../secrets/placement.ts';
+import { parsePackage } from '../sources/package-runners.ts';
 import { resolveSource } from '../sources/resolve.ts';
 import type { Source } from '../sources/types.ts';
 import { commit, preview } from './commit.ts';
@@ -65,9 +66,12 @@ async function resolve(request: RegisterRequest, session: Session): Promise<Sour
   }
   const checked = await withSecretsChecked(sources, request, context.host);
   const [source] = checked;
-  if (!source?.deployment?.recipe.package) return checked;
+  if (!source?.package) return checked;
+  // Any other source of a package names its version.
+  const [, registry, text = ''] = /^(npm|pypi):(.*)$/s.exec(request.source ?? '') ?? [];
+  const hasVersion = !registry || Boolean(parsePackage(source.package.registry, text).version);
   const { succeedingRunner } = await import('./leave-runner.ts');
-  return [await succeedingRunner(source, request, session)];
+  return [await succeedingRunner(source, request, { hasVersion }, session)];
 }
 
 /** What a waiting command is told. An address or a command line may hold a credential. */

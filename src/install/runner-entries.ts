@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { CodedError } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
-import type { Context } from '../core/host.ts';
+import type { Context, Environment } from '../core/host.ts';
 import { mapValues } from '../core/objects.ts';
 import { type ServerSpec, settingsOf } from '../core/server.ts';
 import { listOf } from '../core/text.ts';
@@ -30,6 +30,7 @@ export interface RunnerEntry extends Registered {
 /** What some entries run now. The version is unknown for one that has never run and names none. */
 export interface Running extends Partial<CachedPackage> {
   entries: RunnerEntry[];
+  settings?: Environment;
 }
 
 export function runnerEntries(entries: Registered[]): RunnerEntry[] {
@@ -52,28 +53,19 @@ function cacheSettings({ spec }: RunnerEntry, { host }: Context): Record<string,
   return mapValues(Object.fromEntries(own), (value) => expandValue(value, host.env));
 }
 
-export function cacheOf(
-  entry: RunnerEntry,
-  context: Context,
-  { package: named, text } = entry.line,
-): Promise<CachedPackage | undefined> {
-  const { host } = context;
-  const env = { ...host.env, ...cacheSettings(entry, context) };
-  const project = named.registry === 'npm' ? entry.location.root : undefined;
-  return findCached({ ...named, project }, text, { ...context, host: { ...host, env } });
-}
-
 export async function whatRuns(entries: RunnerEntry[], context: Context): Promise<Running[]> {
   const found: Running[] = [];
   const keyOf = (it: RunnerEntry): string => JSON.stringify([it.line, cacheSettings(it, context)]);
   for (const alike of groupBy(entries, keyOf)) {
-    const named = alike[0].line.package;
-    const cached = await cacheOf(alike[0], context);
+    const [{ line, location }] = alike;
+    const named = { ...line.package, project: line.runner === 'npx' ? location.root : undefined };
+    const settings = cacheSettings(alike[0], context);
+    const cached = await findCached(named, line.text, context, settings);
     const isOpen = (named.version ?? 'latest') === 'latest';
     const version =
       cached?.version ??
       (isOpen ? undefined : (isExact(named) ? named : await findPackage(named, context)).version);
-    found.push({ ...cached, version, entries: alike });
+    found.push({ ...cached, version, settings, entries: alike });
   }
   return found;
 }
@@ -126,7 +118,7 @@ export async function chooseRunning(
   }
   const ids = choices.map((it) => idsOf(it)[0]).join(' or --from ');
   throw new CodedError('entries-differ', facts, {
-    hint: `Nothing was changed. Choose with mcp-install pin ${name} --from ${ids}. Nothing of the others is deleted.`,
+    hint: `Nothing was changed. Run this on a terminal to choose, or run mcp-install pin ${name} --from ${ids}. Nothing of the others is deleted.`,
   });
 }
 

@@ -13,6 +13,7 @@ import { commit, preview } from './commit.ts';
 import { inParallel } from './in-parallel.ts';
 import type { RegisterRequest } from './incoming.ts';
 import { entriesNamed, type Inventory, notRegistered, readInventory } from './inventory.ts';
+import { succeedingRunner } from './leave-runner.ts';
 import { lookUp, statusOf } from './outdated.ts';
 import { isGoingAhead, type Plan } from './plan.ts';
 import { planRegister } from './plan-register.ts';
@@ -167,9 +168,14 @@ async function planMove(
     link: Boolean(server.package) && !folder && scope !== 'project',
   };
   const { registry, name: id = '', bin, index } = server.package ?? {};
-  const sources = registry
+  const resolved = registry
     ? [await packageSource({ registry, name: id, bin, index, version, args }, request, context)]
     : await resolveSource({ ...request, ...kindOf(server).request(server, version) }, context);
+  const sources = await Promise.all(
+    resolved.map((it) =>
+      succeedingRunner(it, { ...request, trust }, { hasVersion: true }, session),
+    ),
+  );
   const to = sources[0]?.origin?.version ?? sources[0]?.package?.version ?? version;
   return {
     name,

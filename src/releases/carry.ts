@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { CodedError } from '../core/errors.ts';
 import { groupBy } from '../core/group-by.ts';
+import type { Environment } from '../core/host.ts';
 import { listOf } from '../core/text.ts';
 import { lstatOf, moveFile, removeTree } from '../system/files.ts';
 import { inspect } from './changes.ts';
@@ -15,6 +16,8 @@ import { copyTogether } from './seeds.ts';
 export interface CarriedData {
   folder: string;
   data: string[];
+  /** The variables by which its entry moves the runner's cache. */
+  settings?: Environment;
 }
 
 /** Equal for two files with the same content. Nothing for one that is missing. */

@@ -100,10 +100,24 @@ function recipeFor(found: Package): Recipe {
 
 /** The same source, with another version or other dependencies of its package. */
 export function atVersion(source: Source, change: Partial<Package>): Source {
-  const { deployment } = source;
+  const { deployment, spec, ownArgs } = source;
   const found = { ...(source.package as Package), ...change };
-  const recipe = deployment && { ...deployment.recipe, version: found.version, package: found };
-  return { ...source, package: found, ...(recipe && { deployment: { ...deployment, recipe } }) };
+  if (deployment) {
+    const recipe = { ...deployment.recipe, version: found.version, package: found };
+    return { ...source, package: found, deployment: { ...deployment, recipe } };
+  }
+  if (spec.transport !== 'stdio') return source;
+  const [[, ...before], [, ...after]] = [
+    pinnedCommand(source.package as Package),
+    pinnedCommand(found),
+  ];
+  const args = [...after, ...spec.args.slice(before.length)];
+  return {
+    ...source,
+    package: found,
+    spec: { ...spec, args },
+    ownArgs: ownArgs + after.length - before.length,
+  };
 }
 
 /** What is published within a day counts as part of the release: a monorepo's packages come one by one. */
@@ -117,7 +131,7 @@ export async function asOfItsRelease(
   source: Source,
   context: Context,
 ): Promise<Source | undefined> {
-  const { package: wanted, deployment, spec, ownArgs } = source;
+  const { package: wanted, deployment, spec } = source;
   // An archive has a version only if it is the published one.
   const isPublished = wanted && (!wanted.file || wanted.version);
   if (!isPublished || wanted.asOf || spec.transport !== 'stdio') return undefined;
@@ -131,9 +145,5 @@ export async function asOfItsRelease(
   const dated = { ...wanted, version, asOf };
   const day = new Date(publishedAt).toISOString().slice(0, 10);
   const note = `${wanted.name} ${version} fails with today's newest dependencies, so it has those of ${day}, when it was released. They lack any security fix made since.`;
-  const common = { ...atVersion(source, dated), notes: [...source.notes, note] };
-  if (deployment) return common;
-  const [, ...words] = pinnedCommand(dated);
-  const args = [...words, ...spec.args.slice(pinned.length - 1)];
-  return { ...common, spec: { ...spec, args }, ownArgs: ownArgs + args.length - spec.args.length };
+  return { ...atVersion(source, dated), notes: [...source.notes, note] };
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ignoreExpected } from '../../core/errors.ts';
-import type { Context } from '../../core/host.ts';
+import type { Context, Environment } from '../../core/host.ts';
 import { readPackageJson } from '../../core/package-json.ts';
 import { lstatOf, namesIn, withTemporaryFolder } from '../../system/files.ts';
 import { run } from '../../system/run.ts';
@@ -33,12 +33,14 @@ const PACKAGE_FOLDER = /^.*node_modules\/(@[^/]+\/)?[^/]+\//;
 /** Unpacking gives a package's files about the same time. */
 const UNPACKING_MS = 2000;
 
-/** `text` is the package as the runner is given it. Nothing if the runner has no copy. */
+/** `text` is the package as the runner is given it, and `settings` its entry's variables. Nothing if the runner has no copy. */
 export function findCached(
   wanted: Package,
   text: string,
-  context: Context,
+  given: Context,
+  settings?: Environment,
 ): Promise<CachedPackage | undefined> {
+  const context = { ...given, host: { ...given.host, env: { ...given.host.env, ...settings } } };
   return wanted.registry === 'npm'
     ? findForNpx(wanted, text, context)
     : findForUvx(wanted, context);

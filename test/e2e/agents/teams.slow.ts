@@ -10,7 +10,7 @@ import { PROGRAMS } from './programs.ts';
 import { claude, machineWith, modelSees } from './support.ts';
 
 const MEMORY = '@modelcontextprotocol/server-memory';
-const PATIENT = { MCP_TIMEOUT: '150000' };
+const PATIENT = { MCP_TIMEOUT: '150000', MCP_CONNECT_TIMEOUT_MS: '150000' };
 
 /** Claude Code, Codex and uv, in a home with empty package caches. */
 async function teammate() {
@@ -117,4 +117,28 @@ test.skipIf(!released)('what 0.1.0 left to npx and uvx keeps its version and dat
   expect(machine.read(zones)).toBe('["saved"]');
   expect(machine.readJson('~/.claude.json').mcpServers.time.env).toMatchObject({ TZ: 'UTC' });
   await machine.network.run('mcp-install', ['doctor', '--strict'], { reject: true });
+});
+
+test.skipIf(!released)("a project's data follows its entry to each exact version", async () => {
+  const machine = await teammate();
+  const command = (...args: string[]) => machine.sh('.', 'mcp-install', ...args);
+  const register = [
+    'register',
+    `npm:${MEMORY}`,
+    '--name',
+    'memory',
+    '-s',
+    'project',
+    '-a',
+    'claude',
+  ];
+  await machine.sh('.', 'node', join(released!, 'mcp-install.cjs'), ...register);
+  const entities = JSON.stringify([{ name: 'kept', entityType: 'a', observations: [] }]);
+  await command('call', 'memory', 'create_entities', `entities=${entities}`);
+
+  await command(...register);
+  expect(machine.read('.mcp.json')).toMatch(/server-memory@\d/);
+  expect(await command('call', 'memory', 'read_graph')).toContain('kept');
+  await command('update', 'memory', '--to', '2025.11.25', '--yes');
+  expect(await command('call', 'memory', 'read_graph')).toContain('kept');
 });
