@@ -5,11 +5,12 @@ import { AGENTS, findAgent } from '../agents/registry.ts';
 import type { Agent, Location } from '../agents/types.ts';
 import type { JsonObject } from '../config/types.ts';
 import { CodedError, ignoreExpected } from '../core/errors.ts';
+import { groupBy } from '../core/group-by.ts';
 import type { ServerSpec } from '../core/server.ts';
 import { settingsOf } from '../core/server.ts';
 import { isSameServer, recordFor } from '../install/identity.ts';
 import type { Incoming } from '../install/incoming.ts';
-import { type Inventory, type Registered, readInventory } from '../install/inventory.ts';
+import { type Registered, readInventory } from '../install/inventory.ts';
 import { exclusionFor } from '../install/personal-location.ts';
 import {
   entryKey,
@@ -30,6 +31,7 @@ import { serverWritten } from '../install/write-server.ts';
 import { secretsOf } from '../secrets/detect.ts';
 import { trustEdit } from '../state/trust.ts';
 import type { EntryRecord, Launched } from '../state/types.ts';
+import { yieldIfDue } from '../system/yield.ts';
 import { approvalSteps } from './approval.ts';
 import { PROJECT_VARIABLE } from './own-code.ts';
 import type { TeamList, TeamServer } from './team-list.ts';
@@ -38,7 +40,9 @@ import { type Answers, withAnswers } from './variables.ts';
 /** What the plan of one project is made from. */
 interface Planning {
   list: TeamList;
-  inventory: Inventory;
+  /** The agents' entries, by name. */
+  namesakes: Map<string, Registered[]>;
+  standings: Map<string, Promise<boolean>>;
   session: Session;
 }
 
@@ -52,7 +56,10 @@ export async function planEntries(
   const { host } = session;
   const ids = (named ?? AGENTS).map(({ id }) => id);
   const inventory = await readInventory({ agents: ids }, host, session);
-  const planning = { list, inventory, session };
+  const namesakes = new Map(
+    groupBy(inventory.entries, ({ name }) => name).map((it) => [it[0].name, it]),
+  );
+  const planning: Planning = { list, namesakes, standings: new Map(), session };
   const written = inventory.entries.filter((it) => setupOf(it, session)?.root === host.cwd);
   const present = new Set([...detectAgents(host), ...written.map((it) => it.location.agent)]);
   const agents = named ?? (present.size > 0 ? [...present] : [findAgent('claude-code')]);
@@ -61,6 +68,7 @@ export async function planEntries(
   const steps: Step[] = [];
   const readByClaude: string[] = [];
   for (const [server, own] of answers) {
+    await yieldIfDue(session.context.signal);
     const { name } = server;
     const isAsListed = withAnswers(server, own, host) === server.copy.spec;
     for (const slot of slotsFor(name, targets, session)) {
@@ -79,7 +87,7 @@ export async function planEntries(
   const kept = new Set(steps.filter(isGoingAhead).map(keyOfStep));
   const stale: Registered[] = [];
   for (const one of written.filter((it) => !kept.has(entryKey(it)))) {
-    if (await isPersonal(one.location, session)) stale.push(one);
+    if (await isPersonal(one.location, planning)) stale.push(one);
   }
   const removal = await planRemoval(stale, inventory, session);
   const all = [...approvals, ...steps, ...removal.steps];
@@ -95,27 +103,38 @@ export function setupOf(
   return spec && recordFor(spec, installations.entryAt(location, name))?.setup;
 }
 
-/** A pull may have put a file of the team's in the place of ours. */
-async function isPersonal(location: Location, session: Session): Promise<boolean> {
-  if (location.scope === 'local' && 'section' in (location.agent.local ?? {})) return true;
-  return (await exclusionFor(location, session).then(() => true, ignoreExpected)) ?? false;
+/** A pull may have put a file of the team's in the place of ours. Git is asked once for each file. */
+function isPersonal(location: Location, { session, standings }: Planning): Promise<boolean> {
+  const { scope, agent, file } = location;
+  const isInUserFile = scope === 'local' && 'section' in (agent.local ?? {});
+  const standing =
+    standings.get(file.path) ??
+    (isInUserFile
+      ? Promise.resolve(true)
+      : exclusionFor(location, session).then(
+          () => true,
+          (cause) => ignoreExpected(cause) ?? false,
+        ));
+  standings.set(file.path, standing);
+  return standing;
 }
 
 /** The team's file from which the agent gets the server anyway. */
 async function sharedEntry(
   agent: Agent,
   server: TeamServer,
-  { list, inventory, session }: Planning,
+  planning: Planning,
 ): Promise<Location | undefined> {
+  const { list, namesakes, session } = planning;
   const { host } = session;
   const own = locationsIn(agent, 'project', host);
   const loaded = [...own, ...(agent.needsOwnEntry ? [] : borrowedLocations(agent, host))];
   if (loaded.some((location) => mapId(location) === mapId(list.location))) return list.location;
   const { location, spec } =
-    inventory.entries.find(
-      (it) => it.name === server.name && own.some((map) => mapId(map) === mapId(it.location)),
-    ) ?? {};
-  if (!location || !spec || (await isPersonal(location, session))) return undefined;
+    namesakes
+      .get(server.name)
+      ?.find((it) => own.some((map) => mapId(map) === mapId(it.location))) ?? {};
+  if (!location || !spec || (await isPersonal(location, planning))) return undefined;
   const isSame = isSameServer({ location, spec }, incoming(server, server.copy.spec), host);
   return isSame ? location : undefined;
 }
@@ -191,12 +210,12 @@ function writtenBy({ location, edits, state }: Step, holder?: Holder): ServerSpe
 function refuseMerge(
   { agent, overlay }: Slot,
   next: Incoming,
-  { inventory, session }: Planning,
+  { namesakes, session }: Planning,
 ): void {
   const { location, spec } =
-    inventory.entries.find(
-      (it) => it.name === next.name && overlay && mapId(it.location) === mapId(overlay.location),
-    ) ?? {};
+    namesakes
+      .get(next.name)
+      ?.find((it) => overlay && mapId(it.location) === mapId(overlay.location)) ?? {};
   if (!location || !spec || isSameServer({ location, spec }, next, session.host)) return;
   const message = `${agent.name} would merge it with the other ${next.name} in ${location.file.path}.`;
   throw new CodedError('scope-clash', message, {
