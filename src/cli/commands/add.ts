@@ -41,7 +41,7 @@ interface Request extends Invocation<AddFlags> {
 /** What to write, and the arguments after `add WHAT` that do the same without prompts. */
 type Decision = Extension & { words: string[] };
 
-const ADDITIONS = [...COMPONENT_KINDS, ...ADDONS.map(({ id }) => id), ...TRANSPORTS, 'ci'];
+const ADDITIONS = [...COMPONENT_KINDS, 'ui', ...ADDONS.map(({ id }) => id), ...TRANSPORTS, 'ci'];
 const FLAG_USES: Record<string, readonly string[]> = {
   description: COMPONENT_KINDS,
   param: ['tool', 'prompt'],
@@ -57,7 +57,10 @@ export const command: CliCommand<AddFlags> = {
   define(command): void {
     command
       .argument('[what]', ADDITIONS.join(', '))
-      .argument('[name]', "a snake_case name; an API's description; github or gitlab")
+      .argument(
+        '[name]',
+        "a snake_case name; for ui, a tool; an API's description; github or gitlab",
+      )
       .option('--no-install', "leave an add-on's packages uninstalled")
       .optionsGroup('For a tool, resource or prompt:')
       .option('--description <text>', 'what it does, when to use it, and its limits')
@@ -77,6 +80,7 @@ export const command: CliCommand<AddFlags> = {
     'create-mcp-server add tool',
     `create-mcp-server add tool orders_find --read-only -p 'query:string:Words to look for' -p 'limit?:integer' --yes`,
     'create-mcp-server add prompt review_order -p order_id --yes',
+    'create-mcp-server add ui calculator',
     'create-mcp-server add openapi ./api.yaml --include orders',
     'create-mcp-server add http',
     'create-mcp-server add ci gitlab',
@@ -120,6 +124,7 @@ function decide(what: string, request: Request): Promise<Decision> {
   if (kind) return decideComponent(kind, request);
   // Before any question, whose answer would be lost.
   requireCurrent(request.project, request.context.host);
+  if (what === 'ui') return decideView(request);
   const transport = TRANSPORTS.find((transport) => transport === what);
   if (transport) return decideTransport(transport, request);
   return what === 'ci' ? decidePipeline(request) : decideAddon(what, options, request);
@@ -146,6 +151,22 @@ async function decideComponent(kind: ComponentKind, request: Request): Promise<D
     ...(options.effect ? [`--${options.effect}`] : []),
   ];
   return { ...planComponent(project, options), words };
+}
+
+async function decideView({ project, operand, ask, context }: Request): Promise<Decision> {
+  const { planView, toolsForViews } = await import('../../scaffold/add-view.ts');
+  const names = toolsForViews(project).map(({ name }) => name);
+  const tool =
+    operand ??
+    (await ask?.select(
+      'For which tool?',
+      names.map((value) => ({ value })),
+    ));
+  if (tool === undefined) {
+    const hint = `Give its name: create-mcp-server add ui ${names[0]}.`;
+    throw usageError('usage', 'Say which tool gets the view.', hint);
+  }
+  return { ...(await planView(project, tool, context.host)), words: [tool] };
 }
 
 async function decidePipeline({

@@ -41,6 +41,7 @@ export function askWhat(ask: Asker, project: Project): Promise<string> {
   );
   const rows = [
     ...KINDS.filter(([kind]) => kindFits(project, kind)),
+    ...(hasFeature(project, 'sdk') ? [['ui', "A page that shows a tool's result"] as const] : []),
     ...addons.map(({ id, summary }) => [id, summary] as const),
     ...transports.map((id) => [id, `Serve over ${id} too`] as const),
     ['ci', 'A GitHub or GitLab pipeline'] as const,

@@ -64,6 +64,10 @@ function words(name: string): string {
   return snakeCase(name).replaceAll('_', ' ');
 }
 
+export function titleOf(name: string): string {
+  return words(name).replace(/^./, (first) => first.toUpperCase());
+}
+
 /** Reads one `--param`. */
 export function parseParameter(text: string): Parameter {
   const match = PARAMETER.exec(text);
@@ -143,7 +147,7 @@ export function componentFor(options: ComponentOptions, server: string): Compone
     const message = "The protocol passes a prompt's arguments as strings.";
     throw usageError('bad-parameter', message, 'Use the type string, or choices such as a|b.');
   }
-  const title = words(name).replace(/^./, (first) => first.toUpperCase());
+  const title = titleOf(name);
   // A scheme begins with a letter and has no underscore.
   const scheme = slug(server)
     .replaceAll('_', '-')

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { CodedError } from '../../core/errors.ts';
 import { hasFeature, type Project } from '../../core/project.ts';
 import { type Extension, fileExists } from '../extend.ts';
+import type { GeneratedFile } from '../files.ts';
 import { type ComponentKind, type ComponentOptions, componentFor } from './component.ts';
 import { pythonFiles } from './python.ts';
 import { typescriptFiles } from './typescript.ts';
@@ -30,6 +31,13 @@ export function pythonPackage({ root }: Project): string {
   });
 }
 
+export function refuseTaken(project: Project, files: GeneratedFile[]): void {
+  const taken = files
+    .map(({ path }) => path)
+    .filter((path) => lstatSync(join(project.root, path), { throwIfNoEntry: false }));
+  if (taken.length > 0) throw fileExists(taken);
+}
+
 /** A module and its test, in the project's own dialect. */
 export function planComponent(project: Project, options: ComponentOptions): Extension {
   assertKindFits(project, options.kind);
@@ -37,10 +45,7 @@ export function planComponent(project: Project, options: ComponentOptions): Exte
   const files = hasFeature(project, 'python')
     ? pythonFiles(component, pythonPackage(project))
     : typescriptFiles(component, project);
-  const taken = files
-    .map(({ path }) => path)
-    .filter((path) => lstatSync(join(project.root, path), { throwIfNoEntry: false }));
-  if (taken.length > 0) throw fileExists(taken);
+  refuseTaken(project, files);
 
   const assumed = options.kind === 'tool' && !options.effect;
   const note =

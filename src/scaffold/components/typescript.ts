@@ -44,7 +44,7 @@ function definition(
   return `export default ${define}({\n${indent(lines.join('\n'))}\n});\n`;
 }
 
-function testFile(tests: [title: string, ...body: string[]][]): string {
+export function testFile(tests: [title: string, ...body: string[]][]): string {
   return [
     "import { expect, test } from 'vitest';\nimport { useServer } from '../support/server.ts';\n",
     'const server = useServer();\n',

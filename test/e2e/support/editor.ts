@@ -1,10 +1,10 @@
-import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import { chromium, type Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { vi } from 'vitest';
 import type { Sandbox } from '../../support/sandbox.ts';
+import { openBrowser } from './browser.ts';
 import { type Loopback, openLoopback } from './loopback.ts';
-import { condaTool, debianTool } from './tools.ts';
+import { condaTool } from './tools.ts';
 
 /** Free, as the network namespace is ours alone. */
 const ADDRESS = '127.0.0.1:8080';
@@ -17,15 +17,8 @@ const SETTINGS = {
 /** code-server and a browser, in a throwaway home, with loopback as their only network. */
 export async function openEditor(sandbox: Sandbox, existing?: Loopback) {
   const bin = await condaTool('code-server=4.114.0');
-  const browserFile = await debianTool('chromium', '/usr/bin/chromium');
   const network = existing ?? (await openLoopback(sandbox));
-  const inside = await network.start('sh', ['-c', 'echo $$; exec sleep infinity']);
-  const wrapper = sandbox.write(
-    '~/chromium',
-    `#!/bin/sh\nexec nsenter -t ${inside} -n ${browserFile} "$@"\n`,
-  );
-  chmodSync(wrapper, 0o755);
-  const browser = await chromium.launch({ executablePath: wrapper, env: sandbox.env });
+  const browser = await openBrowser(sandbox, network);
 
   // Its Node is not on PATH, as with any editor that brings its own.
   const program = [join(bin, 'node'), join(bin, '../share/code-server/out/node/entry.js')] as const;

@@ -93,7 +93,7 @@ export class Catalog {
 }
 
 /** `defineTool` marks a tool, so that one with a part missing is not taken for a helper. */
-function isTool(value: unknown): value is Tool {
+export function isTool(value: unknown): value is Tool {
   return isObject(value) && (KIND in value || ('run' in value && 'input' in value));
 }
 

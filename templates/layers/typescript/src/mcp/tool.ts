@@ -79,16 +79,19 @@ export interface Restricted {
 
 type Outcome<Result> = Result | Content | RawResult | InputRequired;
 
-export interface Tool<Args = unknown, Result = unknown> extends Described, Restricted {
-  input: Schema<Args>;
+/** `Given` is what a caller sends, and `Args` the same with its defaults filled in. */
+export interface Tool<Args = unknown, Result = unknown, Given = unknown>
+  extends Described,
+    Restricted {
+  input: Schema<Args, Given>;
   output?: Schema<unknown, Result>;
   annotations: Annotations;
   run(args: Args, context: ToolContext): NoInfer<Outcome<Result> | Promise<Outcome<Result>>>;
 }
 
 /** Types `run` from the two schemas. Default-export the result from a file in `src/tools`. */
-export function defineTool<Args, Result = object | string>(
-  tool: Tool<Args, Result>,
-): Tool<Args, Result> {
+export function defineTool<Args, Result = object | string, Given = unknown>(
+  tool: Tool<Args, Result, Given>,
+): Tool<Args, Result, Given> {
   return Object.assign(tool, { [KIND]: 'tool' });
 }

@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import type { Plugin, PluginBuild } from 'esbuild';
 import { SERVED_KINDS } from '../engine/kinds.ts';
@@ -22,7 +22,7 @@ export async function projectPlugin({ dev = false } = {}): Promise<Plugin> {
     ...SINGLES.map((name) => `src/${name}.ts`).filter((file) => existsSync(join(ROOT, file))),
   ];
   const exporting = await withDefaultExport(sources);
-  const contents = projectSource(identity, [...exporting]);
+  const contents = [projectSource(identity, [...exporting]), ...(await addonSources())].join('\n');
   const helpers = sources.filter((file) => !exporting.has(file));
   return {
     name: 'project',
@@ -70,8 +70,18 @@ function projectSource(identity: object, files: string[]): string {
   );
   return [
     ...files.map((file) => `import ${nameOf(file)} from ${JSON.stringify(`./${file}`)};`),
-    `export default { identity: ${JSON.stringify(identity)}, ${[...lists, ...singles].join()} };`,
+    `const project = { identity: ${JSON.stringify(identity)}, ${[...lists, ...singles].join()} };`,
+    'export default project;',
   ].join('\n');
+}
+
+/** An add-on may have a `src/mcp/ID/extend-project.ts`, which gives source that adds to `project`. */
+function addonSources(): Promise<string[]> {
+  const folder = join(ROOT, 'src/mcp');
+  const ids = readdirSync(folder).filter((id) => existsSync(join(folder, id, 'extend-project.ts')));
+  return Promise.all(
+    ids.map(async (id) => (await import(`../${id}/extend-project.ts`)).extendProject()),
+  );
 }
 
 /** A definition that is exported by name, and that nothing imports, was meant to be served. */

@@ -11,5 +11,6 @@ if (!existsSync(script)) {
   console.error('Name a script to run: build, dev, or NAME for your own scripts/NAME.ts.');
   process.exit(2);
 }
-const { code } = await compile({ entryPoints: [script] });
+// The pattern by which project.ts finds add-ons may well match none.
+const { code } = await compile({ entryPoints: [script], logOverride: { 'empty-glob': 'silent' } });
 await importCode(code);
