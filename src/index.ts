@@ -6,15 +6,15 @@ import { parseOwnValue, type Value } from './core/values.ts';
 import type { Listing } from './install/list.ts';
 import type { OutdatedReport, RegisterReport, Report, UpdateReport } from './install/report.ts';
 import type { NameRequest, PinRequest, Selection, UpdateRequest } from './install/requests.ts';
+import type { Status, StatusRequest } from './install/status.ts';
+import type { LogEvent } from './launcher/log-event.ts';
+import type { LoginReport, LoginRequest, LogoutReport, LogoutRequest } from './login/types.ts';
 import type {
   ListedSecret,
   RemoveSecretRequest,
   SecretReport,
   SetSecretRequest,
-} from './install/secrets.ts';
-import type { Status, StatusRequest } from './install/status.ts';
-import type { LogEvent } from './launcher/log-event.ts';
-import type { LoginReport, LoginRequest, LogoutReport, LogoutRequest } from './login/types.ts';
+} from './secrets/types.ts';
 import type { SetupReport, SetupRequest } from './setup/types.ts';
 import type { SearchRequest, SearchResult } from './sources/registry/types.ts';
 import type { ToolsReport, ToolsRequest } from './tools/types.ts';

@@ -4,43 +4,17 @@ import { closest } from '../core/suggest.ts';
 import { listOf } from '../core/text.ts';
 import { copyLibrary } from '../secrets/keychain.ts';
 import { isShapedLikeSecret } from '../secrets/shapes.ts';
-import type { StoreKind } from '../secrets/store-file.ts';
+import type {
+  ListedSecret,
+  RemoveSecretRequest,
+  SecretReport,
+  SecretUser,
+  SetSecretRequest,
+} from '../secrets/types.ts';
 import { Installations } from '../state/installations.ts';
-import { type SecretUser, secretUsers } from '../state/secret-keys.ts';
+import { secretUsers } from '../state/secret-keys.ts';
 import { secretStore } from '../state/secrets.ts';
 import { withSession } from './session.ts';
-
-export interface SecretRequest {
-  key: string;
-  dryRun?: boolean;
-}
-
-export interface SetSecretRequest extends SecretRequest {
-  value: string;
-  /** Default: where the secret is now, else `keychain`. */
-  store?: StoreKind;
-}
-
-export interface RemoveSecretRequest extends SecretRequest {
-  yes?: boolean;
-}
-
-export interface StoredSecret {
-  key: string;
-  store: StoreKind;
-  /** The servers that it is given to. */
-  usedBy: SecretUser[];
-}
-
-export interface ListedSecret extends StoredSecret {
-  /** When it was last set, in ISO 8601. */
-  updated: string;
-}
-
-export interface SecretReport extends StoredSecret {
-  action: 'added' | 'updated' | 'removed';
-  dryRun: boolean;
-}
 
 /** Half of what Linux lets one variable hold. */
 export const LONGEST_SECRET = 64_000;

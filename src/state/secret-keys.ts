@@ -2,14 +2,10 @@ import { readFileSync } from 'node:fs';
 import type { Host } from '../core/host.ts';
 import { secretKeysOf } from '../core/server.ts';
 import { secretReference } from '../core/values.ts';
+import type { SecretUser } from '../secrets/types.ts';
 import { Installations } from './installations.ts';
 import { journalFiles } from './journal.ts';
 import { secretStore } from './secrets.ts';
-
-export interface SecretUser {
-  name: string;
-  project?: string;
-}
 
 /** Removes those of the keys that nothing refers to. */
 export async function removeUnused(keys: readonly string[], host: Host): Promise<void> {

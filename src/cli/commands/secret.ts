@@ -5,15 +5,13 @@ import { printable } from '../../core/printable.ts';
 import { listOf } from '../../core/text.ts';
 import {
   checkKey,
-  type ListedSecret,
   LONGEST_SECRET,
   listSecrets,
   removeSecret,
-  type SecretReport,
-  type StoredSecret,
   setSecret,
 } from '../../install/secrets.ts';
 import type { StoreKind } from '../../secrets/store-file.ts';
+import type { ListedSecret, SecretReport, StoredSecret } from '../../secrets/types.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import { defineStore } from '../install-flags.ts';
 import { readStdin } from '../stdin.ts';
