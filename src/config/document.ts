@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { CodedError, messageOf } from '../core/errors.ts';
 import { type Scan, scanJson } from './formats/json-scan.ts';
 import { ConfigSyntaxError, type Parsed, type Syntax } from './formats/syntax.ts';
+import { tooLarge } from './snapshot.ts';
 import { isObject } from './tree.ts';
 import type { ConfigFile, ConfigView, Format, JsonObject, KeyPath } from './types.ts';
 
@@ -10,6 +11,9 @@ const SYNTAXES: Record<Format, () => Promise<{ syntax: Syntax }>> = {
   toml: () => import('./formats/toml.ts'),
   yaml: () => import('./formats/yaml.ts'),
 };
+
+/** TOML and YAML become objects whole, at some seventy times their size. This is 25,000 servers. */
+const LARGEST_PARSED_MB = 4;
 
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
@@ -33,6 +37,9 @@ export async function openDocument(
   bytes: Buffer,
   paths: readonly KeyPath[],
 ): Promise<Document> {
+  if (file.format !== 'json' && bytes.length > LARGEST_PARSED_MB * 1e6) {
+    throw tooLarge(file.path, LARGEST_PARSED_MB);
+  }
   if (!isUtf8(bytes)) {
     throw new CodedError('bad-encoding', `${file.path} is not UTF-8 text.`, {
       hint: 'Save it as UTF-8, which is what agents read, then run the command again.',

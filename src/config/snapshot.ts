@@ -22,12 +22,14 @@ export function readSnapshot(path: string): Snapshot {
       hint: 'Move it out of the way, then run the command again.',
     });
   }
-  if (stats.size > LARGEST_MB * 1e6) {
-    throw new CodedError('config-too-large', `${path} is larger than ${LARGEST_MB} MB.`, {
-      hint: 'Clear old history out of that file, then run the command again.',
-    });
-  }
+  if (stats.size > LARGEST_MB * 1e6) throw tooLarge(path, LARGEST_MB);
   return { bytes: fs.readFileSync(path), stats };
+}
+
+export function tooLarge(path: string, megabytes: number): CodedError {
+  return new CodedError('config-too-large', `${path} is larger than ${megabytes} MB.`, {
+    hint: 'Clear old history out of that file, then run the command again.',
+  });
 }
 
 export function isUnchanged(path: string, { stats }: Snapshot): boolean {

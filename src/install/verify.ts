@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { decodeEntry } from '../agents/decode.ts';
 import { encodeEntry } from '../agents/encode.ts';
 import { ownSignInNote } from '../agents/oauth.ts';
@@ -216,8 +218,11 @@ async function trialLaunch(
   const found = (await launchFor(location, source.name, tried, behind, host)) as EntryLaunch;
   if (found.launch.transport !== 'stdio') return found;
   const launch = trial.adapt(found.launch) as Launch;
-  const env = launch.transport === 'stdio' && { env: { ...launch.env, ...VERIFYING } };
-  return { ...found, launch: { ...launch, ...env } };
+  if (launch.transport !== 'stdio') return { ...found, launch };
+  // An agent may start servers beside its file, whose folder this entry is the first to need.
+  const isYetToBe = launch.cwd === dirname(location.file.path) && !existsSync(launch.cwd);
+  const cwd = isYetToBe ? host.home : launch.cwd;
+  return { ...found, launch: { ...launch, cwd, env: { ...launch.env, ...VERIFYING } } };
 }
 
 function explained(error: CodedError, unset: string[], { advice }: Trial): CodedError {

@@ -96,3 +96,10 @@ test('reading reports what a strict agent would reject', async () => {
   expect(view.get(['servers'])).toEqual({ a: {} });
   expect(view.quirks).toEqual({ byteOrderMark: true, comments: true, trailingCommas: true });
 });
+
+test.each(['toml', 'yaml'] as const)('a %s file over 4 MB is refused unparsed', async (format) => {
+  const path = testSandbox().write(`mcp.${format}`, '['.repeat(4_000_001));
+  await expect(readConfig({ path, format }, [])).rejects.toMatchObject({
+    code: 'config-too-large',
+  });
+});

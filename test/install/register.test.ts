@@ -328,3 +328,10 @@ describe('a generated project', () => {
     expect(box.exists('~/.claude')).toBe(false);
   });
 });
+
+it('verifies for an agent that starts servers in a folder which does not exist yet', async () => {
+  const box = machine();
+  const command = [process.execPath, box.write('server.cjs', serverSource())];
+  const report = await box.register({ command, agents: ['mcporter'], verify: true });
+  expect(report.servers[0].verified.tools).toEqual(['ping']);
+});

@@ -22,6 +22,18 @@ describe.each(['raw', 'sdk'] as const)('the build of %s', (template) => {
     expect(JSON.parse(stdout).result.capabilities).toEqual({ tools: { listChanged: true } });
   });
 
+  test.runIf(template === 'sdk')("has the SDK's validator once it is needed", async () => {
+    const source = `import { fromJsonSchema } from '@modelcontextprotocol/server';
+      const { validate } = fromJsonSchema({ type: 'string', format: 'email' })['~standard'];
+      console.error(JSON.stringify([validate('a@b.test'), validate('a')]));
+      ${renamed('checked')}`;
+    const file = project.write('src/tools/checked.ts', source);
+    onTestFinished(() => rmSync(file));
+    await project.build();
+    const { stderr } = await sandbox.run(process.execPath, [project.entry]);
+    expect(stderr).toMatch(/"value":"a@b.test".*must match format/);
+  });
+
   test.runIf(template === 'sdk')('refuses two resources at one address', async () => {
     const source = documentedFiles(template)['src/resources/returns.ts']!;
     project.write('src/resources/a.ts', source);

@@ -10,18 +10,7 @@ import { describeNative } from './native.ts';
 import { withDependencies } from './packages.ts';
 import { factsPlugin, projectPlugin } from './project.ts';
 import { reportFailure } from './report-failure.ts';
-
-/** The SDK imports `node:process`, which makes Node set up every lazy part of it at each start. */
-const globalProcess: Plugin = {
-  name: 'global-process',
-  setup({ onResolve, onLoad }): void {
-    const namespace = 'global';
-    onResolve({ filter: /^node:process$/ }, ({ importer, path }) =>
-      /@modelcontextprotocol[\\/]server[\\/]/.test(importer) ? { namespace, path } : undefined,
-    );
-    onLoad({ namespace, filter: /^/ }, () => ({ contents: 'export default globalThis.process;' }));
-  },
-};
+import { quickSdkStart } from './sdk-start.ts';
 
 const PRELUDE_IMPORT = "import * as __prelude from './prelude.js'; __prelude.handOver();";
 
@@ -36,7 +25,7 @@ async function bundle(entry: string, plugins: Plugin[]): Promise<string> {
 async function buildServer(): Promise<void> {
   const { plugin, outside } = bundling();
   const project = await projectPlugin();
-  let code = await bundle('src/mcp/main.ts', [project, globalProcess, plugin]);
+  let code = await bundle('src/mcp/main.ts', [project, quickSdkStart, plugin]);
   // A bundled CommonJS package asks for it too late for `guardChildrenIfImported` to see.
   if (/require\("(node:)?child_process"\)/.test(code)) code += "import 'node:child_process';\n";
   const packages = [...outside].sort();
