@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { decodeEntry } from '../agents/decode.ts';
 import { encodeEntry, withFittedTimeout } from '../agents/encode.ts';
+import { bodyOf } from '../agents/fields.ts';
 import { fitServer } from '../agents/fit.ts';
 import { mapId } from '../agents/locations.ts';
 import { leftToProgram } from '../agents/mcp-remote.ts';
@@ -65,6 +66,12 @@ export function writeServer(
   const isOwnUrl = reasons.length === 0 && whole.transport !== 'stdio';
   const staying = isOwnUrl ? [] : stayingVariables(agent, own, base.launched, whole);
   const cleared = withoutServer(agent.dialect, entry, staying);
+  // An agent may heed these although we do not know it to, so they go only if the server has its own.
+  for (const field of ['cwd', 'envFile'] as const) {
+    const value = bodyOf(agent.dialect, entry)[field];
+    const isUnread = !agent.dialect[field] && whole.transport === 'stdio' && !whole[field];
+    if (value && isUnread) bodyOf(agent.dialect, cleared)[field] = value;
+  }
   const server = without(whole, staying);
   if (reasons.length === 0) return encodeEntry(location, name, server, host, cleared);
 

@@ -129,6 +129,15 @@ test("a launcher's entry is not taken for a server", async () => {
   });
 });
 
+test('a folder that the agent may heed stays in the entry', async () => {
+  const m = machine();
+  m.setServers(CURSOR, { demo: { command: 'demo-mcp', cwd: '/srv/demo' } });
+  for (const log of [true, false]) {
+    await m.register({ agents: ['cursor'], log });
+    expect(m.entry(CURSOR).cwd).toBe('/srv/demo');
+  }
+});
+
 test('what only the agent can fill in stays in the entry, or is refused', async () => {
   const m = machine();
   const file = '~/.config/Code/User/mcp.json';
