@@ -2,7 +2,6 @@ import { mapId } from '../agents/locations.ts';
 import type { Agent, Location } from '../agents/types.ts';
 import { type ServerSpec, settingsOf, TIMEOUT_VARIABLE } from '../core/server.ts';
 import { type Inventory, readInventory } from './inventory.ts';
-import type { Step } from './plan.ts';
 import { planRemoval, type Removal } from './remove.ts';
 import type { Session } from './session.ts';
 
@@ -42,11 +41,4 @@ export function settingsBeyond(old: ServerSpec | undefined, next: ServerSpec): s
   return Object.keys(old ? settingsOf(old) : {}).filter(
     (name) => name !== TIMEOUT_VARIABLE && !wanted.has(fold(name)),
   );
-}
-
-/** The step, saying which variables or headers its entry loses. */
-export function dropping(dropped: string[], step: Step): Step {
-  if (dropped.length === 0) return step;
-  const note = `${step.result.name} in ${step.result.file} loses ${dropped.join(', ')}.`;
-  return { ...step, result: { ...step.result, dropped }, notes: [...(step.notes ?? []), note] };
 }

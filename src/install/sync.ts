@@ -17,10 +17,11 @@ import { opaqueSettings } from '../secrets/settings.ts';
 import { isTrusted, trustEdit } from '../state/trust.ts';
 import { yieldIfDue } from '../system/yield.ts';
 import { execute } from './commit.ts';
+import { dropping, naming, notPortable } from './copy-notes.ts';
 import { recordFor } from './identity.ts';
 import type { Incoming } from './incoming.ts';
 import { type Inventory, type Registered, readInventory } from './inventory.ts';
-import { dropping, planPruning, settingsBeyond } from './leftovers.ts';
+import { planPruning, settingsBeyond } from './leftovers.ts';
 import { personalFiles } from './personal-location.ts';
 import { type Conflict, type Plan, type Step, stepAt } from './plan.ts';
 import { withTakeovers } from './plan-register.ts';
@@ -219,19 +220,6 @@ function copiesOf(
         ? { ...step, conflict: both(distrust, step.conflict) }
         : step;
     });
-  });
-}
-
-export function naming(leftBehind: string[], step: Step): Step {
-  if (leftBehind.length === 0) return step;
-  const note = `Left out of the copies of ${step.result.name}: ${leftBehind.join(', ')}.`;
-  return { ...step, result: { ...step.result, leftBehind }, notes: [...(step.notes ?? []), note] };
-}
-
-export function notPortable(name: string, obstacle: string): CodedError {
-  const message = `${name} ${createRedactor().text(obstacle)}.`;
-  return new CodedError('not-portable', message, {
-    hint: 'Replace that with a plain value or a reference to a variable, or register the server with each agent.',
   });
 }
 

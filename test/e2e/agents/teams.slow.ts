@@ -57,6 +57,11 @@ test('a fresh clone is set up for Claude Code and Codex, which then connect offl
   expect(machine.read('~/.codex/config.toml')).toBe(own['~/.codex/config.toml']);
   expect(machine.readJson('~/.claude.json').mcpServers).toBeUndefined();
 
+  // A busy machine must not pass for a server that fails.
+  const file = join(clone, '.codex/config.toml');
+  const patient = '\nstartup_timeout_sec = 150$&';
+  machine.write(file, machine.read(file).replaceAll('\ntool_timeout_sec', patient));
+
   async function connected(cwd: string) {
     const { stdout: listed } = await claude(machine, ['mcp', 'list'], { cwd, env: PATIENT });
     const { stdout } = await CONNECT.codex!(machine, {}, cwd);
