@@ -1,27 +1,43 @@
 import { parseDuration } from './core/duration.ts';
 import { asCodedError, CodedError } from './core/errors.ts';
 import { type Context, currentHost, type Host } from './core/host.ts';
-import type { LauncherOptions } from './core/server.ts';
 import { parseOwnValue, type Value } from './core/values.ts';
 import type { Listing } from './install/list.ts';
 import type { OutdatedReport, RegisterReport, Report, UpdateReport } from './install/report.ts';
-import type { NameRequest, PinRequest, Selection, UpdateRequest } from './install/requests.ts';
-import type { Status, StatusRequest } from './install/status.ts';
+import type { Status } from './install/status.ts';
 import type { LogEvent } from './launcher/log-event.ts';
-import type { LoginReport, LoginRequest, LogoutReport, LogoutRequest } from './login/types.ts';
+import type {
+  CallOptions,
+  GeneratedProject,
+  GenerateOptions,
+  ListOptions,
+  LoginOptions,
+  LogoutOptions,
+  LogsOptions,
+  NameOptions,
+  PinOptions,
+  RegisterOptions,
+  SearchOptions,
+  SetupOptions,
+  StatusOptions,
+  ToolsOptions,
+  UpdateOptions,
+} from './library/options.ts';
+import type { LoginReport, LogoutReport } from './login/types.ts';
 import type {
   ListedSecret,
   RemoveSecretRequest,
   SecretReport,
   SetSecretRequest,
 } from './secrets/types.ts';
-import type { SetupReport, SetupRequest } from './setup/types.ts';
-import type { SearchRequest, SearchResult } from './sources/registry/types.ts';
-import type { ToolsReport, ToolsRequest } from './tools/types.ts';
+import type { SetupReport } from './setup/types.ts';
+import type { SearchResult } from './sources/registry/types.ts';
+import type { ToolsReport } from './tools/types.ts';
 
 export type { Result } from './core/result.ts';
 export type { Scope } from './core/server.ts';
 export type { ListedServer } from './install/list.ts';
+export type * from './library/options.ts';
 export type { SignInPrompt } from './sign-in/types.ts';
 export type {
   Host,
@@ -41,92 +57,6 @@ export type {
   UpdateReport,
 };
 export { CodedError, currentHost };
-
-export interface CallOptions {
-  /** The home, working folder, environment and platform to act on. Default: this process's. */
-  host?: Host;
-  signal?: AbortSignal;
-  /** Told of each slow step as it starts. */
-  onProgress?: (message: string) => void;
-}
-
-export interface GenerateOptions extends CallOptions {
-  /** Where the project goes. It must be new or empty. */
-  directory: string;
-  /** `sdk` (the default), `raw`, `http`, `raw-http`, `python`, or a team's folder or git URL. */
-  template?: string;
-  /** Default: the folder's name. */
-  name?: string;
-  description?: string;
-  addons?: string[];
-  /** The add-ons' flags, with `--base-url` as `baseUrl`. */
-  addonOptions?: Record<string, string | string[] | boolean>;
-  /** `github`, `gitlab` or `none`. */
-  ci?: string;
-  packageManager?: string;
-  /** Installs dependencies and builds. Default: true, or false for a team's template. */
-  install?: boolean;
-  /** Starts a git repository, unless the folder is inside one. Default: true. */
-  git?: boolean;
-  dryRun?: boolean;
-}
-
-export interface GeneratedProject {
-  root: string;
-  name: string;
-  /** From the root, sorted. What the package manager writes is not listed. */
-  files: string[];
-  installed: boolean;
-  notes: string[];
-}
-
-export interface RegisterOptions extends Selection, LauncherOptions, CallOptions {
-  /** A path, a URL, `npm:PKG`, `pypi:PKG`, `registry:NAME`, `git+URL` or `docker:IMAGE`. */
-  source?: string;
-  /** For `registry:NAME`. Default: MCP_REGISTRY_URL, else the public registry. */
-  registry?: string;
-  /** Agrees that a git repository is built and run. */
-  trust?: boolean;
-  /** A program and its arguments or, beside a `source`, more arguments for it. */
-  command?: readonly string[];
-  name?: string;
-  /** In a value, `${NAME}` refers to that variable and `${secret:KEY}` to a stored secret, as in `headers`. */
-  env?: Record<string, string>;
-  headers?: Record<string, string>;
-  /** A file of further variables, which is read each time that the server starts. */
-  envFile?: string;
-  /** Variables, headers or flags whose values are no credentials, whatever they look like. */
-  plain?: readonly string[];
-  transport?: 'http' | 'sse';
-  /** The limit for one tool call. Default: the entry's present one, else five minutes. */
-  timeoutMs?: number;
-  startupTimeoutMs?: number;
-  /** Which of a package's commands starts the server. */
-  bin?: string;
-  /** Runs the source where it is, or a package through npx or uvx, with no deployed copy. */
-  link?: boolean;
-  /** The Node that runs the server. Default: one that outlives the shell. */
-  node?: string;
-  /** Identifies a source whose folder moves, as an extension's does. Default: its real path. */
-  sourceId?: string;
-  /** Default: true. */
-  verify?: boolean;
-  /** Replaces an unrelated server that has the name. */
-  force?: boolean;
-  dryRun?: boolean;
-}
-
-export type NameOptions = NameRequest & CallOptions;
-export type SetupOptions = Omit<SetupRequest, 'env'> & Pick<RegisterOptions, 'env'> & CallOptions;
-export type PinOptions = PinRequest & CallOptions;
-export type ListOptions = Selection & CallOptions;
-export type UpdateOptions = UpdateRequest & CallOptions;
-export type LogsOptions = Pick<NameRequest, 'name' | 'agents'> & CallOptions;
-export type SearchOptions = SearchRequest & CallOptions;
-export type LoginOptions = LoginRequest & CallOptions;
-export type LogoutOptions = LogoutRequest & CallOptions;
-export type StatusOptions = StatusRequest & CallOptions;
-export type ToolsOptions = ToolsRequest & CallOptions;
 
 /** A failure that came with a report: some agents may have been changed all the same. */
 export class ReportError extends CodedError {

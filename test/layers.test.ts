@@ -7,7 +7,7 @@ import { ROOT } from './support/sandbox.ts';
 const LAYERS = [
   ['bin', 'cli'],
   ['extension'],
-  ['index.ts'],
+  ['index.ts', 'library'],
   ['pack'],
   ['scaffold'],
   ['login', 'setup'],

@@ -3,6 +3,8 @@ import pLimit from 'p-limit';
 import type { Context } from '../core/host.ts';
 import { listOf } from '../core/text.ts';
 
+export const MOST_INSTALLS = 4;
+
 /**
  * Works on several servers at a time, under one line of progress, and puts their questions one by
  * one. It ends only when all the work has, even if some is cancelled.

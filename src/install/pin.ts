@@ -8,9 +8,9 @@ import { listOf } from '../core/text.ts';
 import { isExact, packageId } from '../releases/packages/names.ts';
 import { packageSource } from '../sources/packages.ts';
 import { Journal } from '../state/journal.ts';
-import { isTrusted } from '../state/trust.ts';
+import { isTrusted, untrusted } from '../state/trust.ts';
 import { commit, preview } from './commit.ts';
-import { inParallel } from './in-parallel.ts';
+import { inParallel, MOST_INSTALLS } from './in-parallel.ts';
 import {
   entriesNamed,
   type Inventory,
@@ -19,17 +19,15 @@ import {
   unreadableFiles,
 } from './inventory.ts';
 import { succeedingRunner } from './leave-runner.ts';
-import { type Plan, withSkips } from './plan.ts';
+import { firstRefusal, type Plan, withSkips } from './plan.ts';
 import { planRegister } from './plan-register.ts';
 import { prepare } from './prepare.ts';
-import { isChange, RESTART_NOTE, type RegisterReport, type Report } from './report.ts';
+import { isChange, mergeReports, RESTART_NOTE, type RegisterReport } from './report.ts';
 import type { PinRequest } from './requests.ts';
 import { INSTALLED, projectCopyOf, type RunnerEntry, runnerEntries } from './runner-entries.ts';
 import { type Session, withSession } from './session.ts';
 import { discardStage } from './stage.ts';
 import type { VerifiedPlan } from './verify.ts';
-
-const MOST_INSTALLS = 4;
 
 /** The entries of one name in one scope, which become one package. */
 interface Server {
@@ -68,7 +66,9 @@ export function pinServers(request: PinRequest, context: Context): Promise<Regis
         for (const plan of dryRun ? [] : plans) await discardStage(plan, session.host);
       }
     }
-    return merged(reports, notes, dryRun);
+    const isNew = !dryRun && reports.some(({ results }) => results.some(isChange));
+    const whole = mergeReports(reports, dryRun, isNew ? [...notes, RESTART_NOTE] : notes);
+    return { ...whole, servers: reports.flatMap((report) => report.servers) };
   });
 }
 
@@ -163,11 +163,11 @@ async function makeReady(
   return { ...proven, plan: allOrNone(proven.plan) };
 }
 
-function faultOf({ steps }: Plan): CodedError | undefined {
-  const taken = steps.find(({ conflict }) => conflict)?.conflict?.error;
+function faultOf(plan: Plan): CodedError | undefined {
+  const taken = plan.steps.find(({ conflict }) => conflict)?.conflict?.error;
   const hint = 'Register the package under another name, and remove this one.';
   if (taken) return new CodedError(taken.code, taken.message, { hint });
-  return steps.find(({ result, phase }) => result.reason && !phase)?.result.reason;
+  return firstRefusal(plan);
 }
 
 /** Agents that share data move together, and pinning never takes a name from another server. */
@@ -181,27 +181,4 @@ function refused({ name, entries }: Server, reason: CodedError): VerifiedPlan {
     result: { name, agent: agent.id, scope, file: file.path, action: 'skipped' as const, reason },
   }));
   return { plan: { command: 'pin', steps, notes: [], isStrict: true }, servers: [{ name }] };
-}
-
-function untrusted({ name, location }: RunnerEntry): CodedError {
-  const message = `${name} comes from ${location.file.path}, and you did not register it.`;
-  return new CodedError('untrusted', message, {
-    hint: 'Read the entry, then pass --trust to let it be started.',
-  });
-}
-
-function merged(reports: RegisterReport[], notes: string[], dryRun: boolean): RegisterReport {
-  const all = <Field extends Exclude<keyof Report, 'dryRun' | 'failure'> | 'servers'>(
-    field: Field,
-  ): RegisterReport[Field] =>
-    reports.flatMap((report): unknown[] => report[field]) as RegisterReport[Field];
-  const results = all('results');
-  const isNew = !dryRun && results.some(isChange);
-  const failure = reports.find((report) => report.failure)?.failure;
-  return {
-    ...{ dryRun, results, servers: all('servers') },
-    ...{ deployments: all('deployments'), changes: all('changes') },
-    notes: [...new Set([...all('notes'), ...notes, ...(isNew ? [RESTART_NOTE] : [])])],
-    ...(failure && { failure }),
-  };
 }

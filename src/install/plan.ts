@@ -151,6 +151,11 @@ export function isGoingAhead({ result, phase, quiet }: Step): boolean {
   return !result.reason && !phase && !quiet;
 }
 
+/** Why some agent does not get the server, if one does not. */
+export function firstRefusal({ steps }: Plan): CodedError | undefined {
+  return steps.find(({ result, phase }) => result.reason && !phase)?.result.reason;
+}
+
 export function withSkips(plan: Plan, reasonFor: (step: Step) => CodedError | undefined): Plan {
   const steps = plan.steps.map((step) => {
     const reason = step.result.reason ? undefined : reasonFor(step);

@@ -108,3 +108,16 @@ export function failureOf(results: Result[], isNamed: boolean): CodedError | und
   for (const { reason } of failing) counts.set(reason, (counts.get(reason) ?? 0) + 1);
   return [...counts].sort(([, one], [, other]) => other - one)[0]?.[0];
 }
+
+/** The reports of one command's several plans, as one. */
+export function mergeReports(reports: Report[], dryRun: boolean, notes: string[]): Report {
+  const failure = reports.find((report) => report.failure)?.failure;
+  return {
+    dryRun,
+    results: reports.flatMap(({ results }) => results),
+    deployments: reports.flatMap(({ deployments }) => deployments),
+    changes: reports.flatMap(({ changes }) => changes),
+    notes: [...new Set([...reports.flatMap((report) => report.notes), ...notes])],
+    ...(failure && { failure }),
+  };
+}

@@ -8,24 +8,22 @@ import { packageSource } from '../sources/packages.ts';
 import { resolveSource } from '../sources/resolve.ts';
 import type { Source } from '../sources/types.ts';
 import { Journal } from '../state/journal.ts';
-import { isTrusted } from '../state/trust.ts';
+import { isTrusted, untrusted } from '../state/trust.ts';
 import { commit, preview } from './commit.ts';
-import { inParallel } from './in-parallel.ts';
+import { inParallel, MOST_INSTALLS } from './in-parallel.ts';
 import type { RegisterRequest } from './incoming.ts';
 import { entriesNamed, type Inventory, notRegistered, readInventory } from './inventory.ts';
 import { succeedingRunner } from './leave-runner.ts';
 import { lookUp, statusOf } from './outdated.ts';
-import { isGoingAhead, type Plan } from './plan.ts';
+import { firstRefusal, isGoingAhead, type Plan } from './plan.ts';
 import { planRegister } from './plan-register.ts';
 import { prepare } from './prepare.ts';
-import type { Report, Update, UpdateReport } from './report.ts';
+import { mergeReports, type Report, type Update, type UpdateReport } from './report.ts';
 import type { UpdateRequest } from './requests.ts';
 import { type Session, withSession } from './session.ts';
 import { discardStage } from './stage.ts';
 import type { VerifiedPlan } from './verify.ts';
 import { type Versioned, versionedServers } from './versions.ts';
-
-const MOST_INSTALLS = 4;
 
 /** One server's way to another version. */
 interface Move {
@@ -95,9 +93,13 @@ async function applyAll(
       });
       return { proven, update: { ...move.update, changes: proven.servers[0]?.verified?.changes } };
     });
+    // The agents of one server move together, or not at all.
     const agreed = new Set<VerifiedPlan>();
     for (const { proven, update } of ready) {
-      if (!faultOf(proven) && (yes || (await context.confirm?.(questionOn(update, proven)))))
+      if (
+        !firstRefusal(proven.plan) &&
+        (yes || (await context.confirm?.(questionOn(update, proven))))
+      )
         agreed.add(proven);
     }
 
@@ -109,7 +111,7 @@ async function applyAll(
         ? await commit(proven.plan, session, proven.release, journal)
         : undefined;
       const error =
-        faultOf(proven) ??
+        firstRefusal(proven.plan) ??
         report?.failure ??
         (report || context.confirm ? undefined : unconfirmed(update));
       outcomes.push({ update: { ...update, updated: Boolean(report && !error), error }, report });
@@ -118,11 +120,6 @@ async function applyAll(
   } finally {
     for (const { plan } of moves) await discardStage(plan, host);
   }
-}
-
-/** The agents of one server move together, or not at all. */
-function faultOf({ plan }: VerifiedPlan): CodedError | undefined {
-  return plan.steps.find(({ result, phase }) => result.reason && !phase)?.result.reason;
 }
 
 async function chosenServers(
@@ -155,12 +152,7 @@ async function planMove(
   const foreign = entries.find(
     ({ spec, ...at }) => spec && !isTrusted({ ...at, spec }, installations, host),
   );
-  if (foreign && !trust) {
-    const message = `${name} comes from ${foreign.location.file.path}, and you did not register it.`;
-    throw new CodedError('untrusted', message, {
-      hint: 'Read the entry, then pass --trust to let it be started.',
-    });
-  }
+  if (foreign && !trust) throw untrusted(foreign);
   const request = {
     ...{ name, scope, installations, trust: trust || yes },
     agents: [...new Set(entries.map(({ location }) => location.agent.id))],
@@ -222,18 +214,6 @@ function reportOf(outcomes: Outcome[], dryRun: boolean): UpdateReport {
   const failure = updates.find(({ error }) => error)?.error;
   const restart =
     'An agent that is running keeps the old version until you restart it. mcp-install undo goes back.';
-  return {
-    dryRun,
-    updates,
-    results: reports.flatMap(({ results }) => results),
-    deployments: reports.flatMap(({ deployments }) => deployments),
-    changes: reports.flatMap(({ changes }) => changes),
-    notes: [
-      ...new Set([
-        ...reports.flatMap(({ notes }) => notes),
-        ...(updates.some((it) => it.updated) ? [restart] : []),
-      ]),
-    ],
-    ...(failure && { failure }),
-  };
+  const notes = updates.some(({ updated }) => updated) ? [restart] : [];
+  return { ...mergeReports(reports, dryRun, notes), updates, ...(failure && { failure }) };
 }

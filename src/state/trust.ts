@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { mayBeCommitted } from '../agents/project-file.ts';
 import type { Location } from '../agents/types.ts';
+import { CodedError } from '../core/errors.ts';
 import { sha256 } from '../core/hash.ts';
 import type { Host } from '../core/host.ts';
 import { type ServerSpec, TIMEOUT_VARIABLE } from '../core/server.ts';
@@ -49,4 +50,12 @@ export function behaviourOf(spec: ServerSpec): string {
   // Stored hashes are of the first part alone, for an entry that has nothing more.
   const more = [rest, spec.tools, spec.folderVariables];
   return JSON.stringify(more.some(Boolean) ? [...start, more] : start);
+}
+
+/** Why an entry that `isTrusted` refuses is not started. */
+export function untrusted({ name, location }: Omit<PlacedServer, 'spec'>): CodedError {
+  const message = `${name} comes from ${location.file.path}, and you did not register it.`;
+  return new CodedError('untrusted', message, {
+    hint: 'Read the entry, then pass --trust to let it be started.',
+  });
 }

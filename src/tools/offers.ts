@@ -8,6 +8,7 @@ import { entryKey } from '../install/plan.ts';
 import { errorOf } from '../probe/findings.ts';
 import type { Tool } from '../probe/protocol.ts';
 import { readToolList } from '../state/tool-lists.ts';
+import { untrusted } from '../state/trust.ts';
 import type { ToolsRequest } from './types.ts';
 
 export interface Offer {
@@ -48,13 +49,6 @@ function offerOf(entry: Registered & Partial<CheckedEntry>): Offer | CodedError 
     : new CodedError('not-listed', `${name} was not started, so its tools are not known.`, {
         hint: 'Run the command without --dry-run.',
       });
-}
-
-export function untrusted({ name, location }: Registered): CodedError {
-  const message = `${name} comes from ${location.file.path}, and you did not register it.`;
-  return new CodedError('untrusted', message, {
-    hint: 'Read the entry, then pass --trust to allow it.',
-  });
 }
 
 export function isReadOnly({ annotations }: Tool): boolean {

@@ -9,10 +9,10 @@ import type { Session } from '../install/session.ts';
 import { readAccess } from '../install/tool-access.ts';
 import { quote, quotedList } from '../probe/findings.ts';
 import { rulesOf } from '../state/tool-records.ts';
-import { isTrusted } from '../state/trust.ts';
+import { isTrusted, untrusted } from '../state/trust.ts';
 import { approvalForm, approvingInEntry, isSafeInRule } from './approve.ts';
 import { limitEntry, type Server } from './limit.ts';
-import { isReadOnly, type Offer, type Offers, untrusted } from './offers.ts';
+import { isReadOnly, type Offer, type Offers } from './offers.ts';
 import type { ToolsRequest } from './types.ts';
 
 export const READ_ONLY = 'read-only';
