@@ -24,7 +24,16 @@ export interface StatusRequest extends Selection {
 }
 
 export type SetupReason =
-  'not-deployed' | 'other-project' | 'other-version' | 'missing-files' | 'not-registered';
+  /** There is no deployed copy, and there should be. */
+  | 'not-deployed'
+  /** The deployed copy of that name is from another source. */
+  | 'other-project'
+  /** Its version differs from the source's. */
+  | 'other-version'
+  /** Some of its files are gone. */
+  | 'missing-files'
+  /** No agent has the server, or one of those in `agents` lacks it. */
+  | 'not-registered';
 
 export interface Status {
   name: string;

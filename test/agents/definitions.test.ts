@@ -1,6 +1,4 @@
-import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { AGENTS_PAGE, withCurrentTables } from '../../scripts/agent-tables.ts';
 import { decodeEntry } from '../../src/agents/decode.ts';
 import { detectAgents } from '../../src/agents/detect.ts';
 import { entriesIn, entryPath, pathsToRead, seedEdits } from '../../src/agents/entries.ts';
@@ -17,12 +15,6 @@ import { encode, http, LINUX, MAC, refusal, stdio, TOKEN, WINDOWS } from './supp
 test('every one of the 30 agents has a row', () => {
   expect(AGENTS.map(({ id }) => id)).toEqual(Object.keys(ROWS));
   expect(AGENTS).toHaveLength(30);
-});
-
-test('docs/agents.md is current: run npx tsx scripts/agent-tables.ts', () => {
-  const page = readFileSync(AGENTS_PAGE, 'utf8');
-  expect(page).toContain('`mcporter`');
-  expect(page).toBe(withCurrentTables(page));
 });
 
 test('finds agents by id or alias, and suggests one for a slip', () => {

@@ -211,3 +211,21 @@ test('mcp-install agents shows what is detected, its files and the evidence', as
     timeout: { field: 'tool_timeout_sec', unit: 's' },
   });
 });
+
+test('mcp-install agents shows the settings of an agent that is named', async () => {
+  const { mcpInstall } = sandboxWith();
+  const { stdout } = await mcpInstall(['agents', '-a', 'claude,qwen,zed,openclaw']);
+  const lines = stdout.split('\n').map((line) => line.replace(/ {2,}/, ': '));
+  expect(lines).toEqual(
+    expect.arrayContaining([
+      'Files moved by: CLAUDE_CONFIG_DIR',
+      'Start-up timeout: MCP_TIMEOUT (ms), default 30s',
+      'Start-up timeout: discoveryTimeoutMs (ms), default 30s, 5s for a URL',
+      'Call timeout: timeout (s), default 1m, at most 10m',
+      `Refused as plain text: \${NAME}`,
+      'tools --only: the launcher',
+      "tools --only: the entry's toolFilter.include",
+      'tools --deny: permissions.deny in ~/.claude/settings.json',
+    ]),
+  );
+});

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { evidenceOf, type Support, supportOf } from '../../agents/describe.ts';
+import { detailsOf } from '../../agents/details.ts';
 import { detectAgents } from '../../agents/detect.ts';
 import { locationsIn, scopesOf } from '../../agents/locations.ts';
-import { AGENTS, findAgents } from '../../agents/registry.ts';
+import { AGENTS, findAgent, findAgents } from '../../agents/registry.ts';
 import type { Agent } from '../../agents/types.ts';
 import type { Host } from '../../core/host.ts';
 import { printable } from '../../core/printable.ts';
@@ -29,7 +30,11 @@ export const command: CliCommand<SelectionFlags> = {
       .filter((agent) => !flags.scope || scopesOf(agent).includes(flags.scope))
       .map((agent) => rowOf(agent, detected.includes(agent), flags.scope, host))
       .sort((a, b) => Number(b.detected) - Number(a.detected));
-    return { data: { agents: rows }, text: () => report(rows, host) };
+    const detailed = flags.agent ? rows : [];
+    return {
+      data: { agents: rows },
+      text: () => [report(rows, host), ...detailed.map(({ id }) => details(id, host))].join('\n\n'),
+    };
   },
 };
 
@@ -65,4 +70,10 @@ function report(rows: Row[], host: Host): string {
     table(['  Agent', 'Files'], files),
     `${marks.done} marks those detected on this machine: ${found} of ${rows.length}.`,
   ].join('\n\n');
+}
+
+function details(id: string, host: Host): string {
+  const agent = findAgent(id);
+  const rows = detailsOf(agent, host, (path) => printable(shortPath(path, host)));
+  return table([agent.name, ''], rows);
 }
