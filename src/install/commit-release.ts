@@ -1,16 +1,15 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { expected } from '../core/errors.ts';
-import { listOf } from '../core/text.ts';
 import { activate } from '../releases/activate.ts';
 import { carryData } from '../releases/carry.ts';
 import { changesNothing, notesOn, prepareActivation, refreshRecord } from '../releases/deploy.ts';
-import { RECORD_FILE, setAsideFolder, storeOf } from '../releases/layout.ts';
+import { setAsideFolder, storeOf } from '../releases/layout.ts';
 import { migrateFolder } from '../releases/migrate.ts';
 import { prune } from '../releases/prune.ts';
-import { removeRelease } from '../releases/remove.ts';
+import { notesOnFilesLeft, removeRelease } from '../releases/remove.ts';
 import type { Journal } from '../state/journal.ts';
-import { moveFile, namesIn } from '../system/files.ts';
+import { moveFile } from '../system/files.ts';
 import {
   type DeployPlan,
   deploymentResult,
@@ -85,8 +84,7 @@ async function makeLive(
 export async function commitRemoval(folder: string, journal: Journal): Promise<string[]> {
   await takeCodeAway(folder, journal);
   prune(storeOf(folder));
-  const left = namesIn(folder).filter((name) => name !== RECORD_FILE);
-  return left.length > 0 ? [`Your files stay in ${folder}: ${listOf(left)}.`] : [];
+  return notesOnFilesLeft(folder);
 }
 
 async function takeCodeAway(folder: string, journal: Journal): Promise<void> {

@@ -6,6 +6,7 @@ import type { Context } from '../core/host.ts';
 import { SCOPES } from '../core/server.ts';
 import { listOf } from '../core/text.ts';
 import { isExact, packageId } from '../releases/packages/names.ts';
+import type { Package } from '../releases/types.ts';
 import { packageSource } from '../sources/packages.ts';
 import { Journal } from '../state/journal.ts';
 import { isTrusted, untrusted } from '../state/trust.ts';
@@ -123,14 +124,19 @@ function obstacleTo(entries: Group<RunnerEntry>): CodedError | undefined {
   }
   const [own] = entries.flatMap((it) => projectCopyOf(it) ?? []);
   if (own) return refusal(`npx starts it from ${own}`, "That project's lock file has its version.");
-  const packages = new Set(
-    entries.map(({ line }) => `${packageId(line.package)} ${line.package.bin ?? ''}`.trim()),
-  );
+  const packages = new Set(entries.map(({ line }) => programName(line.package)));
   if (packages.size > 1) {
     const hint = 'Give each a name of its own, or choose some agents with --agent.';
-    return refusal(`the name stands for ${listOf([...packages])}`, hint);
+    return refusal(`the name stands for ${[...packages].join(' and for ')}`, hint);
   }
   return undefined;
+}
+
+/** Given no command, a runner starts the one that has the package's name. */
+function programName(found: Package): string {
+  const { name, bin } = found;
+  const isUsual = !bin || bin === name.replace(/^@.*\/|\[.*/g, '');
+  return isUsual ? packageId(found) : `the command ${bin} of ${packageId(found)}`;
 }
 
 /** Plans one server and, unless this is a dry run, installs and verifies it. Its plan joins `plans`. */

@@ -22,7 +22,7 @@ import { mergeReports, type Report, type Update, type UpdateReport } from './rep
 import type { UpdateRequest } from './requests.ts';
 import { type Session, withSession } from './session.ts';
 import { discardStage } from './stage.ts';
-import type { VerifiedPlan } from './verify.ts';
+import { UNVERIFIED_ADVICE, type VerifiedPlan } from './verify.ts';
 import { type Versioned, versionedServers } from './versions.ts';
 
 /** One server's way to another version. */
@@ -111,7 +111,7 @@ async function applyAll(
         ? await commit(proven.plan, session, proven.release, journal)
         : undefined;
       const error =
-        firstRefusal(proven.plan) ??
+        refusalOf(proven.plan, update) ??
         report?.failure ??
         (report || context.confirm ? undefined : unconfirmed(update));
       outcomes.push({ update: { ...update, updated: Boolean(report && !error), error }, report });
@@ -193,6 +193,15 @@ function questionOn(
       ];
   const notes = new Set(plan.steps.filter(isGoingAhead).flatMap((step) => step.notes ?? []));
   return [...facts, ...notes, `Update ${name} from ${version} to ${to}?`].join('\n');
+}
+
+/** `update` has no way to skip verification, so it gives other advice than `register`. */
+function refusalOf(plan: Plan, { name }: Update): CodedError | undefined {
+  const error = firstRefusal(plan);
+  if (!error?.hint?.includes(UNVERIFIED_ADVICE)) return error;
+  const advice = `${name} is as it was. To try another version: mcp-install update ${name} --to VERSION`;
+  const hint = error.hint.replace(UNVERIFIED_ADVICE, advice);
+  return new CodedError(error.code, error.message, { hint, cause: error });
 }
 
 function unconfirmed({ name }: Update): CodedError {

@@ -34,6 +34,8 @@ import type { StagedPlan } from './stage.ts';
 /** Tells a server that it is only being tried, so that it can leave the user's services alone. */
 const VERIFYING = { MCP_VERIFY: '1' };
 
+export const UNVERIFIED_ADVICE = 'Pass --no-verify to register it all the same.';
+
 export interface VerifiedPlan extends StagedPlan {
   servers: RegisterReport['servers'];
 }
@@ -226,12 +228,7 @@ async function trialLaunch(
 }
 
 function explained(error: CodedError, unset: string[], { advice }: Trial): CodedError {
-  return withAdvice(
-    error,
-    ...unset.map(unsetNote),
-    advice,
-    'Pass --no-verify to register it all the same.',
-  );
+  return withAdvice(error, ...unset.map(unsetNote), advice, UNVERIFIED_ADVICE);
 }
 
 function unsetNote(variable: string): string {

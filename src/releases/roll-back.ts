@@ -11,7 +11,7 @@ import { setAsideFolder, storeOf } from './layout.ts';
 import { filesUnder } from './list-files.ts';
 import { migrateFolder } from './migrate.ts';
 import { liveRelease, readRecord } from './record.ts';
-import { removeRelease } from './remove.ts';
+import { notesOnFilesLeft, removeRelease } from './remove.ts';
 import { workFolder } from './stage.ts';
 import type { Release } from './types.ts';
 
@@ -46,7 +46,7 @@ export async function rollBack(change: ReleaseChange): Promise<string[]> {
   if (!earlier && current) removeRelease(live, current);
   for (const id of [change.before, change.after]) if (id) removeTree(join(store.kept, id));
   if (change.aside) dropRestored(change.aside, live);
-  return notes;
+  return earlier && !earlier.removed ? notes : [...notes, ...notesOnFilesLeft(live)];
 }
 
 function restore(

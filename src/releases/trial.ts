@@ -73,9 +73,12 @@ interface Survey {
 
 /** Walks the live folder, shallow files first. It reads through links, so that nothing writes through them. */
 function survey({ store: { live }, release }: Staged, outgoing: Set<string>): Survey {
-  const found: Survey = { theirs: new Map(), unchanged: new Set(), folders: ['.'], omitted: [] };
+  const found: Survey = { theirs: new Map(), unchanged: new Set(), folders: [], omitted: [] };
   const ourFolders = new Set(Object.keys(release.files).flatMap(parentsOf));
+  // The swap removes these once they are empty, and an empty one would hide a module of its name.
+  const vacated = new Set([...outgoing].flatMap(parentsOf));
   const databaseOf = databaseFinder(live);
+  const toVisit = ['.'];
   const visited = new Set<string>();
   let count = 0;
 
@@ -85,8 +88,9 @@ function survey({ store: { live }, release }: Staged, outgoing: Set<string>): Su
     if (outgoing.has(path) || own?.link || path === RECORD_FILE) return;
     const stats = fs.statSync(file);
     if (stats.isFile() && stats.size === own?.size) return void found.unchanged.add(path);
-    if (!ourFolders.has(path)) count += 1;
-    if (stats.isDirectory()) found.folders.push(path);
+    if (!ourFolders.has(path) && !vacated.has(path)) count += 1;
+    if (stats.isDirectory()) toVisit.push(path);
+    if (stats.isDirectory() && !vacated.has(path)) found.folders.push(path);
     if (!stats.isFile()) return;
     const unit = databaseOf(path) ?? path;
     found.theirs.set(unit, (found.theirs.get(unit) ?? new Map()).set(path, file));
@@ -108,7 +112,7 @@ function survey({ store: { live }, release }: Staged, outgoing: Set<string>): Su
     entries.closeSync();
   }
 
-  for (const parent of found.folders) attempt(visitFolder, parent);
+  for (const parent of toVisit) attempt(visitFolder, parent);
   // Part of a database is worse than none.
   for (const path of found.omitted)
     for (const it of [...parentsOf(path), path]) found.theirs.delete(it);

@@ -72,6 +72,33 @@ test('a package that a newer dependency breaks gets those of its release date', 
   expect(box.read(`${FOLDER}/package-lock.json`)).not.toContain(box.registry.url);
 });
 
+test('a dependency that an update no longer nests is found higher up', async () => {
+  const box = await withRegistry();
+  const library = (name: string, version: string, index: string, dependencies = {}) =>
+    box.registry.publish(name, version, {
+      files: { 'index.js': '', 'main.mjs': index },
+      manifest: { bin: {}, exports: './main.mjs', dependencies },
+    });
+  const publish = (version: string, schema: string) =>
+    box.publish(version, {
+      prelude: "require('kit');",
+      manifest: { dependencies: { kit: '1', schema } },
+    });
+  library('schema', '1.0.0', '');
+  library('schema', '2.0.0', '');
+  library('kit', '1.0.0', "import 'schema';", { schema: '1' });
+  publish('1.0.0', '2');
+  await box.install('npm:demo@1.0.0', { verify: false });
+  expect(box.exists(`${FOLDER}/node_modules/kit/node_modules/schema`)).toBe(true);
+  publish('2.0.0', '1');
+  await box.update({ names: ['demo'], to: '2.0.0' });
+  expect(await box.version()).toBe('2.0.0');
+
+  box.write(`${OWN}/graph.json`, 'mine');
+  await box.undo();
+  expect((await box.undo()).notes.join()).toContain('node_modules/demo/graph.json');
+});
+
 test('a version that fails leaves the one that runs', async () => {
   const box = await withRegistry();
   box.publish('1.0.0');
@@ -79,6 +106,7 @@ test('a version that fails leaves the one that runs', async () => {
   box.publish('2.0.0', { prelude: 'process.exit(3);', date: new Date().toISOString() });
   await expect(box.update({ names: ['demo'], to: '2.0.0' })).rejects.toMatchObject({
     code: 'start-failed',
+    hint: expect.not.stringContaining('--no-verify'),
   });
   await expect(box.install('npm:demo@3.0.0')).rejects.toMatchObject({ code: 'no-such-package' });
   expect([await box.version(), await box.health()]).toEqual(['1.0.0', ['v1']]);

@@ -49,6 +49,17 @@ test("a stranger's project entry is neither looked up nor started", async () => 
   expect((await pinServers({ scope: 'project' }, box.context)).failure?.code).toBe('untrusted');
 });
 
+test('naming the usual command makes no other server of a package', async () => {
+  const box = await withRegistry();
+  const pin = async (bin: string) => {
+    box.setServers(CLAUDE, { demo: { command: 'npx', args: ['-y', '@a/demo@1.0.0'] } });
+    box.setServers(CURSOR, { demo: { command: 'npx', args: ['-p', '@a/demo@1.0.0', bin] } });
+    return pinServers({ dryRun: true }, box.context);
+  };
+  expect((await pin('admin')).notes.join()).toContain('the command admin of npm:@a/demo');
+  expect((await pin('demo')).results.map(({ action }) => action)).toEqual(['updated', 'updated']);
+});
+
 test('pin keeps the version and data that npx has, and stops where entries differ', async () => {
   const box = await withRegistry();
   const prelude = `#!/usr/bin/env node
