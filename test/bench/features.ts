@@ -1,16 +1,22 @@
 import { equal, ok } from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
 import { createSandbox, ROOT, type Sandbox } from '../support/sandbox.ts';
-import { type Installed, median, printTable, ratio, timeCommand } from './measure.ts';
-import { type Trial, WORKLOADS } from './workloads.ts';
+import { type Installed, median, printTable, ratio } from './measure.ts';
+import { CONFIGS } from './workloads/configs.ts';
+import { GENERATOR } from './workloads/generator.ts';
+import { LAUNCHED } from './workloads/launched.ts';
+import { PROBES } from './workloads/probes.ts';
+import { SOURCES } from './workloads/sources.ts';
+import { builtLibrary, type Trial } from './workloads/trial.ts';
 
-const ROUNDS = 3;
+const WORKLOADS = [...SOURCES, ...CONFIGS, ...LAUNCHED, ...PROBES, ...GENERATOR];
 
 /** The first run is not counted: it leaves the compiled code that every later one finds. */
-async function timeRuns({ prepare }: Trial, run: () => number | Promise<number>) {
+async function timeRuns({ prepare, rounds = 3 }: Trial, run: () => number | Promise<number>) {
   const samples = [];
-  for (let round = 0; round <= ROUNDS; round++) {
+  for (let round = 0; round <= rounds; round++) {
     await prepare?.();
     samples.push(await run());
   }
@@ -19,9 +25,13 @@ async function timeRuns({ prepare }: Trial, run: () => number | Promise<number>)
 
 function throughCommand(sandbox: Sandbox, trial: Trial) {
   const [program, first, ...rest] = trial.command!;
-  const command = [process.execPath, join(ROOT, `dist/${program}.cjs`), first!, '--json', ...rest];
-  return timeRuns(trial, () => {
-    const { ms, stdout } = timeCommand({ ...sandbox, cwd: trial.cwd ?? sandbox.cwd }, command);
+  const args = [join(ROOT, `dist/${program}.cjs`), first!, '--json', ...rest];
+  const options = { cwd: trial.cwd ?? sandbox.cwd, env: sandbox.env, maxBuffer: 2 ** 28 };
+  return timeRuns(trial, async () => {
+    const start = performance.now();
+    // The registries that a command asks run in this process, so it must not block.
+    const { stdout } = await promisify(execFile)(process.execPath, args, options);
+    const ms = performance.now() - start;
     ok(trial.isRight(JSON.parse(stdout)), stdout.slice(0, 2000));
     return ms;
   });
@@ -38,7 +48,7 @@ function inProcess(trial: Trial, work: () => Promise<unknown>) {
 }
 
 export async function benchFeatures(installed: Installed, only = '') {
-  const library = await import(pathToFileURL(join(ROOT, 'dist/index.js')).href);
+  const library = await builtLibrary();
   const rows = [];
   for (const { title, sizes, setUp } of WORKLOADS) {
     if (!title.includes(only)) continue;

@@ -5,7 +5,6 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { execaSync } from 'execa';
-import { onTestFinished } from 'vitest';
 import type { Sandbox } from './sandbox.ts';
 
 interface Release {
@@ -16,7 +15,7 @@ interface Release {
 }
 
 /** An npm registry on loopback, which the sandbox's own `.npmrc` names. */
-export async function npmRegistry(sandbox: Sandbox) {
+export async function startNpmRegistry(sandbox: Sandbox) {
   const packages = new Map<string, any>();
   const tarballs = new Map<string, Buffer>();
   const server = createServer(({ url = '' }, response) => {
@@ -32,7 +31,6 @@ export async function npmRegistry(sandbox: Sandbox) {
     server.close();
     server.closeAllConnections();
   }
-  onTestFinished(stop);
 
   return {
     url,
@@ -64,4 +62,11 @@ export async function npmRegistry(sandbox: Sandbox) {
       return join(folder, 'package.tgz');
     },
   };
+}
+
+/** One that stops with the test. */
+export async function npmRegistry(sandbox: Sandbox) {
+  const registry = await startNpmRegistry(sandbox);
+  (await import('vitest')).onTestFinished(registry.stop);
+  return registry;
 }
