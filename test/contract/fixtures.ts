@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { hasFeature, type TemplateId } from '../../src/core/project.ts';
 import { ROOT } from '../support/sandbox.ts';
 
@@ -24,12 +24,25 @@ export function examplesIn(page: string): Record<string, string> {
   return Object.fromEntries(examples.map(([, file, source]) => [file, source]));
 }
 
+/** The files of a folder under examples/, by their path in a project. */
+export function exampleFiles(name: string): Record<string, string> {
+  const root = join(ROOT, 'examples', name);
+  const paths = readdirSync(root, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+  return Object.fromEntries(
+    paths.map((path) => [relative(root, path).replaceAll('\\', '/'), readFileSync(path, 'utf8')]),
+  );
+}
+
 /** The examples that need no further package. */
 export function documentedFiles(template: TemplateId): Record<string, string> {
-  const tools = examplesIn('templates.md');
-  if (!hasFeature({ template }, 'sdk')) return tools;
-  const withZod = Object.entries(tools).filter(([, source]) => !source.includes('jsonSchema'));
-  return { ...Object.fromEntries(withZod), ...examplesIn('resources.md') };
+  const files = Object.entries({ ...examplesIn('templates.md'), ...exampleFiles('tools') });
+  if (!hasFeature({ template }, 'sdk')) {
+    return Object.fromEntries(files.filter(([file]) => file.includes('/tools/')));
+  }
+  const withZod = files.filter(([, source]) => !source.includes('jsonSchema'));
+  return { ...Object.fromEntries(withZod), ...exampleFiles('resources') };
 }
 
 export function fixtureFiles(template: TemplateId): Record<string, string> {

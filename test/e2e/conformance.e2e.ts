@@ -14,19 +14,29 @@ import { usePackedProject } from './support/http-project.ts';
 const LEGACY = '2025-11-25';
 const PAGE = readFileSync(join(ROOT, 'docs/http.md'), 'utf8');
 
-/** The rows of the manual's table: scenarios (`*` ends a prefix), templates and revisions. */
-const EXCUSED = [...PAGE.matchAll(/^\| (`.+`) \| (Both|`raw-http`) \| (Both|[\d-]+) \| /gm)];
+/** Scenarios for what is not offered, in both templates and revisions unless one is named. */
+const EXCUSED = [
+  // Logs go to stderr.
+  { scenarios: /^(logging-set-level|tools-call-with-logging)$/, revision: LEGACY },
+  { scenarios: /^resources-(un)?subscribe$/, revision: LEGACY },
+  // Unscored. A stream cannot be resumed.
+  { scenarios: /^server-sse-polling$/, revision: LEGACY },
+  // Unscored. The extension is served only by a project that adds it.
+  { scenarios: /^tasks-/, revision: MODERN },
+  // It serves tools only.
+  { scenarios: /^(resources-|prompts-|sep-2164-resource-not-found$)/, template: 'raw-http' },
+  { scenarios: /^completion-complete$/, template: 'raw-http' },
+  { scenarios: /^input-required-result-non-tool-request$/, template: 'raw-http' },
+  { scenarios: /^caching$/, template: 'raw-http', revision: MODERN },
+];
 
-function isExcused(scenario: string, template: string, revision: string) {
-  return EXCUSED.some(
-    ([, names, templates, revisions]) =>
-      ['Both', `\`${template}\``].includes(templates!) &&
-      ['Both', revision].includes(revisions!) &&
-      [...names!.matchAll(/`([^`*]+)(\*?)`/g)].some(([, name, star]) =>
-        star ? scenario.startsWith(name!) : scenario === name,
-      ),
+const isExcused = (scenario: string, template: string, revision: string) =>
+  EXCUSED.some(
+    (row) =>
+      row.scenarios.test(scenario) &&
+      (row.template ?? template) === template &&
+      (row.revision ?? revision) === revision,
   );
-}
 
 const faults = (checks: Check[]) =>
   checks.filter(({ status }) => status === 'FAILURE' || status === 'WARNING');

@@ -14,7 +14,7 @@ import { container, editJson, unzipTo } from './support/routes.ts';
 import { betterSqliteTarball } from './support/sqlite.ts';
 import { node24 } from './support/tools.ts';
 
-const { 'src/postgres.ts': _, ...FILES } = examplesIn('services.md');
+const FILES = examplesIn('build-a-server.md');
 const [FIRST, SECOND] = ['0.1.0', '0.2.0'] as const;
 const SECOND_MIGRATION = "UPDATE notes SET text = text || ', migrated';";
 const NOTE = { text: 'Buy milk' };

@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { startIssuer } from '../../templates/layers/oauth/test/support/issuer.ts';
 import { CLIENTS, connect } from '../contract/clients.ts';
-import { documentedFiles, examplesIn } from '../contract/fixtures.ts';
+import { documentedFiles, exampleFiles } from '../contract/fixtures.ts';
 import { PATIENTLY } from '../contract/shared-cases.ts';
 import {
   call,
@@ -47,8 +47,7 @@ export default defineTool({
 });`;
 
 test('a PostgreSQL pool survives 20 saves under dev, and a database that is down', async () => {
-  const source = examplesIn('services.md')['src/postgres.ts']!;
-  const files = { 'src/postgres.ts': source, 'src/tools/clients.ts': countingTool(0) };
+  const files = { ...exampleFiles('postgres'), 'src/tools/clients.ts': countingTool(0) };
   const { sandbox, project } = await create([], ['pg@8', '@types/pg@8'], files);
   await project.script('typecheck');
   const database = await startPostgres(sandbox, 5);
@@ -80,7 +79,7 @@ test('the middleware examples log, authorize and trace', async () => {
   const { sandbox, project } = await create(
     ['-t', 'http', '--with', 'oauth'],
     packages.map((name) => `@opentelemetry/${name}`),
-    { ...examplesIn('middleware.md'), ...documentedFiles('http') },
+    { ...exampleFiles('middleware'), ...documentedFiles('http') },
   );
   for (const script of ['lint', 'typecheck', 'build']) await project.script(script);
 

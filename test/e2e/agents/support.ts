@@ -33,9 +33,14 @@ export async function machineWith(id: string, version = findAgent(id).version!) 
 }
 
 /** Runs Claude Code against the stand-in model. */
-export function claude(machine: Machine, args: string[], { cwd = '.', env = {} } = {}) {
+export function claude(
+  machine: Machine,
+  args: string[],
+  { cwd = '.', env = {}, input = undefined as string | undefined } = {},
+) {
   return machine.network.run('claude', args, {
     cwd: machine.at(cwd),
+    input,
     env: {
       ANTHROPIC_BASE_URL: machine.model,
       ANTHROPIC_API_KEY: 'dummy',

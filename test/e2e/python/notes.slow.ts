@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { exampleFiles } from '../../contract/fixtures.ts';
 import { call, modern, withHeaders } from '../../support/http-server.ts';
 import { projectAt, type TestProject } from '../../support/projects.ts';
 import { createSandbox, ROOT, type Sandbox } from '../../support/sandbox.ts';
@@ -8,10 +9,8 @@ import { packed } from '../support/packed.ts';
 import { pypiTool } from '../support/tools.ts';
 import { startPython } from './support.ts';
 
+const { 'telemetry.py': TELEMETRY, ...EXAMPLES } = exampleFiles('python');
 const MANUAL = readFileSync(join(ROOT, 'docs/python.md'), 'utf8');
-const EXAMPLES = new Map(
-  [...MANUAL.matchAll(/```python\n# (.+?)\n(.*?)```/gs)].map(([, file, code]) => [file!, code!]),
-);
 const TRACE = '00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01';
 const KEY = 'k'.repeat(32);
 const WHOLE_LIFE = ['pool started', 'cache started', 'cache stopped', 'pool stopped'];
@@ -35,7 +34,8 @@ beforeAll(async () => {
   sandbox = createSandbox(packed({ installs: true, path: [await pypiTool('uv==0.14.0')] }));
   await sandbox.createMcpServer(['shop', '-t', 'python'], { reject: true });
   project = projectAt(sandbox, 'shop');
-  for (const [file, code] of EXAMPLES) if (file.startsWith('src/')) project.write(file, code);
+  for (const [file, code] of Object.entries(EXAMPLES)) project.write(file, code);
+  project.write('src/shop_mcp/tools/stock_count.py', /```python\n(.*?)```/s.exec(MANUAL)![1]!);
   project.write('migrations/001.sql', 'CREATE TABLE notes (text TEXT)');
   edit('src/shop_mcp/errors.py', (text) => text.replace('Literal["', 'Literal["FORBIDDEN", "'));
   const variables = { GREETING: { default: 'hello' }, RETRIES: { default: 3 } };
@@ -203,7 +203,7 @@ describe('with probes', () => {
   test("the manual's OpenTelemetry set-up exports a span under the caller's trace", async () => {
     await uv('add', 'opentelemetry-sdk==1.46.2');
     const file = 'src/shop_mcp/server.py';
-    swap(file, project.read(file) + EXAMPLES.get('OpenTelemetry'));
+    swap(file, project.read(file) + TELEMETRY);
     const server = start();
     await server.tool('stock_count', { sku: 'A-1' }, { traceparent: TRACE });
     await server.end();

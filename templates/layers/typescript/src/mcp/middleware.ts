@@ -12,7 +12,10 @@ export interface MiddlewareCall
   method: Call['method'];
   /** The `name` in its definition. */
   name: string;
-  /** As the client sent them, so not yet checked. For a resource, its template's variables. */
+  /**
+   * As the client sent them, so not yet checked and without defaults. For a resource, its
+   * template's variables.
+   */
   args: JsonObject;
   /** The resource that is read. */
   uri: string | undefined;
@@ -20,13 +23,26 @@ export interface MiddlewareCall
   annotations: Annotations | undefined;
 }
 
-/** Runs the rest. Gives what `run`, `read` or `get` returned, and rejects with what it threw. */
+/**
+ * Runs the remaining middleware, the check of the input, and then `run`, `read` or `get`. Gives
+ * what that returned, and rejects with what it threw, `INVALID_INPUT` or `TIMEOUT`. New `args` are
+ * checked like any others. A new `caller` may come from a header that your gateway sets: scopes and
+ * `requestState` keep to the token's own.
+ */
 export type Next = (changes?: { args?: JsonObject; caller?: Caller }) => Promise<unknown>;
 
-/** Returns the result: that of `next`, or another. Throws a ToolError to refuse. */
+/**
+ * Returns the result: that of `next`, or another, which is checked against `output`. One made by
+ * `content`, `inputRequired` or `rawResult` passes through as that object. Throws a ToolError to
+ * refuse; a refused `list` is left out, and the rest of `resources/list` is served. It runs once
+ * for each round of a call that asks for input, within the call's time limit.
+ */
 export type Middleware = (call: MiddlewareCall, next: Next) => unknown;
 
-/** Default-export the result from `src/middleware.ts`. In a list, the first is outermost. */
+/**
+ * Default-export the result from `src/middleware.ts`: anything else there stops the server, and
+ * without that file the feature costs nothing. In a list, the first is outermost.
+ */
 export function defineMiddleware<M extends Middleware | Middleware[]>(middleware: M): M {
   for (const one of [middleware].flat()) Object.assign(one, { [KIND]: 'middleware' });
   return middleware;

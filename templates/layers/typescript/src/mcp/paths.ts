@@ -12,7 +12,10 @@ export const PACKED_ASSETS: string = path.join(ROOT, 'dist/packed-assets');
 let assetFolder: string | undefined;
 let dataFolder: string | undefined;
 
-/** A path in the project, such as `migrations/001.sql`, that mcp-server.json lists as an asset. */
+/**
+ * The full path of a file, such as `migrations/001.sql`, that mcp-server.json lists as an asset.
+ * Throws for any other, `..` included, and if the listed file or folder is missing.
+ */
 export function assetPath(...parts: string[]): string {
   assetFolder ??= findAssetFolder();
   const root = assetFolder;
@@ -30,7 +33,10 @@ export function assetPath(...parts: string[]): string {
   return wanted;
 }
 
-/** A path in the server's data folder. That folder exists, and no update replaces it. */
+/**
+ * A path in the server's data folder, which no update replaces. Creates that folder, for the user
+ * alone, but no subfolder. Throws for a path that leads out of it.
+ */
 export function dataPath(...parts: string[]): string {
   dataFolder ??= findDataFolder();
   const wanted = path.join(dataFolder, ...parts);

@@ -6,13 +6,25 @@ import { isVerifying } from './settings.ts';
 export interface ServiceDefinition<T> {
   /** What errors and logs call it, such as `database`. */
   name?: string;
-  /** If it throws, it must first close whatever it has opened: `stop` is not called. */
+  /**
+   * If it throws, it must first close whatever it has opened: `stop` is not called. The cause is
+   * logged, and the client sees only a code such as ECONNREFUSED, unless it is a ToolError. It has
+   * no time limit, so give the driver one. Once started it is not restarted, so return something
+   * that reconnects, such as a pool.
+   */
   start(): T | Promise<T>;
+  /**
+   * Once all have stopped, the process ends when it has nothing left to do, or after 1 s, which is
+   * all that your own handler of SIGTERM or stdin's end gets. An uncaught exception stops nothing.
+   */
   stop?(value: T): unknown;
 }
 
 export interface Service<T> {
-  /** What `start` returned. Starts the service unless it is running or starting. */
+  /**
+   * What `start` returned. Starts the service unless it is running or starting. Call it in a tool,
+   * middleware or another service's `start`: at the top of a file, it fails verification.
+   */
   get(): Promise<T>;
 }
 

@@ -37,7 +37,10 @@ export interface ToolContext {
   readonly state: unknown;
   /** The reply to `elicit`, or undefined if it is missing or does not fit: then ask (again). */
   answer<T>(key: string, schema: Schema<T>): Answer<T> | undefined;
-  /** Tells a client that wants to know how far the call has come. `done` must rise. */
+  /**
+   * Tells a client that wants to know how far the call has come. `done` must rise. After a call's
+   * first 100 reports, the latest goes out every 100 ms.
+   */
   progress(done: number, total?: number, message?: string): void;
 }
 
@@ -86,6 +89,10 @@ export interface Tool<Args = unknown, Result = unknown, Given = unknown>
   input: Schema<Args, Given>;
   output?: Schema<unknown, Result>;
   annotations: Annotations;
+  /**
+   * An object is checked against `output`, and sent as `structuredContent` and as JSON text.
+   * Without `output`, a string is sent as text, and a list as `{ result: [...] }`.
+   */
   run(args: Args, context: ToolContext): NoInfer<Outcome<Result> | Promise<Outcome<Result>>>;
 }
 

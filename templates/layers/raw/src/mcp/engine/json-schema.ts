@@ -28,7 +28,11 @@ const NEEDS_NO_CHECK = new Set([
 ]);
 const OBJECT_KEYWORDS = ['properties', 'required', 'additionalProperties'];
 
-/** A JSON Schema that checks values, fills in defaults and gives `run` its types. */
+/**
+ * A JSON Schema that checks values, fills in defaults and gives `run` its types. A keyword that
+ * `JsonSchema` lacks stops the server at start-up, so that no rule goes unchecked. A value nested
+ * over 100 levels deep is refused.
+ */
 export function jsonSchema<const S extends JsonSchema>(
   schema: S,
 ): Schema<ValueOf<S, true>, ValueOf<S, false>> {

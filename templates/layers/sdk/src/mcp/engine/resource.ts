@@ -25,9 +25,12 @@ export interface Resource
     Pick<Listed, 'mimeType' | 'annotations' | 'size'> {
   /** Such as `docs://guide`, or a template such as `orders://{id}`. */
   uri: string;
-  /** For a template: the resources that `resources/list` shows, each with a `uri` and a `name`. */
+  /**
+   * For a template: the resources that `resources/list` shows, each with a `uri` and a `name`. It
+   * is not called under verification, where no service starts.
+   */
   list?(context: ToolContext): Listed[] | Promise<Listed[]>;
-  /** For a template: suggests values for its variables. */
+  /** For a template: suggests values for its variables. The first 100 are sent. */
   complete?: Record<string, Completer>;
   /** Gets the template's variables. Returns text, bytes, or undefined if there is no such thing. */
   read(
