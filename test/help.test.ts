@@ -39,7 +39,10 @@ test('a missing operand gets a sentence and a next step', async () => {
 
 test('help lists the commands, and `help NAME` prints that command with its flags', async () => {
   const bare = await sandbox.mcpInstall([]);
-  expect(bare).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/Commands:\n {2}reg/) });
+  expect(bare).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/Start here:\n {2}reg/),
+  });
   expect((await sandbox.mcpInstall(['help'])).stdout).toBe(bare.stdout);
   expect((await sandbox.mcpInstall(['help', 'register'])).stdout).toContain('--no-verify');
   expect((await sandbox.createMcpServer(['help', 'add'])).stdout).toContain('--param');

@@ -10,6 +10,12 @@ export interface CommonFlags {
   yes?: boolean;
 }
 
+/** A command and its subcommands, each of which declares its flags once it is loaded. */
+export interface Program extends Command {
+  readonly commands: readonly Program[];
+  load(): Promise<void>;
+}
+
 export interface Invocation<Flags> {
   operands: string[];
   /** The words after `--`: empty for a bare `--`, and absent when there is none. */
@@ -18,6 +24,7 @@ export interface Invocation<Flags> {
   context: Context;
   /** There is a terminal, and neither `--json` nor `--yes` was given. */
   interactive: boolean;
+  program: Program;
 }
 
 export interface Outcome {

@@ -4,6 +4,7 @@ import { showPath } from '../config/tree.ts';
 import type { Format, Json, KeyPath } from '../config/types.ts';
 import { printable } from '../core/printable.ts';
 import type { FileDiff } from '../install/report.ts';
+import { verbatim } from './output.ts';
 import { style } from './style.ts';
 
 /** A coloured diff per file. It shows only the redacted entries, as the rest may hold secrets. */
@@ -19,7 +20,7 @@ export async function diffText(changes: FileDiff[]): Promise<string> {
     }
     files.push(lines.join('\n'));
   }
-  return files.join('\n\n');
+  return verbatim(files.join('\n\n'));
 }
 
 async function render(format: Format, path: KeyPath, value: Json | undefined): Promise<string> {

@@ -17,7 +17,8 @@ export function oneLine(text: string): string {
 export function wrapped(text: string, indent: number): string {
   const { isTTY, columns } = process.stdout;
   const width = Math.max((columns || 80) - indent, MIN_WIDTH);
-  if (!isTTY || text.length <= width) return text;
+  // A command that is broken over two lines cannot be copied.
+  if (!isTTY || text.length <= width || /(mcp-install|create-mcp-server) /.test(text)) return text;
   const lines = text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, 'g')) ?? [];
   return lines.join(`\n${' '.repeat(indent)}`);
 }

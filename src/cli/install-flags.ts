@@ -32,8 +32,10 @@ export function defineSelection(
   { agents = 'all', scope = 'all' }: { agents?: string; scope?: string } = {},
 ): Command {
   return command
-    .option('-a, --agent <id>', `repeatable or comma-separated (default: ${agents})`, collect)
-    .addOption(new Option('-s, --scope <scope>', `default: ${scope}`).choices(SCOPES));
+    .option('-a, --agent <id>', `which agents, as in cursor,codex (default: ${agents})`, collect)
+    .addOption(
+      new Option('-s, --scope <scope>', `which scope, by default ${scope}`).choices(SCOPES),
+    );
 }
 
 export function defineConfigFile(command: Command): Command {

@@ -29,7 +29,7 @@ export function defineProbe(command: Command, timeout: string): Command {
 }
 
 export function defineTarget(command: Command, timeout: string): Command {
-  const transport = new Option('--transport <kind>', 'of a URL (default: sse if it ends in /sse)');
+  const transport = new Option('--transport <kind>', 'of a URL, by default sse if it ends in /sse');
   return defineValues(defineProbe(command, timeout)).addOption(transport.choices(['http', 'sse']));
 }
 

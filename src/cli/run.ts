@@ -4,14 +4,16 @@ import { asCodedError, cancelled, usageError } from '../core/errors.ts';
 import { currentHost } from '../core/host.ts';
 import type { CliCommand, CommonFlags } from './command.ts';
 import { finish, print } from './output.ts';
-import { openTerminal } from './terminal.ts';
+import { isInteractive, openTerminal } from './terminal.ts';
 
 type CommandModule = { command: CliCommand<never> };
 
 /** A commander command with our errors, our common flags and lazily loaded subcommands. */
 export class Cli extends Command {
+  declare readonly commands: readonly Cli[];
   #takesCommand = false;
   #trailing?: string[];
+  #load?: () => Promise<CommandModule>;
 
   override createCommand(name?: string): Cli {
     return new Cli(name);
@@ -32,9 +34,15 @@ export class Cli extends Command {
       .aliases(aliases)
       .description(description)
       .exitWithUsageErrors();
-    return this.hook('preSubcommand', async (_, chosen) => {
-      if (chosen === added) added.implement((await load()).command);
-    });
+    added.#load = load;
+    return this.hook('preSubcommand', (_, chosen) => (chosen === added ? added.load() : undefined));
+  }
+
+  /** Imports a subcommand's module, and so declares its flags. */
+  async load(): Promise<void> {
+    const load = this.#load;
+    this.#load = undefined;
+    if (load) this.implement((await load()).command);
   }
 
   /** Declares the command's arguments, flags, examples and action. */
@@ -43,7 +51,7 @@ export class Cli extends Command {
     command.define(this);
     if (command.writes) {
       this.option('--dry-run', 'show what would change, and write nothing');
-      this.option('-y, --yes', 'ask nothing: take the defaults');
+      this.option('-y, --yes', 'ask nothing, and take the defaults');
     }
     return this.option('--json', 'print one JSON document')
       .examples(command.examples)
@@ -51,15 +59,18 @@ export class Cli extends Command {
   }
 
   /**
-   * For a command that only groups others: prints help, or suggests the one that was meant.
+   * For a command that only groups others: suggests the one that was meant. With none named, it
+   * runs `overview` on a terminal and prints help elsewhere.
    * Call it after adding them, or they would inherit `allowExcessArguments`.
    */
-  requireSubcommand(): this {
+  requireSubcommand(overview: () => Promise<{ overview: CliCommand['run'] }>): this {
     this.usage('<command> [options]').option('--json', 'print one JSON document');
     return this.allowUnknownOption()
       .allowExcessArguments()
       .action(async ({ json }: CommonFlags) => {
         const [word = ''] = this.args;
+        if (!word && isInteractive({ json }))
+          return this.#run({ run: (await overview()).overview });
         if (!word && !json) this.help();
         const { suggest } = await import('../core/suggest.ts');
         const message = /^[^-]/.test(word) ? `Unknown command "${word}".` : COMMAND_FIRST;
@@ -74,7 +85,7 @@ export class Cli extends Command {
 
   exitWithUsageErrors(): this {
     return this.exitOverride((error) => {
-      if (error.exitCode === 0) throw error;
+      if (error.exitCode === 0) throw Object.assign(error, { command: pathOf(this) });
       const sentence = error.message
         .replace(/^error: (.)/, (_, first: string) => first.toUpperCase())
         // An unknown `--flag=value` may be a mistyped way to pass a secret.
@@ -93,7 +104,11 @@ export class Cli extends Command {
       await this.parseAsync(words, { from: 'user' });
     } catch (error) {
       // Commander throws after --help and --version too.
-      if (error instanceof CommanderError) return;
+      if (error instanceof CommanderError) {
+        if (error.code === 'commander.version' || !('command' in error)) return;
+        const { helpNotes } = await import('./help-notes.ts');
+        return print(helpNotes(String(error.command), currentHost()));
+      }
       const failure = asCodedError(error);
       if (process.env.MCP_DEBUG) console.error(failure);
       const own = words.includes('--') ? words.slice(0, words.indexOf('--')) : words;
@@ -101,7 +116,7 @@ export class Cli extends Command {
     }
   }
 
-  async #run(command: CliCommand<never>): Promise<void> {
+  async #run(command: Pick<CliCommand<never>, 'run'>): Promise<void> {
     const json = Boolean(this.optsWithGlobals<CommonFlags>().json);
     const flags = { ...this.opts<CommonFlags>(), json };
     const { signal, onProgress, confirm, ask, interactive, close } = openTerminal(flags);
@@ -112,6 +127,7 @@ export class Cli extends Command {
         flags: flags as never,
         context: { host: currentHost(), signal, onProgress, confirm, ask },
         interactive,
+        program: (this.parent ?? this) as Cli,
       })
       .catch((error) => Promise.reject(signal.aborted ? cancelled() : error))
       .finally(close);
@@ -124,7 +140,8 @@ const COMMAND_FIRST = 'A command must come first.';
 export function createProgram(name: string, description: string): Cli {
   return new Cli(name)
     .description(description)
-    .version(manifest.version)
+    .version(manifest.version, '-V, --version', 'print the version')
+    .helpOption('-h, --help', 'print this help')
     .configureOutput({ writeOut: print, outputError: () => {} })
     .exitWithUsageErrors()
     .enablePositionalOptions()

@@ -1,7 +1,8 @@
 import { cancelled } from '../core/errors.ts';
-import type { Context } from '../core/host.ts';
+import { type Context, currentHost } from '../core/host.ts';
 import { printable } from '../core/printable.ts';
 import { type CommonFlags, EXIT_CODES } from './command.ts';
+import { shortenHome } from './short-path.ts';
 import { CLEAR_LINE, style } from './style.ts';
 
 const FRAMES = '◒◐◓◑';
@@ -16,10 +17,17 @@ export interface Terminal extends Pick<Context, 'onProgress' | 'confirm' | 'ask'
   close: () => void;
 }
 
+const shown = (text: string): string => shortenHome(printable(text), currentHost());
+
+/** There is someone to ask, and no flag or variable says otherwise. */
+export function isInteractive({ json, yes }: CommonFlags): boolean {
+  return Boolean(!json && !yes && !process.env.CI && process.stdout.isTTY && process.stdin.isTTY);
+}
+
 /** Progress, questions and Ctrl-C for one command. */
-export function openTerminal({ json, yes }: CommonFlags): Terminal {
-  const { env, stdout } = process;
-  const interactive = Boolean(!json && !yes && !env.CI && stdout.isTTY && process.stdin.isTTY);
+export function openTerminal(flags: CommonFlags): Terminal {
+  const { env } = process;
+  const interactive = isInteractive(flags);
   const interrupt = new AbortController();
   // The first signal lets the command clean up; a later one ends it.
   let firstSignalAt: number | undefined;
@@ -41,7 +49,7 @@ export function openTerminal({ json, yes }: CommonFlags): Terminal {
   function onProgress(message: string): void {
     if (!message) return void clearProgress();
     const { stderr } = process;
-    const line = printable(message).replaceAll('\n', ' ');
+    const line = shown(message).replaceAll('\n', ' ');
     if (!stderr.isTTY || env.CI) return void stderr.write(`${line}\n`);
     let frame = 0;
     const draw = (): void => {
@@ -56,7 +64,7 @@ export function openTerminal({ json, yes }: CommonFlags): Terminal {
   async function confirm(question: string): Promise<boolean> {
     clearProgress();
     const prompts = await import('@clack/prompts');
-    const answer = await prompts.confirm({ message: printable(question), initialValue: false });
+    const answer = await prompts.confirm({ message: shown(question), initialValue: false });
     if (prompts.isCancel(answer)) throw cancelled();
     return answer === true;
   }
@@ -67,7 +75,7 @@ export function openTerminal({ json, yes }: CommonFlags): Terminal {
   ): Promise<string> {
     clearProgress();
     const prompts = await import('@clack/prompts');
-    const message = printable(question);
+    const message = shown(question);
     const validate = (text = ''): string | undefined =>
       text.trim() || optional ? undefined : 'The server needs a value.';
     const answer = await (secret

@@ -31,6 +31,8 @@ export interface DoctorRequest extends FixRequest {
   /** Approves the tools that the servers have now. */
   acceptTools?: boolean;
   timeoutMs?: number;
+  /** With `dryRun`: leaves the keychain alone too, as it may wait on a dialog. */
+  noKeychain?: boolean;
 }
 
 /** A server, in all the places where it has the same status and tools. */
@@ -113,7 +115,7 @@ export async function checkEntries(
   request: DoctorRequest & { evenIfOff?: boolean },
   context: Context,
 ): Promise<CheckedEntry[]> {
-  const checked = await withInitialStatus(inventory, context.host);
+  const checked = await withInitialStatus(inventory, request, context.host);
   if (request.evenIfOff) for (const one of checked) one.status = 'not-probed';
   if (!request.dryRun) await probe(checked, request, context);
   return checked;
@@ -130,6 +132,7 @@ function diagnosisAt(
 /** Gives each entry the status that it has before anything is started. */
 async function withInitialStatus(
   { entries, everyEntry, maps }: Survey,
+  { noKeychain }: DoctorRequest,
   host: Host,
 ): Promise<CheckedEntry[]> {
   const refused = maps.filter(({ location, view }) => fileProblem(location.agent, view));
@@ -144,7 +147,7 @@ async function withInitialStatus(
     const isRejected = entryProblems(location.agent, entry).some(({ kind }) => kind === 'rejected');
     // An agent's built-ins share the map with its servers.
     if (!spec && !isRejected) return [];
-    const { start, obstacle } = await startOf(registered, host);
+    const { start, obstacle } = await startOf(registered, host, noKeychain);
     const statuses: [Status, unknown][] = [
       ['disabled', state !== 'on'],
       ['rejected', isRejected || refused.some((map) => map.location === location)],

@@ -3,6 +3,7 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { decodeEntry } from '../agents/decode.ts';
 import { CodedError, expected } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
+import { secretKeysOf } from '../core/server.ts';
 import { showValue } from '../core/values.ts';
 import type { Registered } from '../install/inventory.ts';
 import { type EntryLaunch, launchFor } from '../install/launch.ts';
@@ -13,8 +14,12 @@ import { errorFinding, type Finding } from '../probe/findings.ts';
 export async function startOf(
   registered: Registered,
   host: Host,
+  noKeychain = false,
 ): Promise<{ start?: EntryLaunch; obstacle?: Finding }> {
   const { name, location, entry, launched } = registered;
+  if (noKeychain && launched && secretKeysOf(launched.spec).length > 0) {
+    return { obstacle: missingPart(registered) };
+  }
   const start = await launchFor(location, name, entry, launched, host).catch(expected);
   if (start instanceof CodedError) {
     return { obstacle: errorFinding('start-failed', start.message, start.hint) };

@@ -21,7 +21,7 @@ export async function carryToCache(plan: Plan, context: Context): Promise<Plan> 
   try {
     const cache = await cacheFor(exact, carried, context);
     if (cache) return { ...plan, notes: [...plan.notes, ...carryData(carried, cache.folder)] };
-    const message = `${exact.name} has data, and its runner has no copy of ${exact.version} to put that in.`;
+    const message = `${exact.name} has data, and npx or uvx has no copy of ${exact.version} to put that in.`;
     throw new CodedError('data-not-copied', message, { hint: 'Leave --no-verify out.' });
   } catch (cause) {
     const error = expected(cause);

@@ -146,4 +146,4 @@ export function retentionNotes(old: ServerSpec | undefined, next?: ServerSpec): 
   return [RETENTION_NOTE];
 }
 
-export const RETENTION_NOTE = `The former credential stays in the undo journal for ${CREDENTIAL_DAYS} days, and is then deleted.`;
+export const RETENTION_NOTE = `The former credential is kept for undo for ${CREDENTIAL_DAYS} days, and is then deleted.`;

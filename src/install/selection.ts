@@ -19,7 +19,7 @@ export function namedAgents({ agents = [], scope, configFile }: Selection): Agen
   }
   throw usageError(
     'usage',
-    '--config-file needs one agent, whose dialect the file is in.',
+    '--config-file needs one agent, whose format the file is in.',
     'Name that agent with --agent.',
   );
 }

@@ -92,7 +92,7 @@ export async function draftFromTeamTemplate(
   const notes = [
     ...fixedNameNotes(sources),
     ...(isBehind
-      ? ['The template has earlier plumbing. Run create-mcp-server upgrade in the project.']
+      ? ['The template is from an earlier release. Run create-mcp-server upgrade in the project.']
       : []),
     ...computed.notes,
     ...extension.notes,

@@ -49,8 +49,8 @@ test('register says so when a setting keeps the new server off', async () => {
   const register = async (name: string) =>
     (await mcpInstall(['register', '--name', name, '-a', 'gemini', '--no-verify', '--', 'node']))
       .stdout;
-  expect(await register('shop')).toContain('mcp-install enable shop');
-  expect(await register('other')).not.toContain('mcp-install enable');
+  expect(await register('shop')).toContain('mcp-install.cjs enable shop');
+  expect(await register('other')).not.toContain(' enable ');
 });
 
 test('enable gets past the lock file that Copilot leaves behind, and keeps it', async () => {

@@ -50,7 +50,7 @@ describe('mcp-install', () => {
     const env = { CODEX_HOME: box.at('~/moved') };
     const { stdout } = await box.mcpInstall(demo('codex,cursor', '--timeout', '90s'), { env });
     expect(box.read('~/moved/config.toml')).toContain('tool_timeout_sec = 90');
-    expect(stdout).toContain(box.at('~/moved/config.toml'));
+    expect(stdout).toContain('~/moved/config.toml');
     expect(stdout).toContain('Cursor has no call timeout');
   });
 

@@ -99,7 +99,7 @@ test("a project with both transports can be a team's template", async () => {
     addons: ['oauth'],
   });
   expect(files).toContain('src/mcp/http/auth/oauth.ts');
-  expect(notes.join()).not.toContain('earlier plumbing');
+  expect(notes.join()).not.toContain('from an earlier release');
 });
 
 test.each([

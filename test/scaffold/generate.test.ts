@@ -213,7 +213,7 @@ describe('the command', () => {
       'cursor',
     ]);
     expect(exitCode).toBe(1);
-    expect(stdout).toContain('mcp-install register . --agent cursor');
+    expect(stdout).toContain('mcp-install.cjs register . --agent cursor');
     expect([sandbox.exists('shop/package.json'), sandbox.exists('~/.cursor/mcp.json')]).toEqual([
       true,
       false,

@@ -284,7 +284,7 @@ test('a value that is stored by hand leaves the journal, and one that it replace
   await m.set('ONE', TOKEN);
   await m.set('TWO', 'the-new-value-2');
   const env = { ONE_TOKEN: secretRef('ONE'), TWO_TOKEN: secretRef('TWO') };
-  expect((await m.install({ env })).notes.join()).toContain('stays in the undo journal');
+  expect((await m.install({ env })).notes.join()).toContain('is kept for undo');
   expect(filesHolding(TOKEN, m.home)).toEqual([]);
   await m.undo();
   expect(m.entry().env).toMatchObject({ ONE_TOKEN: TOKEN, TWO_TOKEN: 'the-old-value-1' });

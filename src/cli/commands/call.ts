@@ -21,6 +21,7 @@ import { offersText, promptText, resourceText, resultText, toolText } from '../c
 import type { CliCommand, Invocation, Outcome } from '../command.ts';
 import { findingsText } from '../findings.ts';
 import { timeoutsOf } from '../install-flags.ts';
+import { verbatim } from '../output.ts';
 import { defineTarget, type TargetFlags, targetOf } from '../probe-flags.ts';
 import { CLEAR_LINE, style } from '../style.ts';
 
@@ -172,7 +173,7 @@ async function call({ launch }: Target, context: Context, request: CallRequest):
           process.stderr.write("The end of the server's stderr (--verbose shows all of it):\n");
           stderr.forEach(showStderr);
         }
-        return result ? TEXTS[kind](result) : '';
+        return result ? verbatim(TEXTS[kind](result)) : '';
       },
     };
   } catch (error) {

@@ -1,8 +1,10 @@
 import { findAgent } from '../../agents/registry.ts';
 import { formatDuration } from '../../core/duration.ts';
 import { groupBy } from '../../core/group-by.ts';
+import { currentHost } from '../../core/host.ts';
 import { printable } from '../../core/printable.ts';
 import { type ListedServer, type Listing, listServers } from '../../install/list.ts';
+import { clip } from '../../probe/findings.ts';
 import { summarise } from '../../secrets/redactor.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import {
@@ -12,9 +14,12 @@ import {
   selectionOf,
 } from '../install-flags.ts';
 import { skipText } from '../report.ts';
+import { shortenHome } from '../short-path.ts';
 import { marks, style } from '../style.ts';
-import { table } from '../table.ts';
+import { table, widthOf } from '../table.ts';
 import { shortVersion } from '../versions.ts';
+
+const NARROWEST = 20;
 
 export const command: CliCommand<SelectionFlags> = {
   define: (command) => defineConfigFile(defineSelection(command)),
@@ -29,10 +34,7 @@ export const command: CliCommand<SelectionFlags> = {
 function listingText({ servers, others, unreadable }: Listing, failure: unknown): string {
   const groups = groupBy(servers, titleOf);
   // One table, so that the columns line up across groups.
-  const hasSources = servers.some(({ source }) => source);
-  const shown = (cells: string[]): string[] => (hasSources ? cells : cells.toSpliced(3, 2));
-  const headings = shown(['  Server', 'Timeout', 'State', 'Source', 'Version', 'Command or URL']);
-  const [heading, ...rows] = table(headings, groups.flat().map(rowOf).map(shown)).split('\n');
+  const [heading, ...rows] = tableLines(groups.flat());
   const sections = groups.map((group) =>
     [titleOf(group[0]), ...rows.splice(0, group.length)].join('\n'),
   );
@@ -47,6 +49,26 @@ function listingText({ servers, others, unreadable }: Listing, failure: unknown)
     failure || odd.length > 0 ? '' : 'No server is registered. Add one with mcp-install register.';
   const body = servers.length > 0 ? `${heading}\n${sections.join('\n\n')}` : none;
   return [body, odd.join('\n'), problems.join('\n')].filter(Boolean).join('\n\n');
+}
+
+/** Where a terminal is too narrow, the source stands for the command, and long ones are cut. */
+function tableLines(servers: ListedServer[]): string[] {
+  const hasSources = servers.some(({ source }) => source);
+  const shown = (cells: string[]): string[] => (hasSources ? cells : cells.toSpliced(3, 2));
+  const headings = ['  Server', 'Timeout', 'State', 'Source', 'Version', 'Command or URL'];
+  const rows = servers.map(rowOf);
+  const whole = table(shown(headings), rows.map(shown)).split('\n');
+  const { columns } = process.stdout;
+  if (!columns || whole.every((line) => widthOf(line) <= columns)) return whole;
+
+  const lead = (cells: string[]): string[] => cells.toSpliced(5).toSpliced(3, hasSources ? 1 : 2);
+  const leads = table(lead(headings), rows.map(lead)).split('\n');
+  const used = leads.reduce((widest, line) => Math.max(widest, widthOf(line)), 0);
+  const room = Math.max(columns - used - 3, NARROWEST);
+  const runs = (cells: string[]): string =>
+    clip(shortenHome(cells[3] || cells[5] || '', currentHost()), room);
+  const narrow = rows.map((cells) => [...lead(cells), runs(cells)]);
+  return table([...lead(headings), 'Runs'], narrow).split('\n');
 }
 
 function titleOf({ agent, scope, file }: ListedServer): string {

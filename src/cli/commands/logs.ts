@@ -4,6 +4,7 @@ import { LogReader } from '../../install/logs.ts';
 import type { LogEvent } from '../../launcher/log-event.ts';
 import type { CliCommand, Outcome } from '../command.ts';
 import { collect } from '../install-flags.ts';
+import { verbatim } from '../output.ts';
 import { style } from '../style.ts';
 
 interface Flags {
@@ -34,7 +35,7 @@ export const command: CliCommand<Flags> = {
     const events = lines === 'all' ? all : all.slice(Math.max(0, all.length - Number(lines)));
     const empty = `No agent has started ${printable(name)} since its log was switched on.`;
     if (!follow) {
-      const text = (): string => (all.length > 0 ? events.map(lineOf).join('\n') : empty);
+      const text = (): string => (all.length > 0 ? verbatim(events.map(lineOf).join('\n')) : empty);
       return { data: { name, events }, text };
     }
     // Its reader may close it, as `head` does.

@@ -16,7 +16,6 @@ import {
   valuesOf,
 } from '../install-flags.ts';
 import { registerHeadline, reportOutcome } from '../report.ts';
-import { readStdin } from '../stdin.ts';
 
 interface Flags extends SelectionFlags, TimeoutFlags, ValueFlags {
   name?: string;
@@ -47,12 +46,23 @@ export const command: CliCommand<Flags> = {
         '[source]',
         'a folder, script, URL, npm:PKG, pypi:PKG, registry:NAME, git+URL, github:OWNER/REPO, docker:IMAGE, archive, snippet file, or - for stdin',
       )
-      .option('--name <name>', 'letters, digits, _ and - (default: derived from the source)');
-    defineRegistration(command).option('--startup-timeout <duration>', 'the limit for starting');
+      .option(
+        '--name <name>',
+        'what to call it, in letters, digits, _ and - (default: from the source)',
+      );
+    defineRegistration(command).option(
+      '--startup-timeout <duration>',
+      'the limit for starting, here and in agents that have one',
+    );
     defineValues(command)
-      .addOption(new Option('--transport <kind>', 'for a URL').choices(['http', 'sse']))
+      .addOption(
+        new Option('--transport <kind>', 'of a URL, by default sse if it ends in /sse').choices([
+          'http',
+          'sse',
+        ]),
+      )
       .option('--env-file <file>', 'read further variables from this file at each start')
-      .option('--plain <name>', 'this variable, header or flag holds no credential', collect)
+      .option('--plain <name>', 'treat this variable, header or flag as no credential', collect)
       .option('--bin <name>', "which of a package's commands starts the server")
       .option('--link', 'run the source where it is, or a package through npx or uvx')
       .option('--lazy', 'start the server only when a call needs it')
@@ -62,7 +72,7 @@ export const command: CliCommand<Flags> = {
       .option('--no-log', 'stop keeping a log')
       .option('--dev', 'as --link, and reload tools as you save them')
       .option('--no-verify', 'do not start or contact the server first')
-      .option('--force', 'replace an unrelated server that has the name');
+      .option('--force', 'replace an unrelated server of that name, and build again');
     defineConfigFile(defineRegistry(command));
   },
   examples: [
@@ -72,7 +82,13 @@ export const command: CliCommand<Flags> = {
     `mcp-install register https://mcp.example.com/mcp -H 'Authorization: Bearer \${API_TOKEN}'`,
     'mcp-install register --name notes -e NOTES_TOKEN -- notes-mcp --read-only',
   ],
-  async run({ operands: [source, ...excess], trailing, flags, context }): Promise<Outcome> {
+  async run({
+    operands: [source, ...excess],
+    trailing,
+    flags,
+    context,
+    interactive,
+  }): Promise<Outcome> {
     if (excess.length > 0) {
       const hint =
         'Put a command or its arguments after --, as in: mcp-install register --name NAME -- npx -y PKG';
@@ -92,7 +108,11 @@ export const command: CliCommand<Flags> = {
       command: trailing,
       text: source === '-' ? await readSnippet(context.signal) : undefined,
     };
-    const report = await registerServer(request, context);
+    const report = await registerServer(request, context).catch(async (error) => {
+      if (!interactive || error?.code !== 'no-source') throw error;
+      const { askWhatToRegister } = await import('../register-wizard.ts');
+      return registerServer(await askWhatToRegister(request, context), context);
+    });
     return reportOutcome(report, registerHeadline(report));
   },
 };
@@ -100,6 +120,7 @@ export const command: CliCommand<Flags> = {
 async function readSnippet(signal: AbortSignal | undefined): Promise<string> {
   if (process.stdin.isTTY)
     process.stderr.write('Paste the snippet, then press Enter and Ctrl-D.\n');
+  const { readStdin } = await import('../stdin.ts');
   const bytes = await readStdin(MAX_SNIPPET_MB * 1e6, signal);
   if (bytes) return new TextDecoder().decode(bytes);
   const message = `The input is larger than ${MAX_SNIPPET_MB} MB.`;

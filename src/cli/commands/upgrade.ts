@@ -7,6 +7,7 @@ import { differenceOf } from '../../scaffold/upgrade/difference.ts';
 import { planUpgrade } from '../../scaffold/upgrade/plan.ts';
 import { createRedactor } from '../../secrets/redactor.ts';
 import type { CliCommand, Outcome } from '../command.ts';
+import { verbatim } from '../output.ts';
 import { notesSection, plainReport, type Section } from '../scaffold/report.ts';
 import { marks, style } from '../style.ts';
 
@@ -108,7 +109,8 @@ function diffsText({ edited }: Summary): string {
     '@': style.cyan,
   };
   const paint = (line: string): string => colours[line[0] ?? '']?.(line) ?? line;
-  return edited.map(({ diff }) => printable(diff).split('\n').map(paint).join('\n')).join('\n\n');
+  const diffs = edited.map(({ diff }) => printable(diff).split('\n').map(paint).join('\n'));
+  return verbatim(diffs.join('\n\n'));
 }
 
 function sectionsOf(summary: Summary, wrote: boolean, installed: boolean): Section[] {

@@ -1,4 +1,6 @@
+import { currentHost } from '../../core/host.ts';
 import { printable, shellWord } from '../../core/printable.ts';
+import { withRunnableCommands } from '../command-names.ts';
 import { marks, style } from '../style.ts';
 
 const WIDEST_ALIGNED = 40;
@@ -24,7 +26,11 @@ export function notesSection(notes: string[]): Section[] {
   return lines.length > 0 ? [{ heading: 'Good to know', lines }] : [];
 }
 
-export function stepsSection(steps: NextStep[]): Section {
+export function stepsSection(given: NextStep[]): Section {
+  // Commands are respelt before they are measured.
+  const steps = given.map(
+    ([command, purpose]): NextStep => [withRunnableCommands(command, currentHost()), purpose],
+  );
   const aligned = steps.filter(([command, purpose]) => purpose && command.length < WIDEST_ALIGNED);
   const width = Math.max(0, ...aligned.map(([command]) => command.length));
   const lines = steps.map(([command, purpose]) =>

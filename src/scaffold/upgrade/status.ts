@@ -53,7 +53,7 @@ export function statusOf(project: Project, host: Host): Status {
 export function requireCurrent(project: Project, host: Host): GenerationRecord {
   const { behind, target } = statusOf(project, host);
   if (!behind) return target.record;
-  const message = 'This project has the plumbing of an earlier create-mcp-server.';
+  const message = 'An earlier create-mcp-server generated this project.';
   throw new CodedError('project-behind', message, {
     hint: 'Run create-mcp-server upgrade, then this command again.',
   });
