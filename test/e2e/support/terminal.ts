@@ -13,7 +13,7 @@ export async function inTerminal(sandbox: Sandbox, command: string, steps: strin
   const screen = async () => (await tmux('capture-pane', '-p')).stdout;
   for (const [text, ...keys] of [...steps, ['exit ']]) {
     await expect.poll(screen, { timeout: 60_000 }).toContain(text);
-    if (keys.length > 0) await tmux('send-keys', ...keys);
+    if (keys.length > 0) await tmux('send-keys', '--', ...keys);
   }
   return screen();
 }
