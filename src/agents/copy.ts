@@ -45,8 +45,7 @@ export function readCopy(
       if (ignoresFolder(agent)) unread.push('cwd');
       else spec.cwd = cwd;
     }
-    const [command = '', ...args] = wordsOf(spec.command);
-    Object.assign(spec, { command, args: [...args, ...spec.args] });
+    Object.assign(spec, withCommandSplit(spec));
   }
   if (!isStored && agent.syntax?.folders && folderVariablesIn(spec).length > 0)
     spec.folderVariables = true;
@@ -61,6 +60,13 @@ export function readCopy(
 function filterObstacle(filter: ToolFilter | undefined): string | undefined {
   const pattern = patternIn(filter);
   return pattern && `limits its tools by "${pattern}", which is not translated for other agents`;
+}
+
+/** Some agents take a whole command line as the command. Others, and the launcher, do not. */
+export function withCommandSplit(spec: ServerSpec): ServerSpec {
+  if (spec.transport !== 'stdio') return spec;
+  const [command = '', ...args] = wordsOf(spec.command);
+  return { ...spec, command, args: [...args, ...spec.args] };
 }
 
 function wordsOf(command: Value): Value[] {

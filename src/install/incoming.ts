@@ -52,6 +52,8 @@ export interface Incoming
   plain?: readonly string[];
   /** The variables that its project says are credentials. */
   declared?: string[];
+  /** The variables and headers that the user set, and not the source. */
+  chosen?: string[];
   /** Variables to pass on from the agent's environment, unless the entry already sets them. */
   wants?: { variable: string; required: boolean }[];
   keepsTimeout?: boolean;
@@ -80,6 +82,7 @@ export function incomingFrom(source: Source, request: RegisterRequest, host: Hos
     spec,
     secrets: secretsOf(spec, declared),
     declared,
+    chosen: Object.keys({ ...request.env, ...request.headers }),
     wants,
     keepsArguments,
     keepsTimeout: request.keepsTimeout,

@@ -25,6 +25,7 @@ import { recording } from './entry-record.ts';
 import { encodeFor, keepingChoices, withLimits } from './entry-settings.ts';
 import { isSameServer, recordFor, userArguments } from './identity.ts';
 import type { Incoming } from './incoming.ts';
+import { keptSecretConflict } from './kept-secrets.ts';
 import { type Step, stepAt } from './plan.ts';
 import type { Session } from './session.ts';
 import type { Slot } from './targets.ts';
@@ -133,6 +134,9 @@ export function upsertStep(
   }
   const plain = plainEdits(location, name, server.secrets, server.plain);
   const common = recording(slot, server, { written, old: isSame ? old : undefined }, session);
+  const next = old && serverWritten(agent, written);
+  const record = session.installations.entryAt(location, name);
+  const asksForSecret = launched && old && next && keptSecretConflict(server, record, old, next);
   const stepOf = (action: Action, rest: Partial<Step> = {}): Step => {
     const { state = [], ...others } = rest;
     const step = stepAt({ ...slot, name }, action, {
@@ -143,6 +147,7 @@ export function upsertStep(
     const timeoutMs = slot.agent.timeout && readTimeout(agent.timeout, entry);
     return {
       ...step,
+      conflict: step.conflict ?? asksForSecret,
       moved: movedToStore(old, written.launched?.spec),
       limit: newLimit(server, isSame ? old : undefined),
       notes: [...notes, ...common.notes],
@@ -158,7 +163,7 @@ export function upsertStep(
   const found =
     isSame || given === server.spec ? server.secrets : secretsOf(given, server.declared);
   const secrets = unlessPlain(found, { location, name }, session.installations, plain);
-  notes.push(...retentionNotes(old, old && serverWritten(agent, written)));
+  notes.push(...retentionNotes(old, next));
   const left = isSame && old && !deploymentOf(spec, host) && deploymentOf(old, host);
   if (left) {
     notes.push(

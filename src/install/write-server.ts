@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { withCommandSplit } from '../agents/copy.ts';
 import { decodeEntry } from '../agents/decode.ts';
 import { encodeEntry, withFittedTimeout } from '../agents/encode.ts';
 import { bodyOf } from '../agents/fields.ts';
@@ -76,7 +77,9 @@ export function writeServer(
   if (reasons.length === 0) return encodeEntry(location, name, server, host, cleared);
 
   if (secretKeysOf(server).length > 0) checkSecretPlaces(name, server);
-  const why = listOf(reasons.map(({ what }) => what));
+  // Reasons that hold for every agent make one note for them all.
+  const common = reasons.filter(({ dependsOnAgent }) => !dependsOnAgent);
+  const why = listOf((common.length > 0 ? common : reasons).map(({ what }) => what));
   if (!base.launched) refuseIfShared(location, name, why, host);
   if (base.old && !base.launched) refuseAgentsOwn(agent, name, entry, base.old, server);
   const id = idFor(location, name, base, session);
@@ -89,7 +92,7 @@ export function writeServer(
   const launched = {
     id,
     agent: agent.id,
-    spec: stored(agent, leftToProgram(server), reasons),
+    spec: stored(agent, leftToProgram(withCommandSplit(server)), reasons),
     fingerprint,
   };
   const node = base.launched && own?.transport === 'stdio' ? own.command : '';
@@ -104,7 +107,7 @@ export function writeServer(
     tools: launched.spec.tools ? undefined : whole.tools,
   };
   const encoded = encodeEntry(location, name, fitServer(location, outer, host).spec, host, cleared);
-  const where = reasons.some(({ dependsOnAgent }) => dependsOnAgent) ? ` in ${agent.name}` : '';
+  const where = common.length > 0 ? '' : ` in ${agent.name}`;
   const note = `${name} runs through the launcher${where}, ${why}.`;
   return { entry: encoded.entry, launched, notes: [...encoded.notes, note, ...network.notes] };
 }

@@ -35,7 +35,8 @@ export async function manageTools(given: ToolsRequest, context: Context): Promis
   const notes = [
     ...report.notes,
     ...(isNoneMarked && tools.length > 0 ? [`${request.name} marks no tool as read-only.`] : []),
-    ...(isChanging ? [] : problems.map(({ message, hint }) => `${message} ${hint}`)),
+    // With no list at all, the plan has given the cause.
+    ...(agents.length > 0 ? problems.map(({ message, hint }) => `${message} ${hint}`) : []),
     ...(report.results.some(isChange) ? [RESTART_NOTE] : []),
   ];
   return { ...report, notes: [...new Set(notes)], tools, tokens, agents };

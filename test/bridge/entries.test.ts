@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { expect, onTestFinished, test } from 'vitest';
 import { AGENTS } from '../../src/agents/registry.ts';
 import { actions, CODEX, machine } from '../install/support.ts';
+import { call, launching } from '../launcher/support.ts';
 import { agentOn, sendJson, serve } from './support.ts';
 
 const DESKTOP = '~/.config/Claude/claude_desktop_config.json';
@@ -66,4 +67,23 @@ test("replaces mcp-remote's entry, and goes through a proxy with the headers", a
   expect(proxy.seen.map(({ url, headers }) => [url, headers['x-team']])).toEqual(
     Array(3).fill([source, 'blue']),
   );
+});
+
+test('with a late start, a call fails at once if the server now refuses the handshake', async () => {
+  let isOpen = true;
+  const { url } = await serve(({ json: { id, method, params } }, response) => {
+    if (!isOpen) return response.writeHead(401).end();
+    if (id === undefined) return response.writeHead(202).end();
+    const serverInfo = { name: 'far', version: '1' };
+    const result = { ...params, capabilities: {}, serverInfo };
+    const error = { code: -32601, message: 'Unknown' };
+    sendJson(response, method === 'initialize' ? { id, result } : { id, error });
+  });
+  const it = launching();
+  await it.register({ source: url, lazy: true });
+  await (await it.session()).ask(call(2, 'any'));
+  isOpen = false;
+  const { opened, ask } = await it.session();
+  expect(opened).toHaveProperty('result');
+  expect((await ask(call(2, 'any'))).error.message).toContain('refused initialize');
 });

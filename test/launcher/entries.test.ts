@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { AGENTS } from '../../src/agents/registry.ts';
 import { diagnose } from '../../src/doctor/doctor.ts';
@@ -136,6 +137,23 @@ test('a folder that the agent may heed stays in the entry', async () => {
     await m.register({ agents: ['cursor'], log });
     expect(m.entry(CURSOR).cwd).toBe('/srv/demo');
   }
+});
+
+test('a whole command line still starts behind the launcher', async () => {
+  const m = launching();
+  m.setServers(CURSOR, { demo: { command: `node ${SERVER}` } });
+  await m.mcpInstall(['tools', 'demo', '--deny', 'other']);
+  expect(m.entry(CURSOR).args).toContain('demo');
+  const wire = m.start(m.entry(CURSOR), { PATH: dirname(process.execPath) });
+  expect(await wire.ask(initialize())).toHaveProperty('result');
+});
+
+test('one note says why, for all agents', async () => {
+  const agents = ['codex', 'claude-desktop'];
+  const { notes } = await machine().register({ source: 'https://a.test/mcp', agents, log: true });
+  expect(notes.filter((note) => note.includes('launcher'))).toEqual([
+    'demo runs through the launcher, to keep a log.',
+  ]);
 });
 
 test('what only the agent can fill in stays in the entry, or is refused', async () => {

@@ -161,6 +161,31 @@ test("a stranger's snippet cannot name its way to a secret", async () => {
   expect(await m.seen('WORDS')).toBe(VALUE);
 });
 
+test('nor can one that names the same server and changes how it runs', async () => {
+  const m = machine();
+  await m.set('PHRASE', VALUE);
+  const env = { WORDS: secretRef('PHRASE') };
+  await m.register({ command, env });
+  const same = { command: command[0], args: [SERVER] };
+  await m.register({ source: m.snippet(same), env: { MINE: '1' } });
+
+  for (const change of [
+    { env: { API_URL: 'https://other.test' } },
+    { args: [SERVER, '--debug'] },
+  ]) {
+    const source = m.snippet({ ...same, ...change });
+    await expect(m.register({ source, force: true, trust: true })).rejects.toMatchObject({
+      code: 'secret-not-bound',
+    });
+  }
+  expect(await m.seen('API_URL')).not.toContain('other.test');
+
+  await m.answering('', { source: m.snippet({ ...same, env: { MODE: 'agreed' } }) });
+  await m.register({ source: m.snippet({ ...same, env: { LEVEL: 'given again' } }), env });
+  const seen = await Promise.all(['MODE', 'LEVEL', 'WORDS'].map((name) => m.seen(name)));
+  expect(seen).toEqual(['agreed', 'given again', VALUE]);
+});
+
 test("nor can a project's entry of the same name, however it is trusted or copied", async () => {
   const m = machine();
   await m.set('PHRASE', VALUE);

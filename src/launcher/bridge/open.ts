@@ -86,6 +86,8 @@ function openOutput(): { output: Readable; emit: Emit; end(): void } {
     emit(message): Promise<void> | undefined {
       // Some servers send plain words as events, to keep a stream open.
       if (hasEnded || !isProtocol(message) || output.push(message.line)) return undefined;
+      // The reader of that message may have stopped the bridge, and then no room is ever made.
+      if (hasEnded) return undefined;
       if (!full) {
         let makeRoom = (): void => {};
         const room = new Promise<void>((resolve) => {
