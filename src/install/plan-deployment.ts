@@ -27,7 +27,7 @@ import { REPLACE_QUESTION } from './upsert-entry.ts';
 export async function planDeployment(
   entries: Plan,
   { name, deployment: given, carried }: Source,
-  { force }: RegisterRequest,
+  { force, scope }: RegisterRequest,
   session: Session,
 ): Promise<Plan> {
   const deployment = given as Deployment;
@@ -50,13 +50,32 @@ export async function planDeployment(
     ? await strandedEntry(plan, join(folder, live.entry), session)
     : undefined;
   const obstacle = live && !isCurrent ? knownObstacle(folder, live, recipe) : undefined;
+  const shared = scope === 'local' ? await movesUsersPackage(plan.deploy, session) : undefined;
   const isPromoted = live?.project && !deployment.project;
   const notes = isPromoted
     ? [
         `The copy in ${folder}, with its data, was ${live.project}'s alone, and now serves every project.`,
       ]
     : [];
-  return withSkips({ ...plan, notes: [...plan.notes, ...notes] }, () => refusal ?? obstacle);
+  return withSkips(
+    { ...plan, notes: [...plan.notes, ...notes] },
+    () => shared ?? refusal ?? obstacle,
+  );
+}
+
+/** A project may share the package that is installed for all projects, but not choose its version. */
+async function movesUsersPackage(
+  { name, deployment: { folder, recipe } }: DeployPlan,
+  session: Session,
+): Promise<CodedError | undefined> {
+  const [installed, wanted] = [liveRelease(folder)?.version, recipe.package?.version];
+  if (!installed || !wanted || installed === wanted) return undefined;
+  const { entries } = await usersOf(folder, session);
+  if (!entries.some(({ location }) => location.scope === 'user')) return undefined;
+  const message = `${name} is installed at ${installed} for all your projects, and this one would share that copy.`;
+  return new CodedError('code-in-use', message, {
+    hint: `To move it everywhere: mcp-install update ${name} --to ${wanted}. For a copy of this project's own, register it under another --name.`,
+  });
 }
 
 /** The entries of the project that goes would hand their credentials to the new one, so they go first. */

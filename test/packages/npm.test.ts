@@ -99,6 +99,21 @@ test('a dependency that an update no longer nests is found higher up', async () 
   expect((await box.undo()).notes.join()).toContain('node_modules/demo/graph.json');
 });
 
+test("a project shares the user's copy, and does not choose its version", async () => {
+  const box = await withRegistry();
+  box.publish('1.0.0');
+  await box.install('npm:demo@1.0.0', { agents: ['cursor'] });
+  const local = { scope: 'local' as const, agents: ['claude-code'] };
+  await box.install('npm:demo', local);
+  box.publish('2.0.0');
+  const refusal = { code: 'code-in-use' };
+  await expect(box.install('npm:demo@2.0.0', local)).rejects.toMatchObject(refusal);
+  expect(await box.version()).toBe('1.0.0');
+
+  await box.update({ names: ['demo'], to: '2.0.0' });
+  expect(await box.health()).toEqual(['v2']);
+});
+
 test('a version that fails leaves the one that runs', async () => {
   const box = await withRegistry();
   box.publish('1.0.0');
