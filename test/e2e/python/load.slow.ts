@@ -12,7 +12,7 @@ import { usePythonProject } from './support.ts';
 
 const MEGABYTE = 2 ** 20;
 /** The idle server, the limits on bytes, and 16 large results in the making. */
-const CAP_MB = 512;
+const CAP_MB = 350;
 const { setup, onStdio } = usePythonProject();
 
 const tool = (name: string, args: object = {}, id = 1) =>

@@ -121,15 +121,21 @@ class Exchange(Channel):
             headers=request.headers if request else None,
         )
         self.cancel_requested = anyio.Event()
-        self.reply: Pending = asyncio.get_running_loop().create_future()
+        self._reply: Pending | None = None
         self.scope = anyio.CancelScope()
         self._progress: Progress | None = None
+
+    def expect_reply(self) -> Pending:
+        self._reply = asyncio.get_running_loop().create_future()
+        return self._reply
 
     def finish(self, reply: Message | None) -> None:
         """Only the first counts, and nothing is sent after it. A notification is owed none."""
         self.is_open = False
-        if not self.reply.done():
-            self.reply.set_result(None if self.request_id is None else reply)
+        # Let go of, as cancelled timers can keep an exchange alive long after its call.
+        pending, self._reply = self._reply, None
+        if pending and not pending.done():
+            pending.set_result(None if self.request_id is None else reply)
 
     def cancel(self) -> None:
         self.finish(None)

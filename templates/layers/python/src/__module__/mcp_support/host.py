@@ -76,9 +76,10 @@ class Host:
         if exchange.method == LISTEN:
             entry = self.server._lowlevel_server.get_request_handler(LISTEN)
             self.listening[exchange] = entry and entry.handler
-        self.running[exchange] = asyncio.create_task(self._serve(exchange, connection))
-        self._fresh.add(exchange.reply)
-        return exchange.reply
+        reply = exchange.expect_reply()
+        self.running[exchange] = asyncio.create_task(self._serve(exchange, connection, reply))
+        self._fresh.add(reply)
+        return reply
 
     def cancel(self, client: Hashable, notice: Message) -> None:
         request_id = (notice.get("params") or {}).get("requestId")
@@ -107,7 +108,7 @@ class Host:
             if isinstance(handler, ListenHandler):
                 handler.close()
 
-    async def _serve(self, exchange: Exchange, connection: Connection) -> None:
+    async def _serve(self, exchange: Exchange, connection: Connection, reply: Pending) -> None:
         seconds = self.server.call_limit_seconds + GRACE_SECONDS
         timer = asyncio.get_running_loop().call_later(seconds, self._give_up, exchange)
         try:
@@ -124,7 +125,7 @@ class Host:
                 exchange.finish(failure_reply(exchange.message, internal_error(exchange.method)))
         finally:
             timer.cancel()
-            self._fresh.discard(exchange.reply)
+            self._fresh.discard(reply)
             del self.running[exchange]
             self.listening.pop(exchange, None)
 
