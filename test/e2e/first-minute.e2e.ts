@@ -55,8 +55,8 @@ test.each(Object.entries(SHELLS))('%s completes', async (name, [shell, start]) =
     ['mcp-install remove', 'sho', 'Tab'],
     ['remove shopfront', '--ag', 'Tab'],
     ['shopfront --agent', 'codex,cur', 'Tab'],
-    ['--agent codex,cursor', '--scope=pro', 'Tab'],
-    ['--scope=project', 'C-u', 'mcp-install register my-s', 'Tab'],
+    ['--agent codex,cursor', '--scope pro', 'Tab'],
+    ['--scope project', 'C-u', 'mcp-install register my-s', 'Tab'],
     ['register my-server.js', 'C-u', 'mcp-install disable ', 'Tab'],
     ['disable shopfront', 'C-u', 'exit', 'Enter'],
   ]);

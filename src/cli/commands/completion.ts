@@ -15,8 +15,8 @@ export const command: CliCommand = {
   takesCommand: true,
   define: (command) => command.argument('<shell>', SHELLS.join(', ')),
   examples: [
-    'mcp-install completion bash > ~/.local/share/bash-completion/completions/mcp-install',
-    'mcp-install completion fish > ~/.config/fish/completions/mcp-install.fish',
+    'mcp-install completion fish | source    # in config.fish',
+    'source <(mcp-install completion bash)   # in ~/.bashrc',
     'source <(mcp-install completion zsh)    # in ~/.zshrc, after compinit',
   ],
   async run({ operands: [shell = ''], trailing, flags, program, context }): Promise<Outcome> {
