@@ -40,9 +40,8 @@ async function install(
   context: Context,
 ): Promise<Installed> {
   const isUv = preferredTool(context) === 'uv';
-  // Left to itself, uv would take an old version that suits the first Python that it finds.
-  const isOpen = isUv && !asked.version && !asked.file;
-  const wanted = isOpen ? { ...asked, version: (await findOnPypi(asked, context)).version } : asked;
+  const isOpen = !asked.version && !asked.file;
+  const wanted = isOpen ? { ...asked, version: await newestVersion(asked, isUv, context) } : asked;
   const lock = lockedIn && join(lockedIn, LOCK_FILE);
   const args = [
     ...(lock && fs.existsSync(lock) ? ['--constraint', lock] : []),
@@ -81,6 +80,20 @@ async function install(
   listing.links.set(ENVIRONMENT_LINK, environment);
   addListing(listing, listFiles(join(environment, OWN_CODE), ['.'], { published: true }), OWN_CODE);
   return { ...listing, version: own.version };
+}
+
+/** Left to themselves, uv and pip take an old version that suits the first Python that they find. */
+async function newestVersion(
+  asked: Package,
+  isUv: boolean,
+  context: Context,
+): Promise<string | undefined> {
+  try {
+    return (await findOnPypi(asked, context)).version;
+  } catch (cause) {
+    // A system's Python may have no pip that can look it up, and still make an environment.
+    if (isUv || /^(no-such-package|registry-unreachable)$/.test(expected(cause).code)) throw cause;
+  }
 }
 
 async function installWithFittingPython(

@@ -140,3 +140,28 @@ test('pip installs a package where there is no uv', async () => {
   await machine.mcpInstall(['register', 'pypi:mcp-server-sqlite', '--name', 'sqlite'], options);
   expect(await modelSees(machine, 'sqlite__list_tables', {})).toContain('[]');
 });
+
+test('pip does not fall back on an old version where the newest needs a newer Python', async () => {
+  const machine = await machineWith('claude-code');
+  onTestFinished(() => machine.remove());
+  const wheel = (version: string, python: string) => {
+    const info = `demo-${version}.dist-info`;
+    const files = {
+      [`${info}/METADATA`]: `Metadata-Version: 2.1\nName: demo\nVersion: ${version}\nRequires-Python: ${python}\n`,
+      [`${info}/WHEEL`]: 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n',
+      [`${info}/RECORD`]: '',
+    };
+    for (const [path, text] of Object.entries(files)) machine.write(path, text);
+    const name = `demo-${version}-py3-none-any.whl`;
+    machine.write(
+      'index.html',
+      `${machine.read('index.html')}<a href="${name}" data-requires-python="${python}">${name}</a>`,
+    );
+    return machine.run('python3', ['-m', 'zipfile', '-c', name, info], { reject: true });
+  };
+  const env = { PIP_NO_INDEX: '1', PIP_FIND_LINKS: machine.write('index.html', '') };
+  await wheel('1.0', '>=3.8');
+  await wheel('2.0', '>=3.99');
+  const { stdout } = await machine.mcpInstall(['register', 'pypi:demo', '--json'], { env });
+  expect(JSON.parse(stdout).error.message).toContain('needs Python >=3.99');
+});
