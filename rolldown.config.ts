@@ -1,6 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { defineConfig, type Plugin, type RolldownOptions } from 'rolldown';
 import { thirdPartyLicences } from './scripts/licences.ts';
+import { plainExports } from './scripts/plain-exports.ts';
 import { smallSourceMaps } from './scripts/source-maps.ts';
 
 const COMMANDS = ['create-mcp-server', 'mcp-install'];
@@ -34,7 +35,14 @@ const common = {
 } satisfies RolldownOptions;
 
 // Node starts CommonJS sooner than ES modules.
-const output = { format: 'cjs', strict: true, minify: true, comments: false } as const;
+const output = {
+  format: 'cjs',
+  strict: true,
+  minify: true,
+  comments: false,
+  // A single wider character makes V8 hold a whole file at two bytes for each.
+  charset: 'ascii',
+} as const;
 
 export default defineConfig([
   {
@@ -43,7 +51,7 @@ export default defineConfig([
       ...Object.fromEntries(COMMANDS.map((name) => [name, `src/bin/${name}.ts`])),
       library: 'src/index.ts',
     },
-    plugins: [entryPoints, smallSourceMaps, licences],
+    plugins: [entryPoints, plainExports, smallSourceMaps, licences],
     output: {
       ...output,
       dir: 'dist',
@@ -67,7 +75,7 @@ export default defineConfig([
   {
     ...common,
     input: { launcher: 'src/launcher/main.ts' },
-    plugins: [licences],
+    plugins: [plainExports, licences],
     // A part is named by its content, so that two releases can lie side by side where it is deployed.
     output: {
       ...output,

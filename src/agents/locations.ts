@@ -65,9 +65,14 @@ export function borrowedLocations(agent: Agent, host: Host): Location[] {
   return (agent.alsoReads ?? []).flatMap(([id, scope]) => locationsIn(findAgent(id), scope, host));
 }
 
+/** A plan asks for a location's id several times for each server. */
+const mapIds = new WeakMap<Location, string>();
+
 /** Equal for two locations that are one map, as `.mcp.json` is for Claude Code and Copilot. */
-export function mapId({ file, key }: Location): string {
-  return JSON.stringify([file.path, key]);
+export function mapId(location: Location): string {
+  const id = mapIds.get(location) ?? JSON.stringify([location.file.path, location.key]);
+  mapIds.set(location, id);
+  return id;
 }
 
 /** The part of the user file that is about the current project, for an agent that keeps one. */

@@ -36,11 +36,11 @@ export function recording(
   // A copy is known by its package, script or URL. Only a plain program needs a record.
   const isRecorded =
     kind !== 'copy' ||
-    folder ||
+    folder !== undefined ||
     isPersonal ||
     (spec.transport === 'stdio' &&
       isPlainCommand(programOf([spec.command, ...spec.args].map(showValue))));
-  const record = {
+  const record = isRecorded && {
     agent: agent.id,
     scope,
     format: file.format,
@@ -52,7 +52,7 @@ export function recording(
     origin: server.origin,
     approved: old && earlier?.approved,
   };
-  const state = isRecorded ? [stateEdit(location, name, 'entries', record)] : [];
+  const state = record ? [stateEdit(location, name, 'entries', record)] : [];
   state.push(stateEdit(location, name, 'launched', written.launched));
   if (kind === 'copy') return { state, notes: [] };
 

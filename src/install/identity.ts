@@ -45,7 +45,8 @@ export function startWords(spec: ServerSpec, ownArgs: number): string[] {
 }
 
 function withoutSecrets(words: string[], spec: ServerSpec): string[] {
-  const secrets = secretsOf(spec).filter(({ place }) => place === 'argument' || place === 'url');
+  const line = spec.transport === 'stdio' ? { ...spec, env: {} } : spec;
+  const secrets = secretsOf(line).filter(({ place }) => place === 'argument' || place === 'url');
   return words.map((word) => secrets.reduce((rest, { value }) => rest.replaceAll(value, ''), word));
 }
 

@@ -52,17 +52,17 @@ export function setSecret(request: SetSecretRequest, context: Context): Promise<
       : await secrets.set(key, value, { store: request.store, confirm, signal });
     // An upgrade of this package may have brought a newer one.
     if (!dryRun && store === 'keychain') copyLibrary(secrets.folder);
-    const usedBy = secretUsers(key, installations);
+    const usedBy = secretUsers(installations).get(key) ?? [];
     return { key, store, usedBy, action: before ? 'updated' : 'added', dryRun };
   });
 }
 
 /** Names only. It needs no keychain. */
 export async function listSecrets(host: Host): Promise<ListedSecret[]> {
-  const installations = await Installations.read(host);
+  const users = secretUsers(await Installations.read(host));
   return secretStore(host)
     .list()
-    .map(({ name, ...rest }) => ({ key: name, ...rest, usedBy: secretUsers(name, installations) }))
+    .map(({ name, ...rest }) => ({ key: name, ...rest, usedBy: users.get(name) ?? [] }))
     .sort((one, other) => (one.key < other.key ? -1 : 1));
 }
 
@@ -82,7 +82,7 @@ export function removeSecret(
         hint: likely ? `Did you mean ${likely}?` : 'Run mcp-install secret list to see them.',
       });
     }
-    const usedBy = secretUsers(key, installations);
+    const usedBy = secretUsers(installations).get(key) ?? [];
     if (usedBy.length > 0 && !dryRun && !yes) await agreeToRemove(key, usedBy, context);
     if (!dryRun) await secrets.remove(key);
     return { key, store, usedBy, action: 'removed', dryRun };

@@ -138,21 +138,17 @@ export function upsertStep(
   const record = session.installations.entryAt(location, name);
   const asksForSecret = launched && old && next && keptSecretConflict(server, record, old, next);
   const stepOf = (action: Action, rest: Partial<Step> = {}): Step => {
-    const { state = [], ...others } = rest;
-    const step = stepAt({ ...slot, name }, action, {
-      ...common,
-      ...others,
-      state: [...common.state, ...plain, ...state],
-    });
+    const step = stepAt({ location, name, agent: slot.agent }, action, rest);
     const timeoutMs = slot.agent.timeout && readTimeout(agent.timeout, entry);
-    return {
-      ...step,
+    if (timeoutMs) step.result.timeoutMs = timeoutMs;
+    return Object.assign(step, {
+      trial: common.trial,
       conflict: step.conflict ?? asksForSecret,
+      state: [...common.state, ...plain, ...(rest.state ?? [])],
       moved: movedToStore(old, written.launched?.spec),
       limit: newLimit(server, isSame ? old : undefined),
       notes: [...notes, ...common.notes],
-      result: { ...step.result, ...(timeoutMs && { timeoutMs }) },
-    };
+    });
   };
   const isEntrySame = isSame && sameJson(entry, existing);
   const [was, is] = [launched, written.launched].map(

@@ -11,6 +11,6 @@ export interface LauncherContext {
   /** What the agent gave the launcher. */
   env: Record<string, string>;
   cwd: string;
-  /** Each secret and token that has been obtained so far. None may reach a file. */
+  /** Each secret and token obtained so far, for a log or stored answers to leave out. */
   secrets: Set<string>;
 }

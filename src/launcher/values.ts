@@ -6,7 +6,6 @@ import { readEnvFile } from '../core/env-file.ts';
 import { CodedError } from '../core/errors.ts';
 import { type Launch, type ServerSpec, secretKeysOf, WORKSPACE_VARIABLE } from '../core/server.ts';
 import { joinValue, secretKeyOf, type Value } from '../core/values.ts';
-import { isSecretName } from '../secrets/names.ts';
 import type { LauncherContext } from './context.ts';
 
 /** A stored server as it is to be started or contacted now. */
@@ -15,12 +14,14 @@ export async function resolveServer(stored: ServerSpec, context: LauncherContext
   const root = env[WORKSPACE_VARIABLE] ?? project ?? cwd;
   const spec = withFolders(stored, foldersAt(root, host));
   const filled = await secretsFor(spec, context);
+  // Only a log and stored answers could take a credential to a file, and the patterns slow the start.
+  const names = spec.log || spec.lazy ? await import('../secrets/names.ts') : undefined;
   // Some agents pass an unset variable on as an empty one.
   const expand = (value: Value): string =>
     joinValue(value, ({ variable, fallback = '' }) => {
       if (secretKeyOf({ variable })) return filled[variable] as string;
       const text = env[variable];
-      if (text && isSecretName(variable)) secrets.add(text);
+      if (text && names?.isSecretName(variable)) secrets.add(text);
       return text || fallback;
     });
 
@@ -40,7 +41,8 @@ export async function resolveServer(stored: ServerSpec, context: LauncherContext
     );
   }
   const fromFile = envFile ? (readEnvFile(envFile) as Record<string, string>) : {};
-  for (const [name, value] of Object.entries(fromFile)) if (isSecretName(name)) secrets.add(value);
+  for (const [name, value] of Object.entries(fromFile))
+    if (names?.isSecretName(name)) secrets.add(value);
   // A variable whose reference came to nothing is left out, rather than made empty.
   const own = Object.entries(launch.env).filter(
     ([name, text]) => text !== '' || (spec.transport === 'stdio' && spec.env[name] === ''),

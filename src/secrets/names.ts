@@ -51,6 +51,8 @@ export function wordsOf(name: string): string {
 }
 
 export function kindOfName(name: string): NameKind {
+  // Most words of a command line have no name, and the patterns are slow to compile.
+  if (name === '') return 'neutral';
   const words = wordsOf(name).replace(/_?\d{1,2}$/, '');
   if (CREDENTIAL.test(words)) return QUALIFIED.test(words) ? 'related' : 'credential';
   const isRelated = RELATED.test(words);

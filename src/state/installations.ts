@@ -114,8 +114,12 @@ export class Installations {
 
   /** Those of the edits that would change something, each with what it replaces. */
   changesFor(edits: StateEdit[]): StateChange[] {
-    const changes = edits.map((edit) => ({ ...edit, before: this.valueAt(edit) }));
-    return changes.filter(({ before, value }) => JSON.stringify(before) !== JSON.stringify(value));
+    return edits.flatMap((edit) => {
+      const { name, project, part, key, value } = edit;
+      const before = this.valueAt(edit);
+      const isSame = before === value || JSON.stringify(before) === JSON.stringify(value);
+      return isSame ? [] : { name, project, part, key, value, before };
+    });
   }
 
   apply(edits: StateEdit[]): void {
@@ -123,9 +127,11 @@ export class Installations {
       const { name, project, part, key, value } = edit;
       const holder = this.holderOf(edit) ?? this.add({ name, project });
       holder.projectId = (holder.project && folderId(holder.project)) ?? holder.projectId;
-      const { [key]: _, ...rest } = holder[part] ?? {};
-      const values = value === undefined ? rest : { ...rest, [key]: value };
-      Object.assign(holder, { [part]: Object.keys(values).length > 0 ? values : undefined });
+      const values: Record<string, unknown> = holder[part] ?? {};
+      delete values[key];
+      if (value !== undefined) values[key] = value;
+      const isEmpty = value === undefined && Object.keys(values).length === 0;
+      Object.assign(holder, { [part]: isEmpty ? undefined : values });
       this.isChanged = true;
     }
   }

@@ -14,13 +14,14 @@ export async function removeUnused(keys: readonly string[], host: Host): Promise
     if (!isReferredTo(key, installations, host)) await secretStore(host).remove(key);
 }
 
-/** The installations that a secret is bound to. */
-export function secretUsers(key: string, installations: Installations): SecretUser[] {
-  return installations.all
-    .filter(({ launched = {} }) =>
-      Object.values(launched).some(({ spec }) => secretKeysOf(spec).includes(key)),
-    )
-    .map(({ name, project }) => ({ name, project }));
+/** By key, the installations that a secret is bound to. */
+export function secretUsers(installations: Installations): Map<string, SecretUser[]> {
+  const users = new Map<string, SecretUser[]>();
+  for (const { name, project, launched = {} } of installations.all) {
+    for (const key of new Set(Object.values(launched).flatMap(({ spec }) => secretKeysOf(spec))))
+      users.set(key, [...(users.get(key) ?? []), { name, project }]);
+  }
+  return users;
 }
 
 /**

@@ -95,7 +95,7 @@ export const GENERATOR: Workload[] = [
         prepare: remember(sandbox, project.root),
         cwd: project.root,
         command: ['create-mcp-server', 'add', 'ui', `calculator_${count - 1}`, '--no-install'],
-        isRight: () => /view/i.test(project.read(`src/tools/calculator_${count - 1}.ts`)),
+        isRight: () => project.exists(`src/views/calculator_${count - 1}.ts`),
       };
     },
   },

@@ -179,7 +179,7 @@ export const SOURCES: Workload[] = [
     setUp: onInstalled((count) => ({
       command: ['mcp-install', 'doctor'],
       isRight: ({ servers }) =>
-        servers.filter(({ status }: any) => status === 'connected').length === count * 2,
+        servers.filter(({ status }: any) => status === 'connected').length === count,
     })),
   },
 ];
