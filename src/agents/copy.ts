@@ -38,17 +38,19 @@ export function readCopy(
   const spec: ServerSpec = { ...decoded, ...(tools && { tools }) };
   const own = (isStored && decodeEntry(agent, entry)) || spec;
   const unread = unreadFields(agent, entry, own);
-  if (spec.transport === 'stdio' && !isStored) {
+  const paths: { cwd?: string; envFile?: string } = {};
+  if (spec.transport === 'stdio') {
     const { cwd, envFile } = bodyOf(agent.dialect, entry);
-    if (typeof envFile === 'string' && envFile) spec.envFile = envFile;
+    if (typeof envFile === 'string' && envFile) paths.envFile = envFile;
     if (typeof cwd === 'string' && cwd) {
       if (ignoresFolder(agent)) unread.push('cwd');
-      else spec.cwd = cwd;
+      else paths.cwd = cwd;
     }
-    Object.assign(spec, withCommandSplit(spec));
+    // Those of a launcher's entry reach the server behind it, unless that has its own.
+    Object.assign(spec, isStored ? { ...paths, ...spec } : { ...withCommandSplit(spec), ...paths });
   }
-  if (!isStored && agent.syntax?.folders && folderVariablesIn(spec).length > 0)
-    spec.folderVariables = true;
+  const inDialect = isStored ? { ...own, args: [], env: {}, ...paths } : spec;
+  if (agent.syntax?.folders && folderVariablesIn(inDialect).length > 0) spec.folderVariables = true;
 
   const binding = unread.find((field) => NEEDED.test(field) || RESTRICTING.test(field));
   const obstacle = binding

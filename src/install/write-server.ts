@@ -13,7 +13,7 @@ import { mapTexts } from '../agents/texts.ts';
 import { withoutServer } from '../agents/transport.ts';
 import type { Agent, Location } from '../agents/types.ts';
 import type { JsonObject } from '../config/types.ts';
-import { CodedError } from '../core/errors.ts';
+import { CodedError, expected } from '../core/errors.ts';
 import { sha256 } from '../core/hash.ts';
 import type { Host } from '../core/host.ts';
 import { type ServerSpec, secretKeysOf, valuesIn, WORKSPACE_VARIABLE } from '../core/server.ts';
@@ -74,7 +74,15 @@ export function writeServer(
     if (value && isUnread) bodyOf(agent.dialect, cleared)[field] = value;
   }
   const server = without(whole, staying);
-  if (reasons.length === 0) return encodeEntry(location, name, server, host, cleared);
+  if (reasons.length === 0) {
+    try {
+      return encodeEntry(location, name, server, host, cleared);
+    } catch (error) {
+      if (expected(error).code !== 'no-references') throw error;
+      // The launcher has been filling in variables that the agent cannot, so it must stay.
+      return writeServer(location, name, { ...spec, expands: true }, base, session);
+    }
+  }
 
   if (secretKeysOf(server).length > 0) checkSecretPlaces(name, server);
   // Reasons that hold for every agent make one note for them all.

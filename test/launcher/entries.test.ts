@@ -139,6 +139,26 @@ test('a folder that the agent may heed stays in the entry', async () => {
   }
 });
 
+test("a copy of a launcher's entry gets its folder", async () => {
+  const m = machine();
+  m.setServers(CURSOR, { demo: { command: 'demo-mcp', cwd: '/srv/demo' } });
+  await m.register({ agents: ['cursor'], log: true });
+  await m.sync({ from: 'cursor', agents: ['codex'] });
+  await m.register({ agents: ['codex'], log: false });
+  expect(m.read(CODEX)).toContain('cwd = "/srv/demo"');
+});
+
+test('the launcher stays while it fills in a variable that the agent cannot', async () => {
+  const m = launching();
+  await m.install({ agents: ['cursor'], log: true, env: { MODE: ref('UNSET:-quiet') } });
+  const { notes } = await m.install({ agents: ['cursor'], log: false });
+  expect(notes).toContain('demo runs through the launcher in Cursor, to fill in its variables.');
+  const wire = m.start({ ...m.entry(CURSOR), env: {} });
+  await wire.ask(initialize());
+  const { result } = await wire.ask(call(2, 'echo', { variable: 'MODE' }));
+  expect(result.content[0].text).toBe('quiet');
+});
+
 test('a whole command line still starts behind the launcher', async () => {
   const m = launching();
   m.setServers(CURSOR, { demo: { command: `node ${SERVER}` } });
