@@ -3,8 +3,8 @@ import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { CodedError } from '../../core/errors.ts';
 import type { Context } from '../../core/host.ts';
-import { moveFile, namesIn, removeTree } from '../../system/files.ts';
-import { digest, shortHex } from '../digest.ts';
+import { lstatOf, moveFile, namesIn, removeTree } from '../../system/files.ts';
+import { digest, fileRecord, shortHex } from '../digest.ts';
 import type { Store } from '../layout.ts';
 import { digestOfInputs, filesUnder, LINK_HINT } from '../list-files.ts';
 import type { FileRecord, Inputs, PythonNeeds } from '../types.ts';
@@ -12,6 +12,9 @@ import { installEnvironment } from './environment.ts';
 import { inEnvironment, OWN_CODE, sitePackagesOf } from './paths.ts';
 import { DECLARATIONS, needsOfProject } from './pyproject.ts';
 import { writeStartHook } from './start-hook.ts';
+
+/** Path, hash and size. The hash may be absent, or of another kind than ours. */
+const RECORD_ROW = /^"?(.+?)"?,(?:sha256=([\w-]+)=*,(\d+)|[^,\n]*,\d*)$/gm;
 
 interface Wanted {
   /** Default: what the project in `root` declares. */
@@ -98,11 +101,14 @@ export function ownFiles(environment: string, root: string): Map<string, FileRec
 export function distributionFiles(info: string): Map<string, FileRecord> {
   const rows = fs.readFileSync(join(info, 'RECORD'), 'utf8');
   const files = new Map<string, FileRecord>();
-  for (const [, path = '', hash = '', size] of rows.matchAll(
-    /^"?(.+?)"?,sha256=([\w-]+),(\d+)/gm,
-  )) {
+  for (const [, path = '', hash, size] of rows.matchAll(RECORD_ROW)) {
     if (/^\.\.|\.dist-info\/|__pycache__\//.test(path)) continue;
-    files.set(path, { digest: shortHex(Buffer.from(hash, 'base64url')), size: Number(size) });
+    if (hash) {
+      files.set(path, { digest: shortHex(Buffer.from(hash, 'base64url')), size: Number(size) });
+      continue;
+    }
+    const file = join(dirname(info), path);
+    if (lstatOf(file)?.isFile()) files.set(path, fileRecord(file));
   }
   return files;
 }
