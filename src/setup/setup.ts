@@ -10,11 +10,13 @@ import { isSameServer, startWords } from '../install/identity.ts';
 import { isChange, RESTART_NOTE } from '../install/report.ts';
 import { namedAgents } from '../install/selection.ts';
 import { type Session, withSession } from '../install/session.ts';
+import { runnerLineOf } from '../sources/runner-line.ts';
 import { stateEdit } from '../state/installations.ts';
 import { secretStore } from '../state/secrets.ts';
 import { isTrusted, trustEdit } from '../state/trust.ts';
 import type { SetupAnswers, StateEdit } from '../state/types.ts';
 import { watchCheckout } from './by-products.ts';
+import { followVersion } from './cached-data.ts';
 import { askForTrust, describe } from './consent.ts';
 import { buildOwnCode } from './own-code.ts';
 import { incoming, planEntries } from './plan-entries.ts';
@@ -43,6 +45,7 @@ export function setUpProject(request: SetupRequest, given: Context): Promise<Set
     const answers = new Map(
       servers.map((it) => [it, knownAnswers(it, earlierAnswers(it, session), env)]),
     );
+    const earlier = new Map(servers.map((it) => [it, recordOf(it, session)?.start]));
     const unseen = servers.filter((it) => !isTrusted(it, session.installations, host));
     const refusal = request.trust ? undefined : await askForTrust(unseen, dryRun, session);
     if (refusal && !dryRun) throw refusal;
@@ -71,6 +74,10 @@ export function setUpProject(request: SetupRequest, given: Context): Promise<Set
     const built =
       dryRun || request.verify === false ? [] : servers.filter((it) => !unbuilt.has(it));
     const tried = await tryServers(built, session);
+    const carried: string[] = [];
+    for (const [server, start] of dryRun ? [] : earlier) {
+      if (start) carried.push(...(await followVersion(server, start, context)));
+    }
     const outcomes = [...answers].map(([server, own]) => ({
       name: server.name,
       runs: describe(server, host.cwd),
@@ -81,6 +88,7 @@ export function setUpProject(request: SetupRequest, given: Context): Promise<Set
     }));
     const notes = [
       ...report.notes,
+      ...carried,
       ...((await tidy?.()) ?? []),
       ...unpinnedNotes(servers),
       ...(await trustNotes(report.results, host)),
@@ -110,12 +118,18 @@ function answersEdit({ location, name, copy }: TeamServer, answers: Answers): St
     isRemote: spec.transport !== 'stdio',
     answers,
   };
-  return stateEdit(location, name, 'setup', Object.keys(answers).length > 0 ? value : undefined);
+  const isNeeded = Object.keys(answers).length > 0 || runnerLineOf(spec);
+  return stateEdit(location, name, 'setup', isNeeded ? value : undefined);
+}
+
+function recordOf(server: TeamServer, { installations }: Session): SetupAnswers | undefined {
+  return installations.valueAt(answersEdit(server, {})) as SetupAnswers | undefined;
 }
 
 /** An answer is for one server, and does not pass to another that takes its name. */
-function earlierAnswers(server: TeamServer, { installations, host }: Session): Answers {
-  const record = installations.valueAt(answersEdit(server, {})) as SetupAnswers | undefined;
+function earlierAnswers(server: TeamServer, session: Session): Answers {
+  const { host } = session;
+  const record = recordOf(server, session);
   if (!record) return {};
   const { spec } = server.copy;
   const bare = (isRemote: boolean, [first = '', ...args]: string[]): ServerSpec =>

@@ -136,7 +136,7 @@ export interface RulesRecord {
   created: KeyPath[];
 }
 
-/** One user's values for the variables of a server in a project's list. */
+/** What `setup` last ran for a server in a project's list, with one user's values for its variables. */
 export interface SetupAnswers {
   /** The command or the URL that they were given for. */
   start: string[];
