@@ -23,6 +23,21 @@ const entryPoints: Plugin = {
   },
 };
 
+/** Commander loads `child_process` at the start, for a kind of subcommand that we do not have. */
+const lateChildProcess: Plugin = {
+  name: 'late-child-process',
+  transform: {
+    filter: { id: /commander.lib.command\.js$/ },
+    handler: (code) => ({
+      code: code.replace(
+        "childProcess = require('node:child_process')",
+        "childProcess = { get spawn() { return require('node:child_process').spawn; } }",
+      ),
+      map: null,
+    }),
+  },
+};
+
 const licences = thirdPartyLicences('dist/THIRD-PARTY-LICENSES.md');
 
 const common = {
@@ -51,7 +66,7 @@ export default defineConfig([
       ...Object.fromEntries(COMMANDS.map((name) => [name, `src/bin/${name}.ts`])),
       library: 'src/index.ts',
     },
-    plugins: [entryPoints, plainExports, smallSourceMaps, licences],
+    plugins: [entryPoints, lateChildProcess, plainExports, smallSourceMaps, licences],
     output: {
       ...output,
       dir: 'dist',

@@ -151,12 +151,12 @@ export const SOURCES: Workload[] = [
   { title: '`search` it again', sizes: [3000, 30_000], setUp: searching(false) },
   { title: 'Deploy an upgrade beside N MB of data', sizes: [100, 1000], setUp: deploying(true) },
   { title: 'Deploy it again unchanged', sizes: [100, 1000], setUp: deploying(false) },
-  { title: 'Install a package of N files', sizes: [300, 3000], setUp: installing },
-  { title: '`update` a package of N files', sizes: [300, 3000], setUp: changingVersion(false) },
-  { title: '`undo` that update', sizes: [300, 3000], setUp: changingVersion(true) },
+  { title: 'Install a package of N files', sizes: [200, 2000], setUp: installing },
+  { title: '`update` a package of N files', sizes: [200, 2000], setUp: changingVersion(false) },
+  { title: '`undo` that update', sizes: [200, 2000], setUp: changingVersion(true) },
   {
     title: '`outdated` on N servers',
-    sizes: [2, 20],
+    sizes: [1, 10],
     setUp: onRunnerEntries('outdated', ({ latest }) => latest === '2.0.0'),
   },
   {
