@@ -31,11 +31,12 @@ export function compareTools(
     lists.has(id) ? lists.get(id) : lists.set(id, readToolList(id, host)).get(id);
 
   return entries.flatMap((entry) => {
-    const { name, location, spec, verification } = entry;
+    const { name, location, spec, start, verification } = entry;
     if (verification?.status !== 'connected') return [];
+    const redactor = createRedactor(spec, { env: host.env });
     const tools =
       definitions.get(verification) ??
-      definitionsOf(verification.tools, createRedactor(spec, { env: host.env }));
+      definitionsOf(verification.tools, start ? redactor.forLaunch(start.launch) : redactor);
     definitions.set(verification, tools);
     const record = installations.entryAt(location, name);
     const own = listNamed(record?.approved);

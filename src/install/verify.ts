@@ -177,7 +177,8 @@ async function tryEach(
       startupMs: outcome.startupMs,
     };
     if (status === 'connected') {
-      const approved = approving(step, definitionsOf(outcome.tools, redactor), source, host);
+      const definitions = definitionsOf(outcome.tools, redactor.forLaunch(launch));
+      const approved = approving(step, definitions, source, host);
       proof.approved?.set(step, approved.step);
       proof.verified.changes ??= approved.changes;
     }

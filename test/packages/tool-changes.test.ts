@@ -1,7 +1,10 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { diagnose } from '../../src/doctor/doctor.ts';
 import { describeChanges, toolChanges } from '../../src/probe/tool-changes.ts';
+import { stateFolder } from '../../src/state/folder.ts';
 import { CLAUDE, machine, serverSource } from '../install/support.ts';
 
 const lines = (before: object[], after: object[]) =>
@@ -80,3 +83,23 @@ test.each(['registered', 'written by hand'])(
     expect(await rules()).toEqual([]);
   },
 );
+
+test("an env file's credential that a tool repeats is not recorded, nor is a new one a change", async () => {
+  const box = machine();
+  const source = serverSource('', 'first').replace(
+    "'first'",
+    "'first', description: process.env.API_TOKEN",
+  );
+  const command = [process.execPath, box.write('server.cjs', source)];
+  await box.register({
+    command,
+    envFile: box.write('.env', 'API_TOKEN=hunter2-old'),
+    verify: true,
+  });
+  const folder = join(stateFolder(box.context.host), 'tools');
+  const recorded = readdirSync(folder).map((name) => box.readJson(join(folder, name)).tools);
+  expect(recorded).toMatchObject([[{ description: '***' }]]);
+  box.write('.env', 'API_TOKEN=hunter2-new');
+  const { servers, findings } = await diagnose({}, box.context);
+  expect([servers[0].status, findings]).toEqual(['connected', []]);
+});
