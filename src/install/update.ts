@@ -143,7 +143,7 @@ async function withoutVersion(name: string, inventory: Inventory): Promise<Coded
 async function planMove(
   server: Versioned,
   update: Update,
-  { trust, yes }: UpdateRequest,
+  { trust, yes, dryRun }: UpdateRequest,
   session: Session,
 ): Promise<Move> {
   const { name, scope, entries, folder, args } = server;
@@ -154,7 +154,7 @@ async function planMove(
   );
   if (foreign && !trust) throw untrusted(foreign);
   const request = {
-    ...{ name, scope, installations, trust: trust || yes },
+    ...{ name, scope, installations, dryRun, trust: trust || yes },
     agents: [...new Set(entries.map(({ location }) => location.agent.id))],
     projectRoot: scope === 'user' ? undefined : projectRoot(host),
     link: Boolean(server.package) && !folder && scope !== 'project',

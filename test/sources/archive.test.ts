@@ -82,3 +82,22 @@ test("a registry's npm package is checked, installed, and updated with its argum
   expect(read(`${LIVE}/notes/node_modules/notes/index.js`)).toContain("'v2'");
   expect(readJson('~/.cursor/mcp.json').mcpServers.notes.args.slice(1)).toEqual(['diary']);
 });
+
+test("a registry's server goes back to an earlier version with no network", async () => {
+  const sandbox = testSandbox();
+  const { host, env, read } = sandbox;
+  const [npm, registry] = [await npmRegistry(sandbox), await startRegistry()];
+  onTestFinished(registry.close);
+  env.MCP_REGISTRY_URL = registry.url;
+  for (const version of ['1.0.0', '2.0.0']) {
+    npm.publish('notes', version, { files: { 'index.js': serverSource('', `v${version[0]}`) } });
+    const packages = [{ registryType: 'npm', identifier: 'notes', version }];
+    registry.publish({ name: 'com.acme/notes', version, packages });
+    await register({ source: 'registry:com.acme/notes', agents: ['cursor'], verify: false, host });
+  }
+  registry.close();
+  npm.stop();
+  const { notes } = await update({ host, names: ['notes'], to: '1.0.0', yes: true });
+  expect(notes.join()).toContain('The registry did not answer');
+  expect(read(`${LIVE}/notes/node_modules/notes/index.js`)).toContain("'v1'");
+});

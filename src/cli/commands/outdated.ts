@@ -19,7 +19,7 @@ export const command: CliCommand<SelectionFlags> = {
 };
 
 function outdatedText({ servers, unpinned }: OutdatedReport, failure: unknown): string {
-  const headings = ['  Server', 'Scope', 'Source', 'Version', 'Newer', 'State'];
+  const headings = ['  Server', 'Scope', 'Source', 'Version', 'Latest', 'State'];
   const notes = [
     servers.some(({ latest }) => latest) &&
       'mcp-install update shows what a newer version changes, and asks.',

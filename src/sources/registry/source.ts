@@ -14,6 +14,7 @@ import {
   SERVER_NAME,
   SERVER_VERSION,
 } from './client.ts';
+import { getKnownVersion } from './known-versions.ts';
 
 const PREFIX = 'registry:';
 
@@ -33,16 +34,19 @@ export async function fromRegistry(
   }
   const registry = registryUrl(request.registry, context.host);
   context.onProgress?.(`Looking up ${name}`);
-  const found = await getVersion(registry, name, version, context);
+  const found = await getKnownVersion({ registry, name, version }, request, context);
   if (!found) throw await notFound(registry, name, version, context);
   if (found.status === 'deleted') throw deleted(found);
 
   const { fromRegistryEntry } = await import('../registry-entry.ts');
   const origin = { source: PREFIX + name, version: found.version, registry };
   const source = await fromRegistryEntry(found.server, name, request, context, origin);
-  if (found.status !== 'deprecated') return source;
-  const warning = `${name} ${found.version} is deprecated${reasonOf(found)}`;
-  return { ...source, notes: [warning, ...source.notes] };
+  const warnings = [
+    found.status === 'deprecated' && `${name} ${found.version} is deprecated${reasonOf(found)}`,
+    found.isRemembered &&
+      `The registry did not answer, so it is not known whether ${found.version} has been withdrawn.`,
+  ];
+  return { ...source, notes: [...warnings.flatMap((it) => it || []), ...source.notes] };
 }
 
 function reasonOf({ statusMessage }: Published): string {
