@@ -109,7 +109,7 @@ function describe({ path, before, after }: ToolChange): string {
 /** For a text of which some sentences stay: only those that go and come. */
 function rewording(before: unknown, after: unknown): string | undefined {
   if (typeof before !== 'string' || typeof after !== 'string') return undefined;
-  const [olds, news] = [before, after].map((text) => new Set(text.split(/(?<=[.!?\n])\s+/)));
+  const [olds, news] = [before, after].map((text) => new Set(text.split(/(?<=[.!?])\s+|\n\s*/)));
   const only = (some?: Set<string>, others?: Set<string>): string[] =>
     [...(some ?? [])].filter((sentence) => !others?.has(sentence));
   const [gone, come] = [only(olds, news), only(news, olds)];

@@ -38,6 +38,13 @@ test('each kind of change is said in a line', () => {
   ]);
 });
 
+test('of a list in a description, only the lines that change are shown', () => {
+  const tool = (description: string) => [{ name: 'a', description }];
+  expect(lines(tool('Takes:\n* x\n* y'), tool('Takes:\n  * x\n  * z'))).toEqual([
+    'a: description loses "* y", and gains "* z"',
+  ]);
+});
+
 test('order is no change, and a second tool of the same name is one', () => {
   const [a, b] = [{ name: 'a', inputSchema: { required: ['x', 'y'] } }, { name: 'b' }];
   expect(lines([a, b], [b, { inputSchema: { required: ['y', 'x'] }, name: 'a' }])).toEqual([]);
