@@ -8,7 +8,6 @@ import type { Catalog } from '../catalog.ts';
 import { createServer } from '../engine/server.ts';
 import { ErrorCode, failure, type Message, RpcError } from '../jsonrpc.ts';
 import { log } from '../log.ts';
-import { isObject } from '../schema.ts';
 import type { Engine, Send } from './connection.ts';
 
 /** Runs the SDK over our connection. Its own stdio transport drops calls when stdin closes. */
@@ -26,23 +25,10 @@ export function attachEngine(catalog: Catalog, send: Send): Engine {
   function receive(message: Message): void {
     const { id } = message as { id?: unknown };
     // The SDK is stricter than JSON-RPC, and never answers a request that it cannot read.
-    if (id !== undefined && 'method' in message && !isReadable(message)) {
+    if (id !== undefined && 'method' in message && !isJSONRPCRequest(message)) {
       send(failure(id, new RpcError(ErrorCode.invalidRequest, 'Not a valid MCP request.')));
     } else transport.onmessage?.(message as JSONRPCMessage);
   }
 
   return { receive, close };
-}
-
-/** The SDK checks every request again, so the plainest kind is spared that check here. */
-function isReadable(request: object): boolean {
-  const { jsonrpc, id, method, params } = request as Record<string, unknown>;
-  const isPlain =
-    Object.keys(request).length === 4 &&
-    jsonrpc === '2.0' &&
-    Number.isSafeInteger(id) &&
-    typeof method === 'string' &&
-    isObject(params) &&
-    !('_meta' in params);
-  return isPlain || isJSONRPCRequest(request);
 }
