@@ -27,7 +27,9 @@ export async function prepareActivation(
   const incoming = new Map<string, string>();
   for (const path of changes.put) {
     await yieldIfDue(signal);
-    incoming.set(path, readyFile(path, staged, trial));
+    const file = readyFile(path, staged, trial);
+    if (path.endsWith('.py')) dateAfter(file, join(store.live, path));
+    incoming.set(path, file);
   }
   const seeds = [...firstSeeds(staged).values()]
     .flatMap((files) => copyTogether(files, join(work, 'seeds')))
@@ -59,6 +61,13 @@ function readyFile(path: string, { work, release, collected }: Staged, trial?: T
   }
   if (!link && isCodeOf(release, path) && !path.includes('node_modules/')) flushFile(file);
   return file;
+}
+
+/** Python goes on running its cached bytecode for a file that has the same size and second. */
+function dateAfter(file: string, replaced: string): void {
+  const secondOf = (path: string): number => Math.floor((lstatOf(path)?.mtimeMs ?? 0) / 1000);
+  const earliest = secondOf(replaced) + 1;
+  if (secondOf(file) < earliest) fs.utimesSync(file, earliest, earliest);
 }
 
 /** Code of the user's that is in the way joins the release before, so that `undo` brings it back. */

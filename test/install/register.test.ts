@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync } from 'node:fs';
+import { chmodSync, readdirSync, statSync, utimesSync } from 'node:fs';
 import { describe, expect, it, vi } from 'vitest';
 import { AGENTS } from '../../src/agents/registry.ts';
 import { registerServer } from '../../src/install/register.ts';
@@ -334,4 +334,18 @@ it('verifies for an agent that starts servers in a folder which does not exist y
   const command = [process.execPath, box.write('server.cjs', serverSource())];
   const report = await box.register({ command, agents: ['mcporter'], verify: true });
   expect(report.servers[0].verified.tools).toEqual(['ping']);
+});
+
+it('dates a Python file after the one that it replaces, so that no stale bytecode runs', async () => {
+  const box = machine();
+  const deployed = box.at('~/.claude/mcp-servers/demo/dist/work.py');
+  async function deploy(text: string) {
+    box.builtProject('demo');
+    box.write('demo/dist/work.py', text);
+    await box.register({ source: 'demo' });
+    return Math.floor(statSync(deployed).mtimeMs / 1000);
+  }
+  const ahead = (await deploy('a = 1')) + 3600;
+  utimesSync(deployed, ahead, ahead);
+  expect(await deploy('a = 2')).toBeGreaterThan(ahead);
 });
