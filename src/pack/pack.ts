@@ -1,5 +1,4 @@
-import { mkdtempSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { usageError } from '../core/errors.ts';
 import type { Context, Host } from '../core/host.ts';
@@ -9,7 +8,7 @@ import { type Target as Reachable, withTarget } from '../doctor/target.ts';
 import type { Tool } from '../probe/protocol.ts';
 import { requireWorking } from '../probe/verify.ts';
 import { buildProject } from '../releases/build.ts';
-import { removeTree } from '../system/files.ts';
+import { withTemporaryFolder } from '../system/files.ts';
 import type { Artifact, PackRequest, Target } from './types.ts';
 import { checkDeclarations, localSettings } from './variables.ts';
 
@@ -71,10 +70,9 @@ function refuseOtherFlags(kind: string, request: PackRequest): void {
   }
 }
 
-async function tryOut(artifact: Artifact, project: Project, context: Context): Promise<Tool[]> {
+function tryOut(artifact: Artifact, project: Project, context: Context): Promise<Tool[]> {
   const { host, onProgress } = context;
-  const folder = mkdtempSync(join(tmpdir(), 'mcp-pack-'));
-  try {
+  return withTemporaryFolder(async (folder) => {
     const target = artifact.stage(folder);
     // So that no service starts, and nothing touches the developer's own database.
     const env = { ...trialVariables(project, host), MCP_VERIFY: '1' };
@@ -89,9 +87,7 @@ async function tryOut(artifact: Artifact, project: Project, context: Context): P
     writeFileSync(join(folder, '.env'), 'PORT=0\n');
     const all = { ...host.env, ...localSettings(project), ...env, MCP_OAUTH_ISSUER: undefined };
     return await withTarget({ target }, { ...quiet, host: { ...host, env: all } }, start);
-  } finally {
-    removeTree(folder);
-  }
+  });
 }
 
 /** The people who install it will supply these, so whoever packs it need not have them. */

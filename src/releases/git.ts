@@ -1,11 +1,10 @@
-import { existsSync, mkdtempSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ignoreExpected } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
 import { pathWithin } from '../core/paths.ts';
 import { findUpward } from '../core/project.ts';
-import { removeTree } from '../system/files.ts';
+import { withTemporaryFolder } from '../system/files.ts';
 import { runGit } from '../system/git.ts';
 
 export interface GitStatus {
@@ -30,14 +29,11 @@ export async function gitStatus(root: string, context: Context): Promise<GitStat
   if (!isProject(root) || !existsSync(join(root, '.gitignore'))) return { ignored: new Set() };
 
   // A download has the rules and no repository, so an empty one reads them.
-  const empty = mkdtempSync(join(tmpdir(), 'mcp-git-'));
-  try {
+  return withTemporaryFolder(async (empty) => {
     await git(['init', '--bare', '--template=', empty], root, context);
     const flags = ['--git-dir', empty, '--work-tree', root];
     return (await statusIn(root, root, flags, context)) ?? { ignored: new Set() };
-  } finally {
-    removeTree(empty);
-  }
+  });
 }
 
 /** Nothing if git fails, or if the checkout ignores the source as a whole. */

@@ -1,8 +1,8 @@
 import * as fs from 'node:fs';
-import { tmpdir } from 'node:os';
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { CodedError } from '../core/errors.ts';
 import type { Context } from '../core/host.ts';
+import { withTemporaryFolder } from '../system/files.ts';
 import { checkOut } from '../system/remote-git.ts';
 import { badTemplate, byPath, type GeneratedFile } from './files.ts';
 import { type TemplateSource, withoutCredentials } from './template-source.ts';
@@ -20,16 +20,15 @@ export async function readTeamTemplate(
 ): Promise<GeneratedFile[]> {
   if (source.kind === 'folder') return readFolder(source.path);
   context.onProgress?.('Fetching the template');
-  const cwd = fs.mkdtempSync(join(tmpdir(), 'mcp-template-'));
   try {
-    await checkOut(source, cwd, context);
-    return readFolder(cwd);
+    return await withTemporaryFolder(async (folder) => {
+      await checkOut(source, folder, context);
+      return readFolder(folder);
+    });
   } catch (error) {
     if (!(error instanceof CodedError) || error.code !== 'git') throw error;
     const message = `Cannot fetch the template from ${source.url}:\n${error.message}`;
     throw new CodedError('template-unreachable', withoutCredentials(message), { hint: error.hint });
-  } finally {
-    fs.rmSync(cwd, { recursive: true, force: true });
   }
 }
 
