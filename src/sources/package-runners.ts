@@ -1,7 +1,7 @@
 import { usageError } from '../core/errors.ts';
 import type { Host } from '../core/host.ts';
 import type { Scope } from '../core/server.ts';
-import { indexFlags, isExact, requirementOf } from '../releases/packages/names.ts';
+import { indexFlags, isExact, npmSpec, requirementOf } from '../releases/packages/names.ts';
 import type { Package } from '../releases/types.ts';
 import { findProgram } from '../system/programs.ts';
 import { OFFLINE_FIRST } from './offline-first.ts';
@@ -70,8 +70,8 @@ export function pinnedCommand(exact: Package): string[] {
 }
 
 function npx(wanted: Package, flags: string[]): string[] {
-  const { name, version, bin } = wanted;
-  const spec = version ? `${name}@${version}` : name;
+  const { bin } = wanted;
+  const spec = npmSpec(wanted);
   return [
     'npx',
     '-y',

@@ -23,6 +23,10 @@ export function isExact({ registry, version = '' }: Package): boolean {
   return EXACT[registry].test(version);
 }
 
+export function npmSpec({ name, version }: Package): string {
+  return version ? `${name}@${version}` : name;
+}
+
 /** As pip and uv take it. */
 export function requirementOf({ name, version = 'latest' }: Package): string {
   if (version === 'latest') return name;

@@ -29,10 +29,6 @@ export function makeNpmProject(folder: string, { project }: Package): void {
   if (settings && existsSync(settings)) copyFile(settings, join(folder, NPM_SETTINGS));
 }
 
-export function npmSpec({ name, version }: Package): string {
-  return version ? `${name}@${version}` : name;
-}
-
 /** Runs the user's npm for a package, and returns its stdout. */
 export async function runNpm(
   args: string[],

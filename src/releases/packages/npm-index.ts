@@ -5,8 +5,8 @@ import type { Context } from '../../core/host.ts';
 import { withTemporaryFolder } from '../../system/files.ts';
 import type { Package } from '../types.ts';
 import { noSuchPackage } from './errors.ts';
-import { isExact } from './names.ts';
-import { makeNpmProject, npmSpec, runNpm } from './npm-command.ts';
+import { isExact, npmSpec } from './names.ts';
+import { makeNpmProject, runNpm } from './npm-command.ts';
 import type { Published, Standing } from './types.ts';
 
 // The user's own npm asks the registry, as it alone knows their mirrors and sign-ins.

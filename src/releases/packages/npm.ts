@@ -7,7 +7,8 @@ import { copyFile, moveFile, removeTree } from '../../system/files.ts';
 import { emptyListing, filesUnder, type Listing } from '../list-files.ts';
 import type { Package } from '../types.ts';
 import { chooseCommand } from './errors.ts';
-import { makeNpmProject, NPM_SETTINGS, npmSpec, runNpm } from './npm-command.ts';
+import { npmSpec } from './names.ts';
+import { makeNpmProject, NPM_SETTINGS, runNpm } from './npm-command.ts';
 import { nodeStartFile, START_FILES } from './start-files.ts';
 import type { Installed, Places } from './types.ts';
 
